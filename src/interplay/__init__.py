@@ -1,0 +1,1 @@
+"""See what a fitted tabular model has learned."""

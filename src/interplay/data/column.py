@@ -1,0 +1,211 @@
+"""One feature's values, in the user's own dtype and as plain NumPy arrays."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from interplay.errors import listing
+
+Kind = Literal["numeric", "integer", "boolean", "categorical", "datetime"]
+
+_KIND_OF_DTYPE: dict[str, Kind] = {
+    "f": "numeric",
+    "i": "integer",
+    "u": "integer",
+    "b": "boolean",
+    "M": "datetime",
+    "m": "datetime",
+}
+
+
+class Column(ABC):
+    """A named series of values. Subclasses know one container library each.
+
+    `native` is what the model receives. Statistics read `values`, `missing`, `codes` and `positions`.
+    """
+
+    def __init__(self, name: str, native: Any, declared_categorical: bool = False) -> None:
+        self.name = name
+        self.native = native
+        self.declared_categorical = declared_categorical
+
+    @abstractmethod
+    def _plain(self) -> tuple[np.ndarray, np.ndarray]:
+        """`values` and `missing`."""
+
+    @abstractmethod
+    def _take(self, rows: np.ndarray) -> Any: ...
+
+    @abstractmethod
+    def _build(self, values: np.ndarray) -> Any:
+        """Native storage of this column's dtype for values none of which is missing."""
+
+    @abstractmethod
+    def _append(self, other: Any) -> Any: ...
+
+    @property
+    def categories(self) -> np.ndarray | None:
+        """The levels that the dtype declares, used or not, in its order (pandas category, polars Enum)."""
+        return None
+
+    def __len__(self) -> int:
+        return len(self.native)
+
+    @cached_property
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._plain()
+
+    @property
+    def values(self) -> np.ndarray:
+        """Float, integer, boolean, datetime64 (UTC if zoned) or object array; any filler where missing."""
+        return self._arrays[0]
+
+    @property
+    def missing(self) -> np.ndarray:
+        return self._arrays[1]
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.declared_categorical or self.categories is not None:
+            return "categorical"
+        return _KIND_OF_DTYPE.get(self.values.dtype.kind, "categorical")
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in ("categorical", "boolean")
+
+    def floats(self) -> np.ndarray:
+        """The values as float64 with NaN for missing; dates count ticks of their unit. Text raises."""
+        if self.values.dtype.kind == "f" and self.categories is None:
+            return self.values.astype(np.float64, copy=False)
+        numbers = np.full(len(self), np.nan)
+        numbers[~self.missing] = self.values[~self.missing]
+        return numbers
+
+    @cached_property
+    def _factorised(self) -> tuple[np.ndarray, np.ndarray]:
+        import pandas as pd
+
+        present = np.flatnonzero(~self.missing)
+        found, distinct = pd.factorize(self.values[present])
+        if self.categories is not None:
+            order = np.argsort(pd.Index(self.categories).get_indexer(distinct))
+        else:
+            order = _sort_order(distinct)
+        codes = np.full(len(self), -1, np.intp)
+        codes[present] = np.argsort(order)[found]
+        return distinct[order], codes
+
+    @property
+    def levels(self) -> np.ndarray:
+        """The distinct values present, in the dtype's declared order or else sorted."""
+        return self._factorised[0]
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Each row's place in `levels`, or -1 where missing."""
+        return self._factorised[1]
+
+    def codes_in(self, levels: Any) -> np.ndarray:
+        """Each row's place in another list of levels, matched by value; -1 if missing or not listed."""
+        import pandas as pd
+
+        places = pd.Index(levels, dtype=object).get_indexer(pd.Index(self.levels, dtype=object))
+        return np.append(places, -1)[self.codes]
+
+    def positions(self) -> np.ndarray:
+        """Where each row lies on the feature's axis: its level's number or its value; NaN if missing."""
+        return np.where(self.missing, np.nan, self.codes) if self.has_levels else self.floats()
+
+    def take(self, rows: np.ndarray) -> Self:
+        return self._like(self._take(rows))
+
+    def append(self, other: Column) -> Self:
+        """This column followed by another of the same dtype."""
+        return self._like(self._append(other.native))
+
+    def holding(self, values: Any) -> Self:
+        """A column of this dtype with the given values, none missing. Raises rather than alter one."""
+        return self._like(self._build(self._conform(values)))
+
+    def _like(self, native: Any) -> Self:
+        return type(self)(self.name, native, self.declared_categorical)
+
+    def _conform(self, values: Any) -> np.ndarray:
+        import pandas as pd
+
+        dtype = self.values.dtype
+        given = np.asarray(values, dtype=object if dtype.kind in "OUS" else None)
+        if given.ndim != 1 or pd.isna(given).any():
+            raise ValueError(f"Values for {self.name!r} must be a flat list with no missing entries.")
+        if self.categories is not None:
+            strangers = given[pd.Index(self.categories).get_indexer(given) < 0]
+            if len(strangers):
+                raise ValueError(
+                    f"{self.name!r} has no level {listing(strangers.tolist())}. "
+                    f"Choose from {listing(self.categories.tolist())}."
+                )
+        if dtype.kind in "OUS":
+            return given
+        try:
+            return _cast(given, dtype)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise ValueError(
+                f"{self.name!r} has dtype {dtype} and cannot hold {listing(given.tolist())}. "
+                "Give values of that type, or convert the column (integers to float, say)."
+            ) from error
+
+
+def _cast(given: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    import pandas as pd
+
+    if dtype.kind == "M" and given.dtype.kind in "OU":
+        given = pd.to_datetime(given, utc=True, format="ISO8601").tz_localize(None).to_numpy()
+    elif dtype.kind == "m" and given.dtype.kind in "OU":
+        given = pd.to_timedelta(given).to_numpy()
+    if given.dtype.kind not in (dtype.kind if dtype.kind in "Mm" else "fiubO"):
+        raise TypeError(given.dtype)
+    with np.errstate(invalid="ignore"):
+        cast = given.astype(dtype)
+    # Rounding to a narrower float is fine: results report the rounded value.
+    if dtype.kind != "f" and (cast != given).any():
+        raise ValueError("the cast changes a value")
+    return cast
+
+
+def _sort_order(distinct: np.ndarray) -> np.ndarray:
+    try:
+        return np.argsort(distinct)
+    except TypeError:  # numbers and text in one column
+        return np.argsort(distinct.astype(str))
+
+
+def plain_objects(objects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Values and missing mask of an object array, typed if it holds only numbers, flags or dates."""
+    import pandas as pd
+
+    missing = pd.isna(objects)
+    dtype = {
+        "integer": "int64",
+        "floating": "float64",
+        "mixed-integer-float": "float64",
+        "decimal": "float64",
+        "boolean": "bool",
+        "date": "datetime64[D]",
+    }.get(pd.api.types.infer_dtype(objects[~missing]))
+    if dtype is None:
+        return objects, missing
+    values = np.full(len(objects), np.nan if dtype == "float64" else 0).astype(dtype)
+    values[~missing] = objects[~missing]
+    return values, missing
+
+
+def plain_array(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Values and missing mask of a one-dimensional NumPy array."""
+    if array.dtype.kind in "OUST":
+        return plain_objects(array.astype(object, copy=False))
+    return array, array != array

@@ -1,0 +1,120 @@
+"""Turn what users pass into tables, columns and weights, or say why that cannot be done."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from interplay.data.column import Column
+from interplay.data.narwhals_table import NarwhalsColumn, NarwhalsTable
+from interplay.data.numpy_table import NumpyColumn, NumpyTable
+from interplay.data.table import Table
+from interplay.errors import listing, unknown
+
+
+def as_table(X: Any, feature_names: Sequence[str] | None = None, argument: str = "X") -> Table:
+    table = _wrap(X, argument)
+    if len(table) == 0 or table.width == 0:
+        raise ValueError(
+            f"{argument} is empty ({len(table)} rows, {table.width} columns). Pass at least one row and one column."
+        )
+    if feature_names is not None:
+        table = _renamed(table, [str(name) for name in feature_names])
+    repeated = [name for name, count in Counter(table.names).items() if count > 1]
+    if repeated:
+        raise ValueError(
+            f"{argument} has more than one column named {listing(repeated)}. Rename or drop them."
+        )
+    return table
+
+
+def _wrap(X: Any, argument: str) -> Table:
+    if nw.dependencies.is_pandas_dataframe(X):
+        from interplay.data.pandas_table import PandasTable
+
+        return PandasTable(X, [str(label) for label in X.columns])
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        return NarwhalsTable(X, frame.columns)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(f"{argument} is a lazy frame. Collect it first.")
+    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
+        raise TypeError(f"{argument} is a sparse matrix. Pass {argument}.toarray(), or a data frame.")
+    array = X.filled(np.nan) if np.ma.is_masked(X) else np.asarray(X)
+    if array.ndim != 2:
+        raise ValueError(
+            f"{argument} must be a data frame or a two-dimensional array (rows x features), "
+            f"not {type(X).__name__} of shape {array.shape}. For one feature, use reshape(-1, 1)."
+        )
+    if array.dtype.kind == "U" and not isinstance(X, np.ndarray):
+        array = np.array(X, dtype=object)  # or the numbers in mixed rows would become text
+    return NumpyTable(array, [f"x{index}" for index in range(array.shape[1])])
+
+
+def _renamed(table: Table, names: list[str]) -> Table:
+    if len(names) != table.width:
+        raise ValueError(
+            f"feature_names has {len(names)} names but X has {table.width} columns. Give one each."
+        )
+    if isinstance(table, NumpyTable):
+        return NumpyTable(table.native, names)
+    if tuple(names) != table.names:
+        raise ValueError(
+            "feature_names names the columns of an array. X is a frame: rename its columns instead."
+        )
+    return table
+
+
+def as_column(values: Any, argument: str, n_rows: int) -> Column:
+    """One value per row, matched by position."""
+    column: Column
+    if nw.dependencies.is_pandas_series(values):
+        from interplay.data.pandas_table import PandasColumn
+
+        column = PandasColumn(argument if values.name is None else str(values.name), values)
+    elif nw.dependencies.is_polars_series(values):
+        column = NarwhalsColumn(values.name or argument, nw.from_native(values, series_only=True))
+    else:
+        array = np.asarray(values)
+        if array.ndim != 1:
+            raise ValueError(f"{argument} must hold one value per row of X, but has shape {array.shape}.")
+        column = NumpyColumn(argument, array)
+    if len(column) != n_rows:
+        raise ValueError(f"{argument} has {len(column)} values but X has {n_rows} rows. Give one per row.")
+    return column
+
+
+def as_weights(column: Column) -> np.ndarray | None:
+    """Weights scaled to a largest value of 1, or None if they are all equal."""
+    if column.values.dtype.kind not in "fiub":
+        raise ValueError(f"sample_weight must hold numbers, not {column.values[0]!r}.")
+    weights = column.floats()
+    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if len(bad):
+        raise ValueError(
+            f"sample_weight is negative, missing or infinite in {len(bad)} rows (row {bad[0]}: {weights[bad[0]]}). "
+            "Weights act as repeated rows: use 0 to leave a row out."
+        )
+    if not weights.any():
+        raise ValueError("sample_weight is 0 in every row. Give at least one row a positive weight.")
+    return None if weights.min() == weights.max() else weights / weights.max()
+
+
+def column_name(key: Any, names: Sequence[str], argument: str) -> str:
+    """The column that a user means by a name or, failing a column of that label, by a position."""
+    if str(key) in names:
+        return str(key)
+    is_position = isinstance(key, Integral) and not isinstance(key, bool) and 0 <= int(key) < len(names)
+    if is_position and not any(name.isdigit() for name in names):
+        return names[int(key)]
+    raise unknown(argument, key, "a column of X", names)
+
+
+def column_names(keys: Any, names: Sequence[str], argument: str) -> list[str]:
+    """The columns that a user means by one key or by several; each once."""
+    listed = [keys] if isinstance(keys, str | Integral) else list(keys)
+    return list(dict.fromkeys(column_name(key, names, argument) for key in listed))

@@ -1,0 +1,41 @@
+"""Tables held as two-dimensional NumPy arrays."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from interplay.data.column import Column, plain_array
+from interplay.data.table import Table
+
+
+class NumpyColumn(Column):
+    def _plain(self) -> tuple[np.ndarray, np.ndarray]:
+        return plain_array(np.ascontiguousarray(self.native))
+
+    def _take(self, rows: np.ndarray) -> np.ndarray:
+        return self.native[rows]
+
+    def _build(self, values: np.ndarray) -> np.ndarray:
+        return values.astype(str if self.native.dtype.kind == "U" else self.native.dtype)
+
+    def _append(self, other: np.ndarray) -> np.ndarray:
+        return np.concatenate([self.native, other])
+
+
+class NumpyTable(Table):
+    column_type = NumpyColumn
+
+    def _native_column(self, index: int) -> np.ndarray:
+        return self.native[:, index]
+
+    def _select(self, indices: list[int]) -> np.ndarray:
+        return self.native.take(indices, axis=1)
+
+    def build(self, rows: np.ndarray, replace: Mapping[int, Column] | None = None) -> np.ndarray:
+        # `take` is the faster, but copies the whole of an array that is not in row order.
+        built = self.native.take(rows, axis=0) if self.native.flags.c_contiguous else self.native[rows]
+        for index, column in (replace or {}).items():
+            # A longer string or a fraction must widen the array, not be cut to fit it.
+            built = built.astype(np.promote_types(built.dtype, column.native.dtype), copy=False)
+            built[:, index] = column.native
+        return built

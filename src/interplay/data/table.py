@@ -1,0 +1,64 @@
+"""The user's table behind one interface, whatever library holds it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from interplay.data.column import Column
+
+
+class Table(ABC):
+    """Named columns over a native array or frame, which is never modified.
+
+    `library` names the frame library that results use for their tables.
+    """
+
+    column_type: ClassVar[type[Column]]
+    library = "pandas"
+
+    def __init__(self, native: Any, names: Sequence[str], categorical: Collection[str] = ()) -> None:
+        self.native = native
+        self.names = tuple(names)
+        self.categorical = frozenset(categorical)
+        self._columns: dict[int, Column] = {}
+
+    @abstractmethod
+    def _native_column(self, index: int) -> Any: ...
+
+    @abstractmethod
+    def _select(self, indices: list[int]) -> Any: ...
+
+    @abstractmethod
+    def build(self, rows: np.ndarray, replace: Mapping[int, Column] | None = None) -> Any:
+        """A fresh native table of these rows, with some columns replaced. The caller may modify it."""
+
+    def __len__(self) -> int:
+        return len(self.native)
+
+    def __getitem__(self, index: int) -> Column:
+        if index not in self._columns:
+            name = self.names[index]
+            self._columns[index] = self.column_type(
+                name, self._native_column(index), name in self.categorical
+            )
+        return self._columns[index]
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    def select(self, names: Sequence[str]) -> Self:
+        if tuple(names) == self.names:
+            return self
+        place = {name: index for index, name in enumerate(self.names)}
+        return type(self)(self._select([place[name] for name in names]), names, self.categorical)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.build(rows), self.names, self.categorical)
+
+    def declare_categorical(self, names: Collection[str]) -> Self:
+        return type(self)(self.native, self.names, self.categorical | set(names)) if names else self

@@ -1,0 +1,1 @@
+"""Each statistic, written once for both engines."""

@@ -1,0 +1,1 @@
+"""Frozen results: arrays and labels, never a model."""

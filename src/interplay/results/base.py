@@ -1,0 +1,114 @@
+"""What every result shares: how it was obtained, frozen arrays, output selection and tidy tables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from interplay.errors import unknown
+
+_MOST_ROWS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Info:
+    """How a result was obtained.
+
+    Attributes
+    ----------
+    scale : "response" or "link"
+    targets : the class labels or output names. Arrays have a last axis over them only if there are several.
+    engine : "tree" or "predict"; empty for a matrix that the user supplied.
+    n_rows : the rows used.
+    exact : whether nothing was sampled or approximated.
+    units : what the model's output is on this scale, such as "probability" or "log-odds".
+    labels : an axis label for each target, such as "probability of yes" or "predicted price".
+    notes : what else a reader should know, such as why the tree engine was not used.
+    library : the frame library of `to_frame`.
+    """
+
+    scale: str = "response"
+    targets: tuple[Any, ...] = ("prediction",)
+    engine: str = ""
+    n_rows: int = 0
+    exact: bool = True
+    units: str = "prediction"
+    labels: tuple[str, ...] = ("prediction",)
+    notes: tuple[str, ...] = ()
+    library: str = "pandas"
+
+    @property
+    def has_output_axis(self) -> bool:
+        return len(self.targets) > 1
+
+    def select(self, target: Any) -> tuple[Info, Any]:
+        """The info of one target, and the index that picks it from an array. None keeps them all."""
+        if target is None:
+            return self, ...
+        if target not in self.targets:
+            raise unknown("target", target, "a target of this result", self.targets)
+        place = self.targets.index(target)
+        chosen = replace(self, targets=(self.targets[place],), labels=(self.labels[place],))
+        return chosen, (..., place) if self.has_output_axis else ...
+
+    def by_output(self, array: np.ndarray) -> np.ndarray:
+        """The array with its output axis, even where there is one target."""
+        return array if self.has_output_axis else array[..., None]
+
+    def summary(self) -> str:
+        output = self.units if self.has_output_axis else self.labels[0]
+        if not self.engine:
+            return output
+        return (
+            f"{output}; {self.engine} engine, {self.n_rows:,} rows, {'exact' if self.exact else 'estimated'}"
+        )
+
+
+class Frozen:
+    """Base of frozen dataclasses whose arrays are read-only too, also after unpickling."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                view = value.view()
+                view.flags.writeable = False
+                object.__setattr__(self, name, view)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        Frozen.__post_init__(self)
+
+
+def tidy(info: Info, keys: Mapping[str, Any], values: Mapping[str, np.ndarray]) -> Any:
+    """A long table in the caller's frame library.
+
+    Each key holds n entries. Each value has shape (n,), with the output axis if there is one;
+    that axis becomes a `target` column.
+    """
+    n_outputs = len(info.targets)
+    columns = {name: np.repeat(np.asarray(key), n_outputs) for name, key in keys.items()}
+    if info.has_output_axis:
+        n_keys = len(next(iter(keys.values())))
+        columns["target"] = np.tile(np.asarray(info.targets), n_keys)
+    columns |= {name: np.ravel(value) for name, value in values.items()}
+    listed = {name: array.tolist() if array.dtype.kind in "OU" else array for name, array in columns.items()}
+    return nw.from_dict(listed, backend=info.library).to_native()  # type: ignore[arg-type]
+
+
+def describe(title: str, info: Info, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    """A result's repr: a title, the first rows of a table, and the notes."""
+    cells = [list(header), *([_cell(value) for value in row] for row in rows[:_MOST_ROWS_SHOWN])]
+    widths = [max(len(line[place]) for line in cells) for place in range(len(header))]
+    lines = ["  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) for line in cells]
+    if len(rows) > _MOST_ROWS_SHOWN:
+        lines.append(f"... and {len(rows) - _MOST_ROWS_SHOWN:,} more")
+    body = [f"  {line}".rstrip() for line in lines]
+    return "\n".join([f"{title} ({info.summary()})", *body, *(f"Note: {note}" for note in info.notes)])
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float | np.floating) else str(value)
