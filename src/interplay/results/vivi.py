@@ -1,0 +1,246 @@
+"""The matrix of variable importance and variable interaction."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from interplay.errors import check_count, listing, unknown
+from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.matrix_input import named_matrix, named_vector, shaped
+from interplay.results.seriation import leading, mirrored, seriate
+from interplay.results.zen_path import zen_paths
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# From here on, a pair's H owes much to predictions at combinations that the data never shows.
+STRONG_ASSOCIATION = 0.7
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Vivi(Frozen):
+    """Importance on the diagonal, pairwise interaction off it.
+
+    Parameters
+    ----------
+    values : (p, p) array or frame, or (p, p, k) array if `info` has k > 1 targets
+        Copied. NaN means unknown. It need not be symmetric: the heatmap shows both triangles,
+        and whatever needs one number per pair reads the lower one.
+    features : p names
+        By default a frame's columns, or x0, x1, ...
+    info : how the numbers were obtained.
+    std_error : sampling error, shaped like `values`.
+    association : (p, p) in [0, 1]
+        Dependence between the features. It inflates H, so the displays mark pairs at 0.7 or above.
+    uncertain : bool, shaped like `values`
+        Estimates not told apart from 0. The displays mark them.
+    importance_label, interaction_label : titles of the colour bars.
+    caption : shown under every display.
+
+    Examples
+    --------
+    >>> vivi = Vivi([[1, 0, 0.1], [0, 2, 0.8], [0.1, 0.8, 5]], ["age", "area", "zone"])
+    >>> vivi.reorder().features
+    ('zone', 'area', 'age')
+    >>> vivi.zen_path(0)
+    [['area', 'zone', 'age']]
+    """
+
+    values: np.ndarray
+    features: tuple[str, ...] = None  # type: ignore[assignment]
+    _: KW_ONLY
+    info: Info = field(default_factory=Info)
+    std_error: np.ndarray | None = None
+    association: np.ndarray | None = None
+    uncertain: np.ndarray | None = None
+    importance_label: str = "importance"
+    interaction_label: str = "interaction"
+    caption: str = ""
+
+    def __post_init__(self) -> None:
+        values, features = named_matrix(self.values, self.features, self.info)
+        checked: dict[str, Any] = {"values": values, "features": features}
+        if self.std_error is not None:
+            checked["std_error"] = shaped(self.std_error, values.shape, "std_error")
+        if self.uncertain is not None:
+            checked["uncertain"] = shaped(self.uncertain, values.shape, "uncertain") > 0
+        if self.association is not None:
+            checked["association"] = shaped(self.association, values.shape[:2], "association")
+            if (abs(checked["association"] - 0.5) > 0.5 + 1e-9).any():
+                raise ValueError("association must lie in [0, 1]. For correlations, pass absolute values.")
+        vars(self).update(checked)
+        super().__post_init__()
+
+    @property
+    def importance(self) -> np.ndarray:
+        """The diagonal: (p,), or (p, k) for several targets."""
+        return self.values.diagonal().T
+
+    @property
+    def dependent(self) -> np.ndarray:
+        """(p, p) bool: the pairs of strongly dependent features."""
+        off_diagonal = ~np.eye(len(self.features), dtype=bool)
+        association = 0.0 if self.association is None else self.association
+        return off_diagonal & (association >= STRONG_ASSOCIATION)
+
+    def pair_strength(self) -> np.ndarray:
+        """One number per pair, (p, p) and symmetric: the lower triangle, at its largest over the targets."""
+        return np.fmax.reduce(mirrored(self.info.by_output(self.values)), axis=-1)
+
+    def reorder(self) -> Vivi:
+        """Put features that interact side by side, with the strongest at the top left.
+
+        Features are clustered on their interactions by average linkage. At each merge the branch with the
+        higher mean score (see `top`) goes first. Several targets share one order.
+        """
+        return self._take(seriate(self.info.by_output(self.values)))
+
+    def select(self, features: str | Iterable[str]) -> Vivi:
+        """The matrix of these features, in the order given."""
+        places = {name: place for place, name in enumerate(self.features)}
+        names = list(dict.fromkeys(map(str, [features] if np.isscalar(features) else features)))
+        if not names:
+            raise ValueError(f"features is empty. Choose from {listing(self.features)}.")
+        for name in names:
+            if name not in places:
+                raise unknown("features", name, "a feature of this matrix", self.features)
+        return self._take(np.array([places[name] for name in names]))
+
+    def top(self, k: int) -> Vivi:
+        """The k features that score highest, in their present order.
+
+        A feature's score is its importance plus its largest interaction, each rescaled to [0, 1].
+        """
+        return self._take(leading(self.info.by_output(self.values), check_count("k", k)))
+
+    def sel(self, *, target: Any = None) -> Vivi:
+        """The matrix of one class or output."""
+        info, index = self.info.select(target)
+        return replace(self, info=info, **self._indexed(index, "values", "std_error", "uncertain"))
+
+    def with_importance(self, importance: Any, *, label: str | None = None, reorder: bool = True) -> Vivi:
+        """Replace the diagonal.
+
+        Parameters
+        ----------
+        importance : mapping, pandas Series, vector, or result with `features` and `values`
+            Matched by name; a plain vector goes by position. Extra names are ignored. Features left out
+            keep their value, and the caption says so. One number per feature serves every target.
+        label : title of the colour bar; by default the result's `label`, or "importance".
+        reorder : whether to reorder by the new values.
+        """
+        names, entries = named_vector(importance, self.features)
+        given = {name: place for place, name in enumerate(names)}
+        places = [place for place, name in enumerate(self.features) if name in given]
+        if not places:
+            raise ValueError(
+                f"importance names {listing(names)}, none of which is in this matrix. "
+                f"Use the names {listing(self.features)}."
+            )
+        sources = [given[self.features[place]] for place in places]
+
+        def overwritten(matrix: np.ndarray, diagonal: Any) -> np.ndarray:
+            outputs = self.values.shape[2:] if np.ndim(diagonal) > 1 else ()
+            vector = shaped(diagonal, (len(names), *outputs), "importance")
+            copy = matrix.copy()
+            self.info.by_output(copy)[places, places] = vector.reshape(len(names), -1)[sources]
+            return copy
+
+        is_result = hasattr(importance, "features") and not hasattr(importance, "items")
+        error = getattr(importance, "std_error", None) if is_result else None
+        std_error, unknowns = self.std_error, np.full(len(names), np.nan)
+        if error is not None or std_error is not None:
+            before = np.full(self.values.shape, np.nan) if std_error is None else std_error
+            std_error = overwritten(before, unknowns if error is None else error)
+        updated = replace(
+            self,
+            values=overwritten(self.values, entries),
+            std_error=std_error,
+            uncertain=None if self.uncertain is None else overwritten(self.uncertain, np.zeros(len(names))),
+            importance_label=label or (is_result and getattr(importance, "label", None)) or "importance",
+            caption=self._caption_after_replacing([name for name in self.features if name not in given]),
+        )
+        return updated.reorder() if reorder else updated
+
+    def zen_path(
+        self, cutoff: float | None = None, *, method: str = "greedy", connect: bool = True
+    ) -> list[list[str]]:
+        """Sequences of features in which every strong pair appears as neighbours.
+
+        Parameters
+        ----------
+        cutoff : pairs strictly above it are strong. By default, the 0.8 quantile of the interactions.
+        method : "greedy" or "strict"
+            "greedy" walks from the strongest pair, always on to the strongest unused one, and needs few
+            panels. Where the strong pairs fall into separate groups, or the strongest is one of several
+            dead ends, it gives way to "strict", which lists the pairs from strongest to weakest.
+        connect : bool
+            True gives one path, whose joints may be pairs that failed the cutoff. False breaks the
+            path there, so that all neighbours are strong pairs.
+        """
+        paths = zen_paths(self.pair_strength(), cutoff, method, connect)
+        return [[self.features[place] for place in path] for path in paths]
+
+    def to_frame(self) -> Any:
+        """The long table: one row per cell and target, going down each column in turn."""
+        columns, rows = np.indices(self.values.shape[:2]).reshape(2, -1)
+        names = np.array(self.features)
+        keys = {
+            "feature_1": names[rows],
+            "feature_2": names[columns],
+            "measure": np.where(rows == columns, "importance", "interaction"),
+            "row": rows,
+            "column": columns,
+        }
+        cells = self._indexed((rows, columns), "values", "std_error", "uncertain")
+        if self.association is not None:
+            cells["association"] = np.repeat(self.association[rows, columns], len(self.info.targets))
+        return tidy(self.info, keys, {"value": cells.pop("values"), **cells})
+
+    def heatmap(self, **options: Any) -> Axes | Figure:
+        """Draw the matrix. The options are those of `interplay.plots.heatmap.heatmap`."""
+        from interplay.plots.heatmap import heatmap
+
+        return heatmap(self, **options)
+
+    def network(self, **options: Any) -> Axes | Figure:
+        """Draw features as nodes, pairs as edges. The options are those of `interplay.plots.network.network`."""
+        from interplay.plots.network import network
+
+        return network(self, **options)
+
+    plot = heatmap
+
+    def __repr__(self) -> str:
+        importance = np.fmax.reduce(self.info.by_output(self.importance), axis=-1)
+        strength = self.pair_strength()
+        rows = []
+        for place, partner in enumerate(np.nan_to_num(strength).argmax(axis=1)):
+            value = strength[place, partner]
+            pair = (self.features[partner], value) if value > 0 else ("", "")
+            rows.append((self.features[place], importance[place], *pair))
+        title = f"Vivi of {len(rows):,} feature{'s' * (len(rows) > 1)}"
+        if self.info.has_output_axis:
+            title += f", largest over {len(self.info.targets)} targets"
+        header = ("feature", self.importance_label, "strongest partner", self.interaction_label)
+        return f"{describe(title, self.info, header, rows)}\n{self.caption}".rstrip()
+
+    def _indexed(self, index: Any, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name)[index] for name in names if getattr(self, name) is not None}
+
+    def _take(self, places: np.ndarray) -> Vivi:
+        arrays = self._indexed(np.ix_(places, places), "values", "std_error", "uncertain", "association")
+        return replace(self, features=tuple(self.features[place] for place in places), **arrays)
+
+    def _caption_after_replacing(self, kept: list[str]) -> str:
+        """The caption without what it said of the old importance, which is no longer true."""
+        sentences = self.caption.replace(". ", ".\n").splitlines()
+        still_true = [sentence for sentence in sentences if not sentence.startswith("Importance")]
+        if kept:
+            still_true.append(f"Importance of {listing(kept)} was not replaced.")
+        return " ".join(still_true)
