@@ -1,0 +1,71 @@
+"""What XGBoost, LightGBM and CatBoost have in common."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from interplay.data.table import Table
+from interplay.errors import listing
+from interplay.models import heads
+from interplay.models.encoders import Levels
+from interplay.models.ensemble import Encoder, Ensemble, UnreadableModel
+from interplay.models.feeding import Feed
+from interplay.models.heads import Head
+from interplay.models.model import Model, sample_rows
+from interplay.models.predictions import agree, as_scores, class_columns
+
+
+class BoosterModel(Model):
+    """Raw scores are the margins, provided that the objective's head turns them into the predictions."""
+
+    adds_up_on_link = True
+    _feed: Feed
+    _unreadable: str | None = None
+
+    @abstractmethod
+    def _margins(self, fed: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def _responses(self, fed: Any) -> np.ndarray:
+        """The library's own predictions: for classes their probabilities, of two the second's alone."""
+
+    @abstractmethod
+    def _head(self, n_raw: int, fed: Any) -> Head:
+        """The head that the objective implies; the identity for any other."""
+
+    @abstractmethod
+    def _read(self, table: Table) -> Ensemble: ...
+
+    def _predict(self, native: Any) -> np.ndarray:
+        fed = self._feed(native)
+        return self._margins(fed) if self._unreadable is None else self._responses(fed)
+
+    def read_trees(self, table: Table) -> Ensemble:
+        if self._unreadable is not None:
+            raise UnreadableModel(self._unreadable)
+        return self._read(table)
+
+    def _settle_head(self, table: Table, objective: str, classes: Any) -> None:
+        """Take the objective's head if it gives the model's predictions, and otherwise use those as they are."""
+        rows = sample_rows(table)
+        fed = self._feed(table.build(rows))
+        margins, responses = (as_scores(call(fed), len(rows)) for call in (self._margins, self._responses))
+        head = self._head(margins.shape[1], fed)
+        ours = head.response(margins)
+        if not agree(class_columns(ours) if responses.shape[1] == 1 else ours, responses, self.precision):
+            self._unreadable = (
+                f"the predictions of objective {objective!r} are no known function of its trees"
+            )
+            head = (heads.identity if classes is None else heads.probability)(responses.shape[1])
+        self._set_head(head, classes if head.classifies else None)
+
+    def _note_unseen_levels(self, table: Table, encoders: list[Encoder]) -> None:
+        for index, encoder in enumerate(encoders):
+            if isinstance(encoder, Levels):
+                column = table[index]
+                known = set(encoder.levels)
+                unseen = [level for level in column.levels.tolist() if level not in known]
+                if unseen:
+                    note = f"{column.name!r} has levels new to the model, which count as missing: {listing(unseen)}."
+                    self.notes += (note,)

@@ -1,0 +1,115 @@
+"""LightGBM's scikit-learn wrappers and its native Booster."""
+
+from typing import Any
+
+import numpy as np
+
+from interplay.data.table import Table
+from interplay.errors import listing
+from interplay.models import heads, scales
+from interplay.models.booster import BoosterModel
+from interplay.models.encoders import Numbers, category_encoder, holds_labels
+from interplay.models.ensemble import Encoder, Ensemble
+from interplay.models.feeding import Matrix
+from interplay.models.lightgbm_trees import LightGBMEncoder, read_header, read_lightgbm
+from interplay.models.matching import match_columns
+from interplay.models.origin import comes_from, not_fitted
+
+
+class LightGBMModel(BoosterModel):
+    """Feeds the booster arrays of codes, which it takes whatever the table's library, dtypes or levels."""
+
+    package = "lightgbm"
+    _feed: Matrix
+
+    @staticmethod
+    def accepts(estimator: Any) -> bool:
+        return comes_from(estimator, "lightgbm", "LGBMModel", "Booster")
+
+    def __init__(self, estimator: Any, table: Table) -> None:
+        self._is_native = comes_from(estimator, "lightgbm", "Booster")
+        if not (self._is_native or estimator.__sklearn_is_fitted__()):
+            raise not_fitted(estimator)
+        self._booster = booster = estimator if self._is_native else estimator.booster_
+        match = match_columns(table, booster.feature_name(), booster.num_feature(), underscores=True)
+        super().__init__(estimator, match)
+        table = table.select(self.columns)
+
+        header = read_header(booster.model_to_string(num_iteration=1))
+        self._objective, *self._options = header.get("objective", "custom").split()
+        n_rounds = booster.current_iteration()
+        if booster.best_iteration > 0:
+            n_rounds = min(n_rounds, booster.best_iteration)
+        self._n_averaged = n_rounds if "average_output" in header else 1
+        n_jobs = None if self._is_native else estimator.n_jobs
+        self._threads = {"num_threads": n_jobs} if n_jobs is not None and n_jobs > 0 else {}
+        self._classes = estimator.classes_ if comes_from(estimator, "lightgbm", "LGBMClassifier") else None
+
+        # A number is described by its range, a category by its codes, and an unusable feature by "none".
+        described = zip(self.columns, header["feature_infos"].split(), strict=True)
+        self.categorical = frozenset(name for name, info in described if info[0] != "[" and info != "none")
+        # LightGBM passes an array of integers through float32, but not a frame of them.
+        is_narrowed = isinstance(table.native, np.ndarray) and table.native.dtype.kind in "iub"
+        dtype = np.float32 if is_narrowed else np.float64
+        encoders = self._encoders(table, dtype)
+        self._note_unseen_levels(table, encoders)
+        self._feed = Matrix(table, encoders, dtype)
+        self._settle_head(table, self._objective, self._classes)
+
+    def _encoders(self, table: Table, dtype: type) -> list[Encoder]:
+        stored = self._booster.pandas_categorical
+        encoders: list[Encoder] = [Numbers(dtype)] * table.width
+        if stored is None:  # fitted on an array, so a category's codes are all that it can mean
+            return [category_encoder(table, index, None, dtype) for index in range(table.width)]
+        for index, levels in zip(self._category_columns(table, stored), stored, strict=False):
+            encoders[index] = category_encoder(table, index, levels, dtype)
+        return encoders
+
+    def _category_columns(self, table: Table, stored: list[list[Any]]) -> list[int]:
+        """The columns to which the stored lists of levels belong: LightGBM keeps only their order."""
+        if not stored:
+            return []
+        labelled = [index for index in range(table.width) if holds_labels(table[index])]
+        split_by_level = [index for index, name in enumerate(table.names) if name in self.categorical]
+        for candidates in (labelled, sorted({*labelled, *split_by_level})):
+            if len(candidates) == len(stored):
+                return candidates
+        if not labelled:  # X holds codes throughout
+            return []
+        raise ValueError(
+            f"The model was fitted on {len(stored)} category columns, but X has {len(labelled)}: "
+            f"{listing([table.names[index] for index in labelled])}. Give X the dtypes it had for fitting."
+        )
+
+    def _margins(self, fed: np.ndarray) -> np.ndarray:
+        total = self._booster.predict(fed, raw_score=True, **self._threads)
+        return total if self._n_averaged == 1 else total / self._n_averaged
+
+    def _responses(self, fed: np.ndarray) -> np.ndarray:
+        return self._booster.predict(fed, **self._threads)
+
+    def _head(self, n_raw: int, fed: np.ndarray) -> heads.Head:
+        objective = self._objective
+        options = dict(option.partition(":")[::2] for option in self._options)
+        factor = float(options.get("sigmoid", 1))
+        if objective in ("binary", "cross_entropy"):
+            classifies = self._classes is not None or (self._is_native and objective == "binary")
+            return (heads.logistic if classifies else heads.sigmoids)(n_raw, factor)
+        if objective == "multiclass":
+            return heads.logistic(n_raw)
+        if objective == "multiclassova":
+            return heads.one_versus_all(n_raw, factor)
+        if objective in ("poisson", "gamma", "tweedie"):
+            return heads.exponential(n_raw)
+        if objective == "cross_entropy_lambda":
+            return heads.transformed(n_raw, scales.softplus)
+        if "sqrt" in options:
+            return heads.transformed(n_raw, scales.signed_square, "square root")
+        return heads.identity(n_raw)
+
+    def _read(self, table: Table) -> Ensemble:
+        encoders = [
+            LightGBMEncoder(numbers, name in self.categorical)
+            for name, numbers in zip(self.columns, self._feed.encoders, strict=True)
+        ]
+        return read_lightgbm(self._booster.model_to_string(), encoders)

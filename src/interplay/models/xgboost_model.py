@@ -1,0 +1,140 @@
+"""XGBoost's scikit-learn wrappers and its native Booster."""
+
+import json
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from interplay.data.column import Column
+from interplay.data.table import Table
+from interplay.models import heads
+from interplay.models.booster import BoosterModel
+from interplay.models.encoders import Numbers, category_encoder
+from interplay.models.ensemble import Encoder, Ensemble
+from interplay.models.feeding import Matrix
+from interplay.models.matching import match_columns
+from interplay.models.origin import comes_from, not_fitted
+from interplay.models.xgboost_trees import LOG_LINK, LOGISTIC, SavedBooster, XGBoostEncoder
+
+
+class XGBoostModel(BoosterModel):
+    """Feeds the booster arrays of codes, which it takes whatever the table's library, dtypes or levels."""
+
+    package = "xgboost"
+    precision = float(np.finfo(np.float32).eps)
+    _feed: Matrix
+
+    @staticmethod
+    def accepts(estimator: Any) -> bool:
+        return comes_from(estimator, "xgboost", "XGBModel", "Booster")
+
+    def __init__(self, estimator: Any, table: Table) -> None:
+        self._is_native = comes_from(estimator, "xgboost", "Booster")
+        try:
+            self._booster = booster = estimator if self._is_native else estimator.get_booster()
+            width = booster.num_features()
+        except ValueError as error:
+            raise not_fitted(estimator) from error
+        super().__init__(estimator, match_columns(table, booster.feature_names, width))
+        table = table.select(self.columns)
+
+        learner = json.loads(booster.save_config())["learner"]
+        self._objective = learner["objective"]["name"]
+        self._is_linear = learner["gradient_booster"]["name"] == "gblinear"
+        # Only the wrappers stop at the best round, or have a stand-in for NaN.
+        best = None if self._is_native or self._is_linear else booster.attr("best_iteration")
+        self._n_rounds = 0 if best is None else int(best) + 1
+        self._missing = np.nan if self._is_native or estimator.missing is None else float(estimator.missing)
+        self._classes = estimator.classes_ if comes_from(estimator, "xgboost", "XGBClassifier") else None
+
+        kinds = zip(self.columns, booster.feature_types or (), strict=False)
+        self.categorical = frozenset(name for name, kind in kinds if kind == "c")
+        encoders = [self._encoder(table, index) for index in range(width)]
+        self._note_unseen_levels(table, encoders)
+        self._feed = Matrix(table, encoders, np.float32)
+        self._settle_head(table, self._objective, self._classes)
+
+    @cached_property
+    def _saved(self) -> SavedBooster:
+        return SavedBooster(self._booster)
+
+    def _encoder(self, table: Table, index: int) -> Encoder:
+        if table.names[index] not in self.categorical:
+            return Numbers(np.float32)
+        levels = self._saved.stored_levels(index)
+        if levels is not None and isinstance(levels[0], bytes):
+            levels = _text_levels(levels, table[index])
+        return category_encoder(table, index, levels, np.float32)
+
+    def _call(self, matrix: np.ndarray, margins: bool, base_margin: np.ndarray | None = None) -> np.ndarray:
+        if self._is_linear:
+            from xgboost import DMatrix
+
+            data = DMatrix(matrix, missing=self._missing, base_margin=base_margin)
+            return self._booster.predict(data, output_margin=margins, validate_features=False)
+        return self._booster.inplace_predict(
+            matrix,
+            iteration_range=(0, self._n_rounds),
+            predict_type="margin" if margins else "value",
+            missing=self._missing,
+            validate_features=False,
+            base_margin=base_margin,
+        )
+
+    def _margins(self, fed: np.ndarray) -> np.ndarray:
+        return self._call(fed, margins=True)
+
+    def _responses(self, fed: np.ndarray) -> np.ndarray:
+        if self._objective == "multi:softmax":  # the booster gives only the class; predict_proba does this
+            margins = self._margins(fed)
+            return heads.logistic(margins.shape[1]).response(margins)
+        return self._call(fed, margins=False)
+
+    def _head(self, n_raw: int, fed: np.ndarray) -> heads.Head:
+        objective = self._objective
+        if objective in LOGISTIC:
+            classifies = self._classes is not None or (self._is_native and objective == "binary:logistic")
+            return heads.logistic(1) if classifies and n_raw == 1 else heads.sigmoids(n_raw)
+        if objective in ("multi:softprob", "multi:softmax"):
+            return heads.logistic(n_raw)
+        if objective == "binary:hinge":
+            return heads.decision(n_raw)
+        if objective in LOG_LINK:
+            return heads.exponential(n_raw)
+        if objective == "reg:quantileerror" and n_raw > 1 and self._sorts_outputs(n_raw, fed):
+            return heads.transformed(n_raw, np.sort)
+        return heads.identity(n_raw)
+
+    def _sorts_outputs(self, n_raw: int, fed: np.ndarray) -> bool:
+        """Only some versions sort quantiles, and few rows show it, so force a row's out of order."""
+        falling = np.linspace(1e30, -1e30, n_raw, dtype=np.float32)[None, :]
+        quantiles = self._call(fed[:1], margins=False, base_margin=falling).ravel()
+        return bool(quantiles[0] < quantiles[-1])
+
+    def _read(self, table: Table) -> Ensemble:
+        encoders = [
+            XGBoostEncoder(numbers, self._missing, name in self.categorical)
+            for name, numbers in zip(self.columns, self._feed.encoders, strict=True)
+        ]
+        return self._saved.read(self._n_rounds, self.head.n_raw, encoders)
+
+
+def _text_levels(stored: list[bytes], column: Column) -> list[str]:
+    """Decode stored levels. Some versions cut their UTF-8 by counts of characters, which garbles accents.
+
+    Levels garbled in that way are recognised if X lists the same ones in the same order.
+    """
+    own = (column.levels if column.categories is None else column.categories).tolist()
+    if all(isinstance(level, str) for level in own):
+        text = "".join(own).encode()
+        if stored == [text[start:stop] for start, stop in pairwise(accumulate(map(len, own), initial=0))]:
+            return own
+    try:
+        return [level.decode() for level in stored]
+    except UnicodeDecodeError as error:
+        raise ValueError(
+            f"The XGBoost version that fitted this model garbled the non-ASCII levels of {column.name!r}. "
+            "Give that column exactly the categories, in the same order, that it had for fitting."
+        ) from error
