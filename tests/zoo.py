@@ -1,6 +1,7 @@
 """Small fitted models of every supported kind, each with reference predictions from its own library.
 
-`CASES[name]()` fits the model on first use. Nothing here uses interplay. Cases are shared: do not modify them.
+`CASES[name]()` fits the model on first use. Nothing here uses interplay.
+Cases are shared: do not modify them.
 """
 
 import inspect

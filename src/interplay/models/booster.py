@@ -47,10 +47,11 @@ class BoosterModel(Model):
         return self._read(table)
 
     def _settle_head(self, table: Table, objective: str, classes: Any) -> None:
-        """Take the objective's head if it gives the model's predictions, and otherwise use those as they are."""
-        rows = sample_rows(table)
-        fed = self._feed(table.build(rows))
-        margins, responses = (as_scores(call(fed), len(rows)) for call in (self._margins, self._responses))
+        """Take the objective's head if it gives the model's predictions, or else use those as they are."""
+        sample = table.take(sample_rows(table))
+        _refuse_dates(sample)
+        fed = self._feed(sample.native)
+        margins, responses = (as_scores(call(fed), len(sample)) for call in (self._margins, self._responses))
         head = self._head(margins.shape[1], fed)
         ours = head.response(margins)
         if not agree(class_columns(ours) if responses.shape[1] == 1 else ours, responses, self.precision):
@@ -67,5 +68,16 @@ class BoosterModel(Model):
                 known = set(encoder.levels)
                 unseen = [level for level in column.levels.tolist() if level not in known]
                 if unseen:
-                    note = f"{column.name!r} has levels new to the model, which count as missing: {listing(unseen)}."
-                    self.notes += (note,)
+                    self.notes += (
+                        f"Levels of {column.name!r} new to the model count as missing: {listing(unseen)}.",
+                    )
+
+
+def _refuse_dates(table: Table) -> None:
+    """No booster is fitted on dates, and the unit in which they were counted cannot be guessed."""
+    dates = [name for index, name in enumerate(table.names) if table[index].kind == "datetime"]
+    if dates:
+        raise ValueError(
+            f"X has dates or durations in {listing(dates)}, but the model takes numbers there. "
+            "Convert them as for fitting."
+        )

@@ -32,7 +32,8 @@ def level_texts(column: Column) -> list[str]:
 def _text(level: Any) -> str:
     if isinstance(level, bytes):
         return level.decode()
-    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+    is_whole = isinstance(level, bool) or (isinstance(level, float) and level.is_integer())
+    return str(int(level) if is_whole else level)
 
 
 class Hashes:

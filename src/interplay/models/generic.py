@@ -78,6 +78,8 @@ class GenericModel(Model):
     def _describe(self, sample: Table) -> None:
         predictions = self._try(self._method, sample)
         classes = None if self._method is None else getattr(self.estimator, "classes_", None)
+        if classes is not None and not len(classes):  # as in CatBoost's regressors
+            classes = None
         if classes is not None:
             require_classes(classes)
         if self._method == "predict_proba":
@@ -141,10 +143,11 @@ class GenericModel(Model):
             self._method, self._convert = "decision_function", None
 
     def _indicators(self, labels: Any, n_rows: int) -> np.ndarray:
-        codes = NumpyColumn("prediction", np.ravel(labels)).codes_in(self.targets)
+        labels = np.ravel(labels)
+        codes = NumpyColumn("prediction", labels).codes_in(self.targets)
         if (codes < 0).any():
             raise ValueError(
-                f"The model predicted {listing(np.ravel(labels)[codes < 0][:1].tolist())}, which is not among "
+                f"The model predicted {listing(labels[codes < 0][:1].tolist())}, which is not among "
                 f"its classes_ ({listing(self.targets)}). To explain numbers, pass model.predict itself."
             )
         return class_columns(codes[:, None] == np.arange(len(self.targets)))

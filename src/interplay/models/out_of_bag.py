@@ -23,7 +23,7 @@ class OutOfBag:
         self._feed = feed
 
     def raw_sum(self, native: Any, rows: np.ndarray) -> np.ndarray:
-        """For each row of `native`, the sum of the raw predictions of the estimators that never saw `rows[i]`.
+        """For each row of `native`, the summed raw predictions of the estimators that never saw `rows[i]`.
 
         Returns (len(rows), n_raw); 0 for a row that every estimator drew.
         """
@@ -58,7 +58,7 @@ class OutOfBag:
         members = self._estimator.estimators_
         n_splits = 0
         # The last tree comes first: after a warm start it may have seen other data than the rest.
-        for n_trees, index in enumerate(np.roll(np.arange(len(members)), 1), start=1):
+        for n_trees, index in enumerate(np.roll(np.arange(len(members)), 1).tolist(), start=1):
             tree = members[index].tree_
             counts = np.bincount(self._leaves(index, inputs[~self.mask[index]]), minlength=tree.node_count)
             is_leaf = tree.children_left < 0

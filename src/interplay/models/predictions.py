@@ -28,8 +28,8 @@ def as_scores(predictions: Any, n_rows: int, n_columns: int | None = None) -> np
     if not np.isfinite(scores).all():
         n_bad = np.count_nonzero(~np.isfinite(scores).all(axis=1))
         raise ValueError(
-            f"The model's predictions are NaN or infinite for {n_bad} of {n_rows} rows. It must give a finite "
-            "number for any mixture of the values in X: impute or drop missing values that it cannot take."
+            f"The model's predictions are NaN or infinite for {n_bad} of {n_rows} rows. It must give a "
+            "finite number for any mixture of X's values: impute or drop missing values that it cannot take."
         )
     return scores
 
@@ -42,8 +42,8 @@ def _as_floats(predictions: Any) -> np.ndarray:
         raise ValueError(
             "The model's predictions have no regular shape. Return one value, or equally many, for each row."
         ) from error
-    if np.ma.is_masked(predictions):
-        return predictions.astype(np.float64).filled(np.nan)
+    if isinstance(predictions, np.ma.MaskedArray):
+        return np.ma.filled(predictions.astype(np.float64), np.nan)
     if array.dtype.kind in "fiub":
         return array.astype(np.float64, order="C")
     if array.dtype.kind == "O" and array.ndim:
