@@ -10,6 +10,9 @@ from interplay.results.vivi import Vivi
 
 CASES = json.loads((Path(__file__).parents[1] / "reference" / "zpath.json").read_text())["cases"]
 METHODS = {"greedy.weighted": "greedy", "strictly.weighted": "strict"}
+# At these cutoffs vivid's greedy walk ignores connect=False and shows a pair that failed the cutoff
+# (C:D is 0.171, D:G is 0.099). We take the same walk and break it at that step.
+WEAK_STEPS = {0.259: "CD", 0.163: "DG"}
 
 
 def neighbours(paths):
@@ -25,10 +28,9 @@ def pairs_above(vivi, cutoff):
 def test_paths_match_vivid(case, run):
     vivi = Vivi(case["matrix"], case["names"])
     paths = vivi.zen_path(run["cutoff"], method=METHODS[run["method"]], connect=run["connect"])
-    if (run["cutoff"], run["method"], run["connect"]) == (0.163, "greedy.weighted", False):
-        # vivid ignores connect here and shows D:G, which is 0.099. We break the same walk at that step.
+    if run["cutoff"] in WEAK_STEPS and run["method"] == "greedy.weighted" and not run["connect"]:
         assert [list(chain(*paths))] == run["paths"]
-        assert neighbours(run["paths"]) - neighbours(paths) == {frozenset("DG")}
+        assert neighbours(run["paths"]) - neighbours(paths) == {frozenset(WEAK_STEPS[run["cutoff"]])}
     else:
         assert paths == run["paths"]
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import zip_longest
 from typing import Any
 
 import matplotlib as mpl
@@ -80,6 +80,8 @@ def wrap(text: str, size: float, inches: float) -> str:
     """Break lines between words so that they fit a width. A word too long for it loses its middle."""
     if width(text, size) <= inches:
         return text
+    if width(at_colon := text.replace(": ", ":\n", 1), size) <= inches:
+        return at_colon
     lines: list[str] = []
     for word in text.split():
         if lines and width(f"{lines[-1]} {word}", size) <= inches:
@@ -95,7 +97,8 @@ def shorten(names: Iterable[Any], longest: int = LONGEST_NAME) -> list[str]:
     labels = [_elided(line, longest) for line in lines]
     for label in [label for label, times in Counter(labels).items() if times > 1]:
         alike = [place for place, other in enumerate(labels) if other == label]
-        shared = len(commonprefix([lines[place] for place in alike]))
+        columns = zip_longest(*(lines[place] for place in alike))
+        shared = next((at for at, letters in enumerate(columns) if len(set(letters)) > 1), 0)
         for place in alike:
             labels[place] = _around(lines[place], shared, longest)
     # Names that differ only in spacing, or in several distant places, get their position.
@@ -114,6 +117,8 @@ def _around(line: str, position: int, longest: int) -> str:
     """The start of the line, and the stretch at `position`, where it departs from its lookalikes."""
     if len(line) <= longest:
         return line
+    if position < longest - 4:
+        return f"{line[: longest - 1]}…"
     head = longest // 3
     room = longest - head - 2
     start = max(head, position - room // 3)

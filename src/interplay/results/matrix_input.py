@@ -34,7 +34,9 @@ def named_matrix(values: Any, features: Any, info: Info) -> tuple[np.ndarray, tu
     frame = nw.from_native(values, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         features = frame.columns if features is None else features
-        values = _rows_in_column_order(values) if nw.dependencies.is_pandas_dataframe(values) else frame
+        values = (
+            _rows_in_column_order(values) if nw.dependencies.is_pandas_dataframe(values) else frame.to_numpy()
+        )
     matrix = as_numbers(values, "values")
     outputs = (len(info.targets),) if info.has_output_axis else ()
     if matrix.size == 0 or matrix.shape != matrix.shape[:1] * 2 + outputs or matrix.ndim < 2:

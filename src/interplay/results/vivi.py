@@ -209,7 +209,7 @@ class Vivi(Frozen):
         return heatmap(self, **options)
 
     def network(self, **options: Any) -> Axes | Figure:
-        """Draw features as nodes, pairs as edges. The options are those of `interplay.plots.network.network`."""
+        """Draw the matrix as a graph. The options are those of `interplay.plots.network.network`."""
         from interplay.plots.network import network
 
         return network(self, **options)

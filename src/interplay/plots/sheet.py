@@ -1,0 +1,203 @@
+"""Panels of a fixed shape, with colour bars to their right and keys and a caption below.
+
+Everything is measured in inches before it is drawn. That is faster than a layout engine, keeps cells
+square, and lets a whole display fit inside the space of an Axes that the user supplies.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib import pyplot as plt
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.legend import Legend
+from matplotlib.transforms import Bbox
+
+from interplay.plots import style, text
+from interplay.plots.colour_scale import ColourScale
+
+_EDGE = 0.14
+_GAP = 0.18
+_BAR_WIDTH = 0.13
+_BAR_GAP = 0.28
+_LONGEST_BAR = 2.3
+_BARS_ALLOWANCE = 1.0
+_KEY_HANDLE = 0.45
+_KEY_ROW = 0.19
+_NARROWEST_FOOTER = 4.0
+
+
+class Block(NamedTuple):
+    """The size of one panel, and the margins that its labels need, in inches."""
+
+    width: float
+    height: float
+    left: float = 0.0
+    top: float = 0.0
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What surrounds the panels. Each panel has a title, which may be empty."""
+
+    titles: Sequence[str]
+    scales: Sequence[ColourScale]
+    keys: Sequence[tuple[Artist, str]]
+    caption: str
+
+    def room(self, ax: Axes) -> tuple[float, float]:
+        """The width and height that are left for one block within the user's Axes."""
+        width, height = slot_size(ax)
+        spare = height - self._footer_height(width) - self._title_height(width - _BARS_ALLOWANCE)
+        return max(width - _BARS_ALLOWANCE, width / 3), max(spare, height / 3)
+
+    def lay_out(self, block: Block, ax: Axes | None) -> list[Axes]:
+        """Draw the surroundings on a new figure, or within `ax`, and return the empty panels."""
+        rows, columns = style.grid_shape(len(self.titles))
+        title_width = block.width if ax is None else min(slot_size(ax)[0] - _BARS_ALLOWANCE, block.width)
+        head = self._title_height(title_width) + block.top
+        step_x, step_y = block.left + block.width + _GAP, head + block.height + _GAP
+        bars = _Bars(self.scales, rows * step_y - head - _GAP)
+        width, edge = columns * step_x + bars.width, _EDGE if ax is None else 0
+        footer_width = max(width, _NARROWEST_FOOTER) if ax is None else slot_size(ax)[0]
+        footer = self._footer_height(footer_width)
+        width = max(width, footer_width)
+        page = _Page(width + 2 * edge, rows * step_y - _GAP + footer + 2 * edge, ax)
+
+        left, top = edge + block.left, page.height - edge - head
+        panels = []
+        for place, title in enumerate(self.titles):
+            row, column = divmod(place, columns)
+            box = Bbox.from_bounds(left + column * step_x, top - row * step_y - block.height, *block[:2])
+            panels.append(page.place(box, ax))
+            if title:
+                wrapped = text.wrap(title, style.TITLE_SIZE, title_width)
+                font = text.literal(title, style.TITLE_SIZE)
+                panels[-1].set_title(wrapped, y=1 + block.top / block.height, pad=5, **font)
+        bars.draw(page, edge + columns * step_x, top)
+        corner = (-block.left / block.width, 1 - (top - edge - footer + _GAP * 0.75) / block.height)
+        self._draw_footer(panels[0], corner, footer_width)
+        page.figure.sca(panels[0])
+        return panels
+
+    def _title_height(self, width: float) -> float:
+        wrapped = [text.wrap(title, style.TITLE_SIZE, width) for title in self.titles if title]
+        return max((text.height(title, style.TITLE_SIZE) + 0.08 for title in wrapped), default=0)
+
+    def _key_grid(self, width: float) -> tuple[int, int]:
+        if not self.keys:
+            return 0, 0
+        widest = max(text.width(label, style.NOTE_SIZE) for _, label in self.keys) + _KEY_HANDLE
+        columns = int(np.clip(width // widest, 1, len(self.keys)))
+        return ceil(len(self.keys) / columns), columns
+
+    def _footer_height(self, width: float) -> float:
+        caption = text.height(text.wrap(self.caption, style.NOTE_SIZE, width), style.NOTE_SIZE)
+        total = self._key_grid(width)[0] * _KEY_ROW + caption
+        return total + _GAP * 0.75 if total else 0
+
+    def _draw_footer(self, ax: Axes, corner: tuple[float, float], width: float) -> None:
+        """Keys, then the caption, downwards from a corner given in fractions of `ax`."""
+        rows, columns = self._key_grid(width)
+        if self.keys:
+            legend = Legend(
+                ax,
+                [handle for handle, _ in self.keys],
+                [label for _, label in self.keys],
+                loc="upper left",
+                bbox_to_anchor=corner,
+                ncols=columns,
+                frameon=False,
+                fontsize=style.NOTE_SIZE,
+                borderpad=0,
+                borderaxespad=0,
+                labelspacing=0.5,
+                handlelength=1.6,
+                handletextpad=0.6,
+                columnspacing=1.5,
+            )
+            for label in legend.get_texts():
+                label.set(**text.literal(label.get_text(), style.NOTE_SIZE))
+            ax.add_artist(legend).set_clip_on(False)
+        if self.caption:
+            ax.annotate(
+                text.wrap(self.caption, style.NOTE_SIZE, width),
+                corner,
+                xytext=(0, -rows * _KEY_ROW * text.POINTS_PER_INCH),
+                xycoords="axes fraction",
+                textcoords="offset points",
+                va="top",
+                annotation_clip=False,
+                gid="caption",
+                **text.literal(self.caption, style.NOTE_SIZE, style.MUTED),
+            )
+
+
+def slot_size(ax: Axes) -> tuple[float, float]:
+    """The inches that the figure's layout grants an Axes."""
+    width, height = ax.get_position(original=True).size * ax.figure.bbox.size / ax.figure.dpi
+    return width, height
+
+
+class _Page:
+    """A rectangle in inches: a new figure, or centred in the place of the user's Axes."""
+
+    def __init__(self, width: float, height: float, host: Axes | None) -> None:
+        self.width, self.height, self.host = width, height, host
+        self.figure = (
+            host.figure if host else plt.figure(figsize=(width, height), layout="none", facecolor=style.PAPER)
+        )
+
+    def place(self, box: Bbox, ax: Axes | None = None) -> Axes:
+        ax = ax or self.figure.add_axes(self.to_figure(box).bounds)
+        ax.set_axes_locator(_Locator(self, box))
+        return ax
+
+    def to_figure(self, box: Bbox) -> Bbox:
+        slot = self.host.get_position(original=True) if self.host else Bbox.unit()
+        size, pixels = np.array([self.width, self.height]), self.figure.bbox.size
+        per_inch = min(slot.size * pixels / size) / pixels
+        return Bbox(slot.p0 + slot.size / 2 + (box.get_points() - size / 2) * per_inch)
+
+
+@dataclass(frozen=True)
+class _Locator:
+    """Keeps an Axes on its part of the page when the figure is resized or laid out again."""
+
+    page: _Page
+    box: Bbox
+
+    def __call__(self, ax: Axes, renderer: Any) -> Bbox:
+        return self.page.to_figure(self.box)
+
+    def get_subplotspec(self) -> Any:
+        # tight_layout asks for this.
+        return self.page.host.get_subplotspec() if self.page.host else None
+
+
+class _Bars:
+    """A column of colour bars within a given height."""
+
+    def __init__(self, scales: Sequence[ColourScale], height: float) -> None:
+        self.scales = scales
+        self.length = float(np.clip((height + _BAR_GAP) / max(len(scales), 1) - _BAR_GAP, 0.3, _LONGEST_BAR))
+        for size in np.arange(style.TICK_SIZE + 0.5, style.SMALLEST_SIZE, -0.5).tolist():
+            self.size = size
+            self.labels = [text.wrap(scale.label, size, self.length + _BAR_GAP / 2) for scale in scales]
+            if all(label.count("\n") < 2 and "…" not in label for label in self.labels):
+                break
+        ticks = [tick for scale in scales for tick in scale.ticks(self.length).values()]
+        self.tick_width = max((text.width(tick, self.size - 0.5) for tick in ticks), default=0)
+        label_width = max((text.height(label, self.size) for label in self.labels), default=0)
+        self.width = _BAR_WIDTH + 0.12 + self.tick_width + label_width
+
+    def draw(self, page: _Page, left: float, top: float) -> None:
+        for place, (scale, label) in enumerate(zip(self.scales, self.labels, strict=True)):
+            bottom = top - self.length - place * (self.length + _BAR_GAP)
+            ax = page.place(Bbox.from_bounds(left, bottom, _BAR_WIDTH, self.length))
+            ax.set_label("<colorbar>")
+            scale.draw_bar(ax, self.length, label, self.size)
+            ax.yaxis.set_label_coords(1 + (0.12 + self.tick_width) / _BAR_WIDTH, 0.5)
