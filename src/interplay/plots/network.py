@@ -228,7 +228,8 @@ def _draw_panel(
 
 def _draw_edges(ax: Axes, geometry: Geometry, edges: _Edges, scale: ColourScale) -> None:
     segments = geometry.layout.points[edges.ends]
-    widest = max(2.5, 0.5 * text.POINTS_PER_INCH * geometry.largest_radius)
+    crowding = max(1, len(geometry.labels) / 25)
+    widest = max(2.5, 0.5 * text.POINTS_PER_INCH * geometry.largest_radius / crowding)
     lines = LineCollection(
         list(segments),
         array=edges.values,
@@ -249,7 +250,7 @@ def _draw_labels(ax: Axes, geometry: Geometry, reach: np.ndarray, edges: _Edges)
     strongest = geometry.centres[edges.ends[-_MOST_EDGES_AVOIDED:]]
     placement = geometry.place_labels(reach, np.linspace(strongest[:, 0], strongest[:, 1], 12).reshape(-1, 2))
     # Off the circle a label may have to lie on edges, and needs a rim to stay readable.
-    rim = [] if geometry.layout.is_circle else [withStroke(linewidth=2, foreground=style.PAPER, alpha=0.8)]
+    rim = [] if geometry.layout.is_circle else [withStroke(linewidth=3, foreground=style.PAPER, alpha=0.9)]
     centres = geometry.to_data(placement.centres)
     for label, (x, y), rotation in zip(geometry.labels, centres, placement.rotations, strict=True):
         font = text.literal(label, geometry.font_size)
