@@ -1,1 +1,29 @@
-"""See what a fitted tabular model has learned."""
+"""See what a fitted tabular model has learned: which features matter, how each acts, and which act together."""
+
+from interplay.explainer import Explainer
+from interplay.methods.exemplar import exemplar
+from interplay.models import UnreadableModel
+from interplay.results.base import Info
+from interplay.results.curves import Curve, Curves
+from interplay.results.importance import Importance
+from interplay.results.interactions import Interactions
+from interplay.results.surfaces import Pairs, Surface, Surfaces, Zen
+from interplay.results.vivi import Vivi
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Curve",
+    "Curves",
+    "Explainer",
+    "Importance",
+    "Info",
+    "Interactions",
+    "Pairs",
+    "Surface",
+    "Surfaces",
+    "UnreadableModel",
+    "Vivi",
+    "Zen",
+    "exemplar",
+]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -47,6 +48,19 @@ class Column(ABC):
     @abstractmethod
     def _append(self, other: Any) -> Any: ...
 
+    @abstractmethod
+    def _blank(self) -> Any:
+        """One missing value, in this dtype or the nearest that has one."""
+
+    @abstractmethod
+    def _widened(self, new_levels: np.ndarray | None) -> Any:
+        """These values as float64 or, given new levels, with those added to the dtype's."""
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the dtype says that its levels have an order."""
+        return False
+
     @property
     def categories(self) -> np.ndarray | None:
         """The levels that the dtype declares, used or not, in its order (pandas category, polars Enum)."""
@@ -77,6 +91,11 @@ class Column(ABC):
     @property
     def has_levels(self) -> bool:
         return self.kind in ("categorical", "boolean")
+
+    @property
+    def is_plain(self) -> bool:
+        """False for lists, dicts and the like, which cannot be levels."""
+        return self.values.dtype != object or all(isinstance(value, Hashable) for value in self.values)
 
     def floats(self) -> np.ndarray:
         """The values as float64 with NaN for missing; dates count ticks of their unit. Text raises."""
@@ -132,6 +151,41 @@ class Column(ABC):
         """A column of this dtype with the given values, none missing. Raises rather than alter one."""
         return self._like(self._build(self._conform(values)))
 
+    def missing_value(self) -> Self:
+        """One missing value, spelled as in this column if it has any."""
+        return (
+            self.take(np.flatnonzero(self.missing)[:1]) if self.missing.any() else self._like(self._blank())
+        )
+
+    def same_type(self, other: Column) -> bool:
+        if type(other) is not type(self) or other.native.dtype != self.native.dtype:
+            return False
+        return self.categories is None or np.array_equal(self.categories, other.categories)  # type: ignore[arg-type]
+
+    def converting(self, other: Column) -> Self:
+        """Another column's values in this dtype, which is widened if that would lose anything."""
+        if self.same_type(other):
+            return self._like(other.native)
+        present, target = other.values[~other.missing], self
+        if self.categories is not None:
+            new_levels = other.levels[other.take(other.first_rows).codes_in(self.categories) < 0]
+            target = self._like(self._widened(new_levels)) if len(new_levels) else self
+        elif self.values.dtype.kind in "fiub" and present.dtype.kind in "fiub":
+            with np.errstate(invalid="ignore", over="ignore"):
+                if (present.astype(self.values.dtype) != present).any():
+                    target = self._like(self._widened(None))
+        converted = target.holding(present)
+        if not other.missing.any():
+            return converted
+        places = np.where(other.missing, len(present), np.cumsum(~other.missing) - 1)
+        return converted.append(target.missing_value()).take(places)
+
+    @property
+    def first_rows(self) -> np.ndarray:
+        """The first row that holds each level."""
+        found, first = np.unique(self.codes, return_index=True)
+        return first[found >= 0]
+
     def _like(self, native: Any) -> Self:
         return type(self)(self.name, native, self.declared_categorical)
 
@@ -140,6 +194,8 @@ class Column(ABC):
 
         dtype = self.values.dtype
         given = np.asarray(values, dtype=object if dtype.kind in "OUS" else None)
+        if given.dtype == object and given.ndim == 1 and dtype.kind in "fiub":
+            given = plain_objects(given)[0]
         if given.ndim != 1 or pd.isna(given).any():
             raise ValueError(f"Values for {self.name!r} must be a flat list with no missing entries.")
         if self.categories is not None:

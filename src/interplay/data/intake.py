@@ -76,8 +76,8 @@ def as_column(values: Any, argument: str, n_rows: int) -> Column:
         from interplay.data.pandas_table import PandasColumn
 
         column = PandasColumn(argument if values.name is None else str(values.name), values)
-    elif nw.dependencies.is_polars_series(values):
-        column = NarwhalsColumn(values.name or argument, nw.from_native(values, series_only=True))
+    elif isinstance(series := nw.from_native(values, series_only=True, pass_through=True), nw.Series):
+        column = NarwhalsColumn(series.name or argument, series)
     else:
         array = np.asarray(values)
         if array.ndim != 1:

@@ -40,6 +40,18 @@ class NarwhalsColumn(Column):
             series = series.dt.replace_time_zone("UTC").dt.convert_time_zone(dtype.time_zone)
         return series.cast(dtype)
 
+    def _blank(self) -> Any:
+        return nw.new_series(self.name, [None], self.native.dtype, backend=self.native.implementation)
+
+    def _widened(self, new_levels: np.ndarray | None) -> Any:
+        if new_levels is None:
+            return self.native.cast(nw.Float64)
+        return self.native.cast(nw.String).cast(nw.Enum([*self.native.dtype.categories, *new_levels]))
+
+    @property
+    def is_ordered(self) -> bool:
+        return isinstance(self.native.dtype, nw.Enum)
+
     def _append(self, other: Any) -> Any:
         return nw.concat([self.native.to_frame(), other.to_frame()]).get_column(self.name)
 

@@ -18,6 +18,13 @@ class NumpyColumn(Column):
     def _build(self, values: np.ndarray) -> np.ndarray:
         return values.astype(str if self.native.dtype.kind == "U" else self.native.dtype)
 
+    def _blank(self) -> np.ndarray:
+        kind = self.native.dtype.kind
+        return np.array([None], self.native.dtype if kind in "fMm" else float if kind in "iub" else object)
+
+    def _widened(self, new_levels: np.ndarray | None) -> np.ndarray:
+        return self.floats().astype(object) if self.native.dtype == object else self.floats()
+
     def _append(self, other: np.ndarray) -> np.ndarray:
         return np.concatenate([self.native, other])
 

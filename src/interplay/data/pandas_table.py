@@ -40,6 +40,16 @@ class PandasColumn(Column):
             return pd.Series(values).dt.tz_localize("UTC").astype(dtype)
         return pd.Series(values.astype(object) if dtype.kind == "O" else values).astype(dtype)
 
+    def _blank(self) -> pd.Series:
+        return self.native.iloc[:0].reset_index(drop=True).reindex([0])
+
+    def _widened(self, new_levels: np.ndarray | None) -> pd.Series:
+        return pd.Series(self.floats()) if new_levels is None else self.native.cat.add_categories(new_levels)
+
+    @property
+    def is_ordered(self) -> bool:
+        return bool(getattr(self.native.dtype, "ordered", False))
+
     def _append(self, other: pd.Series) -> pd.Series:
         return pd.concat([self.native, other], ignore_index=True)
 

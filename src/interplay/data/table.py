@@ -58,7 +58,21 @@ class Table(ABC):
         return type(self)(self._select([place[name] for name in names]), names, self.categorical)
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.build(rows), self.names, self.categorical)
+        return self.like(self.build(rows))
+
+    def like(self, native: Any) -> Self:
+        return type(self)(native, self.names, self.categorical)
 
     def declare_categorical(self, names: Collection[str]) -> Self:
         return type(self)(self.native, self.names, self.categorical | set(names)) if names else self
+
+    def distinct(self, indices: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The first row with each combination of these columns' values, and each row's combination."""
+        first, combination = np.zeros(1, np.intp), np.zeros(len(self), np.intp)
+        for index in indices:
+            if len(first) == len(self):
+                break
+            column = self[index]
+            keys = combination * (len(column.levels) + 1) + column.codes + 1
+            _, first, combination = np.unique(keys, return_index=True, return_inverse=True)
+        return first, combination

@@ -55,6 +55,12 @@ class Info:
         chosen = replace(self, targets=(self.targets[place],), labels=(self.labels[place],))
         return chosen, (..., place) if self.has_output_axis else ...
 
+    def select_slice(self, target: Any) -> tuple[Info, slice]:
+        """As `select`, for arrays that keep their output axis."""
+        chosen = self.select(target)[0]
+        first = self.targets.index(chosen.targets[0])
+        return chosen, slice(first, first + len(chosen.targets))
+
     def by_output(self, array: np.ndarray) -> np.ndarray:
         """The array with its output axis, even where there is one target."""
         return array if self.has_output_axis else array[..., None]

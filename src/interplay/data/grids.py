@@ -1,0 +1,72 @@
+"""The values at which a feature is evaluated."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from interplay.data.column import Column
+from interplay.data.profile import Profile
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`slots` holds the points in the feature's own dtype, then one missing value if `has_missing`."""
+
+    profile: Profile
+    slots: Column
+    has_missing: bool
+
+    @classmethod
+    def of(cls, profile: Profile, points: Any) -> "Grid":
+        """Missing gets a slot if the column has any, or if the points ask for it with None or NaN."""
+        import pandas as pd
+
+        column = profile.column
+        given = np.asarray(points, dtype=None if isinstance(points, np.ndarray) else object)
+        absent = pd.isna(given)
+        slots = column.holding(given[~absent] if given.ndim == 1 else given)
+        has_missing = bool(profile.missing_share > 0 or absent.any())
+        if not len(slots) and not has_missing:
+            raise ValueError(f"The grid of {column.name!r} is empty. Give at least one finite value.")
+        return cls(profile, slots.append(column.missing_value()) if has_missing else slots, has_missing)
+
+    @property
+    def points(self) -> np.ndarray:
+        """The values that the model receives, so the values to report."""
+        return self.slots.values[: len(self.slots) - self.has_missing]
+
+
+def spaced_points(
+    profile: Profile, rule: str, resolution: int, percentiles: tuple[float, float]
+) -> np.ndarray:
+    """Points of a numeric or date column under the rule "auto", "uniform" or "quantile"."""
+    distinct = profile.distinct
+    if len(distinct) <= (resolution if rule == "auto" else 1):
+        return distinct
+    if rule == "quantile":
+        points = np.unique(profile.quantiles(np.linspace(*percentiles, resolution)))
+        if len(points) > 1:
+            return points
+    low, high = profile.quantiles(np.array(percentiles))
+    if low == high:  # one value fills the percentiles, and the tails are all there is to show
+        low, high = distinct[0], distinct[-1]
+    if distinct.dtype.kind == "f":
+        points = np.linspace(float(low), float(high), resolution)
+        return np.unique((np.round(points) if profile.is_whole else points).astype(distinct.dtype))
+    step = _tick(distinct)
+    first, last = (int(end.astype(np.int64) if distinct.dtype.kind in "Mm" else end) for end in (low, high))
+    ticks = {
+        first + round((last - first) // step * share) * step for share in np.linspace(0, 1, resolution)[:-1]
+    }
+    return np.array(sorted(ticks | {last}), dtype=distinct.dtype)
+
+
+def _tick(distinct: np.ndarray) -> int:
+    """The step that keeps points like the data: dates at midnight stay at midnight."""
+    if distinct.dtype.kind not in "Mm":
+        return 1
+    unit = np.timedelta64(1, np.datetime_data(distinct.dtype)[0])  # type: ignore[call-overload]
+    gaps = np.diff(distinct).astype(np.int64)
+    steps = (int(np.timedelta64(1, name) // unit) for name in ("D", "h", "m", "s"))
+    return next((step for step in steps if step and not (gaps % step).any()), 1)

@@ -1,0 +1,78 @@
+"""Rows to average over: a table with the weights and offsets that follow its rows everywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from interplay.data.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    table: Table
+    weights: np.ndarray | None = None  # None when all are equal
+    offset: np.ndarray | None = None  # added to the raw score
+    source: np.ndarray | None = (
+        None  # each row's number in the table it was taken from; None if it is that table
+    )
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def numbers(self) -> np.ndarray:
+        return np.arange(len(self)) if self.source is None else self.source
+
+    def weights_of(self, block: slice | np.ndarray = slice(None)) -> np.ndarray:
+        return np.broadcast_to(1.0, len(self))[block] if self.weights is None else self.weights[block]
+
+    def take(self, index: np.ndarray, weights: np.ndarray | None) -> Rows:
+        return Rows(
+            self.table.take(index),
+            weights,
+            None if self.offset is None else self.offset[index],
+            index if self.source is None else self.source[index],
+        )
+
+    def where(self, mask: np.ndarray) -> Rows:
+        if mask.all():
+            return self
+        return self.take(np.flatnonzero(mask), None if self.weights is None else self.weights[mask])
+
+    def weighty(self) -> Rows:
+        """Without the rows of weight 0, which stand for no row at all."""
+        return self if self.weights is None else self.where(self.weights > 0)
+
+    def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """Row numbers in random order, each drawn in proportion to its weight and as evenly as can be.
+
+        Without weights, `size = len(self)` gives a permutation.
+        """
+        if self.weights is None and size <= len(self):
+            return rng.choice(len(self), size, replace=False)
+        order = rng.permutation(len(self))
+        reach = np.cumsum(self.weights_of(order))
+        marks = (np.arange(size) + rng.random()) * (reach[-1] / size)
+        return rng.permutation(order[np.searchsorted(reach[:-1], marks, side="right")])
+
+    def pick(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """At most `size` different rows to show, ascending; the heavier the likelier."""
+        if size >= len(self):
+            return np.arange(len(self))
+        chances = None if self.weights is None else self.weights / self.weights.sum()
+        return np.sort(rng.choice(len(self), size, replace=False, p=chances))
+
+    def sample(self, size: int, rng: np.random.Generator) -> Rows:
+        """At most `size` rows. A real sample has equal weights, because it was drawn by weight."""
+        return self if size >= len(self) else self.take(np.sort(self.draw(size, rng)), None)
+
+    def unsampled_share(self, size: int) -> float:
+        """The factor on the variance of a sample's mean: the finite population correction, where it holds."""
+        return 1 - size / len(self) if self.weights is None else 1.0
+
+
+def blocks(n_items: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, n_items)) for start in range(0, n_items, size))

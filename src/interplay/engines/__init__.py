@@ -1,0 +1,25 @@
+"""Two ways to ask a model the same few questions: through `predict`, or from its trees."""
+
+from interplay.data.rows import Rows
+from interplay.engines.base import Engine
+from interplay.engines.predict import PredictEngine
+from interplay.engines.runner import Runner
+from interplay.errors import check_choice
+from interplay.models.ensemble import UnreadableModel
+from interplay.models.model import Model
+
+
+def choose_engine(name: str, model: Model, rows: Rows, runner: Runner) -> Engine:
+    check_choice("engine", name, ("auto", "tree", "predict"))
+    if name == "predict":
+        return PredictEngine(model, runner)
+    try:
+        ensemble = model.read_trees(rows.table)
+        from interplay.engines.tree.engine import TreeEngine  # loads Numba, which other models do not need
+
+        return TreeEngine(model, ensemble, rows, runner)
+    except UnreadableModel as reason:
+        why = str(reason).rstrip(".")
+        if name == "tree":
+            raise UnreadableModel(f"The tree engine cannot run: {why}. Use engine='predict'.") from None
+        return PredictEngine(model, runner, notes=(f"The predict engine was used: {why}.",))

@@ -1,0 +1,162 @@
+"""The questions that an engine answers. All follow from `vary`; the tree engine has shortcuts."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import ClassVar, TypeVar
+
+import numpy as np
+
+from interplay.data.column import Column
+from interplay.data.rows import Rows
+from interplay.engines.moments import Moments, weighted_sum
+from interplay.engines.runner import Runner
+from interplay.models.model import Model
+from interplay.models.out_of_bag import OutOfBag
+from interplay.models.output import Output
+
+Reduced = TypeVar("Reduced")
+Reduce = Callable[[int, slice, np.ndarray], Reduced]
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """Variants of each row in which `features[i]` takes the values `values[i][picks[i]]`.
+
+    The picks broadcast to (rows, *shape). A first axis of length 1 gives every row the same variants.
+    """
+
+    features: tuple[int, ...] = ()
+    values: tuple[Column, ...] = ()
+    picks: tuple[np.ndarray, ...] = ()
+
+    @classmethod
+    def lattice(cls, grids: dict[int, Column]) -> Change:
+        """Every combination of the grids' values."""
+        picks = np.ix_([0], *(np.arange(len(grid)) for grid in grids.values()))[1:]
+        return cls(tuple(grids), tuple(grids.values()), picks)
+
+    @classmethod
+    def borrowing(cls, rows: Rows, features: Sequence[int], donors: np.ndarray) -> Change:
+        """The features take their values together from other rows."""
+        return cls(tuple(features), tuple(rows.table[j] for j in features), (donors,) * len(features))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*(pick.shape[1:] for pick in self.picks))
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    def picks_of(self, block: slice) -> list[np.ndarray]:
+        return [pick if len(pick) == 1 else pick[block] for pick in self.picks]
+
+
+class Engine(ABC):
+    name: ClassVar[str]
+
+    def __init__(self, model: Model, runner: Runner, notes: tuple[str, ...] = ()) -> None:
+        self.model = model
+        self.runner = runner
+        self.notes = notes
+        self.precision = model.precision
+
+    @abstractmethod
+    def vary(
+        self,
+        rows: Rows,
+        changes: Sequence[Change],
+        output: Output,
+        reduce: Reduce[Reduced],
+        out_of_bag: OutOfBag | None = None,
+    ) -> Iterator[tuple[int, Reduced]]:
+        """Predict every variant of every row, a bounded block at a time.
+
+        Yields a change's number and `reduce(number, block, predictions)`, for predictions of shape
+        (rows in the block, *change.shape, targets). Each change's blocks come in row order.
+        With `out_of_bag`, a row is predicted by the members that were fitted without it.
+        """
+
+    @abstractmethod
+    def affordable_rows(self, changes: Sequence[Change]) -> int:
+        """How many rows `vary` can take within the budget of `max_rows="auto"`."""
+
+    def averages_every_row(
+        self, rows: Rows, changes: Sequence[Change], output: Output, share: float = 1.0
+    ) -> bool:
+        """Whether `average` fits this share of the budget."""
+        return len(rows) <= self.affordable_rows(changes) * share
+
+    def pairs_every_row(self, rows: Rows, pairs: Sequence[Pair], output: Output) -> bool:
+        """Whether `pair_variances` fits the budget."""
+        changes = []
+        for features in [*{(j,) for pair in pairs for j in pair}, *pairs]:
+            changes.append(_observed(rows, features)[0])
+            # Stop early, as listing the combinations of every pair of a large table takes long.
+            if len(changes).bit_count() == 1 and not self.averages_every_row(rows, changes, output):
+                return False
+        return self.averages_every_row(rows, changes, output)
+
+    def rounding(self, rows: Rows, output: Output) -> np.ndarray:
+        """For each target, the size below which a difference of averages is only rounding."""
+        some = rows.take(np.linspace(0, len(rows) - 1, 16).astype(np.intp), None)
+        return max(self.precision, 1e-14) * np.abs(self.predict(some, output)).max(axis=0)
+
+    def individual(
+        self, rows: Rows, changes: Sequence[Change], output: Output, out_of_bag: OutOfBag | None = None
+    ) -> list[np.ndarray]:
+        """All the predictions of `vary`: (rows, *shape, targets) for each change."""
+        results = [np.empty((len(rows), *change.shape, len(output.targets))) for change in changes]
+
+        def keep(number: int, block: slice, predictions: np.ndarray) -> None:
+            results[number][block] = predictions
+
+        for _ in self.vary(rows, changes, output, keep, out_of_bag):
+            pass
+        return results
+
+    def predict(self, rows: Rows, output: Output, out_of_bag: OutOfBag | None = None) -> np.ndarray:
+        return self.individual(rows, [Change()], output, out_of_bag)[0]
+
+    def average(self, rows: Rows, changes: Sequence[Change], output: Output) -> list[np.ndarray]:
+        """Partial dependence: the weighted mean over the rows of each variant, (*shape, targets)."""
+        totals = [np.zeros((*change.shape, len(output.targets))) for change in changes]
+        shares = rows.weights_of() / rows.weights_of().sum()
+        for number, total in self.vary(
+            rows, changes, output, lambda _, block, predictions: weighted_sum(predictions, shares[block])
+        ):
+            totals[number] += total
+        return totals
+
+    def average_at_rows(
+        self, rows: Rows, subsets: Sequence[Sequence[int]], output: Output
+    ) -> list[np.ndarray]:
+        """Each subset's partial dependence at every row's own values, (rows, targets)."""
+        observed = [_observed(rows, features) for features in subsets]
+        means = self.average(rows, [change for change, _ in observed], output)
+        return [mean[variant_of_row] for mean, (_, variant_of_row) in zip(means, observed, strict=True)]
+
+    def pair_variances(
+        self, rows: Rows, pairs: Sequence[Pair], output: Output, joint: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Variances over the rows of PD_jk - PD_j - PD_k and, if `joint`, of PD_jk. Each (pairs, targets)."""
+        features = sorted({j for pair in pairs for j in pair})
+        terms = self.average_at_rows(rows, [*((j,) for j in features), *pairs], output)
+        main, weights = dict(zip(features, terms, strict=False)), rows.weights_of()
+        both = terms[len(features) :]
+        residuals = (term - main[j] - main[k] for term, (j, k) in zip(both, pairs, strict=True))
+        return (
+            np.array([Moments.of(residual, weights).variance for residual in residuals]),
+            np.array([Moments.of(term, weights).variance for term in both]),
+        )
+
+
+def _observed(rows: Rows, features: Sequence[int]) -> tuple[Change, np.ndarray]:
+    """The distinct combinations of the features' values as variants, and each row's variant."""
+    first, variant_of_row = rows.table.distinct(features)
+    return Change.borrowing(rows, features, first[None]), variant_of_row

@@ -1,0 +1,1 @@
+"""The engine for tree ensembles: exact answers from the trees themselves, in compiled kernels."""

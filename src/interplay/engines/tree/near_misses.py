@@ -1,0 +1,108 @@
+"""Partial dependence from near misses.
+
+PD_S(x) is the sum over boxes of value * [x passes the sides in S] * the share of rows that miss only sides
+in S. So all curves need just the shares that miss no side or one, and all surfaces those that miss two.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from interplay.engines.tree.forest import Forest
+from interplay.engines.tree.jit import kernel, step
+from interplay.engines.tree.vectors import BLOCK, count, is_empty, sum_where
+from interplay.engines.tree.walk import Binned, missing_side, next_leaf, within
+
+
+class NearMisses(NamedTuple):
+    """The weight of the rows in each box, and of those that miss it narrowly. Sums over blocks of rows."""
+
+    inside: np.ndarray  # (nodes,)
+    single: np.ndarray  # (sides,) missing that side alone
+    double: np.ndarray  # missing just two sides a < b, from double_start[leaf] on, b varying fastest
+    double_start: np.ndarray  # (nodes + 1,), or empty if pairs are not counted
+
+
+def side_pairs(forest: Forest) -> np.ndarray:
+    n_sides = np.diff(forest.side_start)
+    return (n_sides * (n_sides - 1)) >> 1
+
+
+def no_misses(forest: Forest, pairs: bool) -> NearMisses:
+    double_start = np.concatenate([[0], np.cumsum(side_pairs(forest))]) if pairs else np.zeros(0, np.int64)
+    double = np.zeros(double_start[-1] if pairs else 0)
+    return NearMisses(np.zeros(len(forest.end)), np.zeros(len(forest.sides)), double, double_start)
+
+
+@step
+def _weigh(rows: Any, weights: np.ndarray | None, block: int) -> float:
+    if weights is None:
+        return float(count(rows))
+    return 0.0 if is_empty(rows) else sum_where(weights, block * BLOCK, rows)
+
+
+@kernel
+def count_misses(
+    forest: Forest,
+    first_tree: int,
+    last_tree: int,
+    rows: Binned,
+    weights: np.ndarray | None,
+    trail: np.ndarray,
+    misses: NearMisses,
+) -> None:
+    """Add these rows to the counts of a range of trees. `weights` has shape (blocks, BLOCK)."""
+    n_misses = 2 if len(misses.double_start) else 1
+    for tree in range(first_tree, last_tree):
+        for block in range(len(rows.bins)):
+            leaf = forest.tree_start[tree] - 1
+            while True:
+                leaf = next_leaf(forest, rows, block, tree, leaf + 1, trail, n_misses)
+                if leaf < 0:
+                    break
+                depth, first, last = forest.depth[leaf], forest.side_start[leaf], forest.side_start[leaf + 1]
+                misses.inside[leaf] += _weigh(within(trail, depth, 0), weights, block)
+                near = within(trail, depth, 1)
+                for a in range(first, last):
+                    missed = missing_side(trail, forest.depth[forest.sides[a]])
+                    misses.single[a] += _weigh(near & missed, weights, block)
+                if n_misses == 2:
+                    slot, near = misses.double_start[leaf], within(trail, depth, 2)
+                    for a in range(first, last - 1):
+                        missed = near & missing_side(trail, forest.depth[forest.sides[a]])
+                        for b in range(a + 1, last):
+                            both = missed & missing_side(trail, forest.depth[forest.sides[b]])
+                            misses.double[slot] += _weigh(both, weights, block)
+                            slot += 1
+
+
+def main_effects(forest: Forest, misses: NearMisses, value: np.ndarray) -> tuple[float, np.ndarray]:
+    """The mean of the sum of the trees, and each feature's PD less that mean, by bin (see `bin_start`).
+
+    `value` is each node's value divided by the total weight of the rows.
+    """
+    effects = np.zeros(forest.bin_start[-1])
+    return _main_effects(forest, misses, value, np.zeros(len(value)), effects), effects
+
+
+@kernel
+def _main_effects(
+    forest: Forest, misses: NearMisses, value: np.ndarray, height: np.ndarray, effects: np.ndarray
+) -> float:
+    mean = 0.0
+    for node in range(len(value) - 1, -1, -1):  # backwards, so a side is complete when it is reached
+        if forest.end[node] == node + 1:
+            inside = value[node] * misses.inside[node]
+            mean += inside
+            for a in range(forest.side_start[node], forest.side_start[node + 1]):
+                side = forest.sides[a]
+                height[side] += inside + value[node] * misses.single[a]
+                effects[forest.bin_start[forest.feature[side]]] -= inside
+        start = forest.bin_start[forest.feature[node]]
+        for run in range(forest.edge_start[node], forest.edge_start[node + 1], 2):
+            effects[start + forest.edges[run]] += height[node]
+            effects[start + forest.edges[run + 1]] -= height[node]
+    for j in range(len(forest.bin_start) - 1):
+        for place in range(forest.bin_start[j] + 1, forest.bin_start[j + 1]):
+            effects[place] += effects[place - 1]
+    return mean

@@ -1,0 +1,397 @@
+"""The front door: binds a model to data and hands each question to its method."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from interplay.data.intake import column_names
+from interplay.engines.runner import Runner
+from interplay.errors import check_choice
+from interplay.methods import ale, curves, displays, surfaces
+from interplay.methods.binding import bind
+from interplay.methods.grid_plan import plan_grids
+from interplay.methods.interactions import pairwise_h
+from interplay.methods.permutation import permutation_importance
+from interplay.methods.subject import MaxRows
+from interplay.methods.vivi import combine
+from interplay.results.curves import Curves
+from interplay.results.importance import Importance
+from interplay.results.interactions import Interactions
+from interplay.results.surfaces import Pairs, Surfaces, Zen
+from interplay.results.vivi import Vivi
+
+Scale = Literal["response", "link"] | None
+Percentiles = tuple[float, float]
+
+
+class Explainer:
+    """What a fitted model has learned from a table: which features matter, how each acts, which act together.
+
+    Parameters
+    ----------
+    model : anything with `predict` or `predict_proba`, a native booster, or a function from a table to
+        predictions. A function receives the kind of table, columns and dtypes that `X` has.
+    X : NumPy array, pandas or polars frame. If the model knows its columns, they are matched by name and
+        others are left out. It is not copied, so do not change it while you use the Explainer.
+    y : the response, or its column in `X`, which then never reaches the model. Optional.
+    sample_weight : a weight for each row, or their column in `X`. Weights act as repeated rows.
+    feature_names : names for an array's columns; by default x0, x1, ...
+    categorical_features : numeric columns to treat as categories.
+    engine : "tree" reads the model's trees, "predict" calls the model, and "auto" prefers "tree".
+    n_jobs : threads. None uses every core for our own kernels, and calls the model from one thread.
+    rng : a seed or generator, consumed once. Results do not depend on `n_jobs` or on the order of calls.
+    progress : whether to show progress; "auto" does for long work in a terminal or notebook.
+
+    Notes
+    -----
+    These keywords mean the same in every method.
+
+    scale : "response" (probability, expected value) or "link" (log-odds, log). Each prediction is
+        transformed, then averaged. Curves and surfaces default to the response; H to the scale on which the
+        model adds up.
+    target : a class label or output name. By default the second class of two, or else all.
+    max_rows : "auto" uses every row while the work fits a budget, and otherwise a seeded sample with a
+        standard error. None uses every row, and a number at most that many.
+    grid : "uniform", "quantile", "splits" (every split of a tree model), or a dict that gives features their
+        own values. By default the distinct values if there are at most `grid_resolution`, else "uniform".
+        Spaced points lie between the `percentiles`. Missing gets a slot of its own.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
+    >>> ex = Explainer(lambda X: X[:, 0] + X[:, 1] + X[:, 0] * X[:, 1], X)
+    >>> ex.partial_dependence()["x0"].values
+    array([-1.,  1.])
+    >>> float(ex.interactions()["x0", "x1"])
+    1.0
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        X: Any,
+        y: Any = None,
+        *,
+        sample_weight: Any = None,
+        feature_names: Sequence[str] | None = None,
+        categorical_features: Any = None,
+        engine: Literal["auto", "tree", "predict"] = "auto",
+        n_jobs: int | None = None,
+        rng: Any = 0,
+        progress: bool | Literal["auto"] = "auto",
+    ) -> None:
+        self._subject = bind(
+            model,
+            X,
+            y,
+            sample_weight=sample_weight,
+            feature_names=feature_names,
+            categorical_features=categorical_features,
+            engine=engine,
+            runner=Runner(n_jobs, progress),
+            rng=rng,
+        )
+
+    @property
+    def engine(self) -> str:
+        """ "tree" or "predict"."""
+        return self._subject.engine.name
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The columns that the model takes, in the order of X."""
+        return tuple(self._subject.number_of)
+
+    @property
+    def targets(self) -> tuple[Any, ...]:
+        """The model's class labels or output names."""
+        return self._subject.model.targets
+
+    def __repr__(self) -> str:
+        subject = self._subject
+        model = getattr(subject.model.estimator, "__name__", type(subject.model.estimator).__name__)
+        head = f"Explainer({model}, {len(subject.given):,} rows x {len(self.features)} features, {self.engine} engine)"
+        return "\n".join([head, *(f"Note: {note}" for note in (*subject.model.notes, *subject.engine.notes))])
+
+    def importance(
+        self,
+        kind: str = "permutation",
+        *,
+        features: Any = None,
+        loss: Any = "rmse",
+        n_repeats: int = 5,
+        groups: Any = None,
+        ratio: bool = False,
+        out_of_bag: bool | Literal["auto"] = "auto",
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Importance:
+        """How much each feature matters: the rise in a loss when it is shuffled.
+
+        Without `y`, it is the root mean square change in the prediction.
+
+        Parameters
+        ----------
+        loss : "rmse", "mse", "mae", "log_loss", "brier", "poisson", "gamma", "auc", a scikit-learn scorer
+            or its name, or a function of (y_true, y_pred).
+        groups : a dict from names to lists of features that are shuffled together.
+        ratio : divide the losses rather than subtract them.
+        out_of_bag : "auto" uses out-of-bag predictions when `X` is a bagged model's training data, because
+            shuffling the rows that a model has memorised makes noise look important.
+        """
+        check_choice("kind", kind, ("permutation",))
+        return permutation_importance(
+            self._subject,
+            self._subject.players(groups, features),
+            loss=loss,
+            n_repeats=n_repeats,
+            ratio=ratio,
+            out_of_bag=out_of_bag,
+            scale=scale,
+            target=target,
+            max_rows=max_rows,
+        )
+
+    def interactions(
+        self,
+        features: Any = None,
+        *,
+        normalize: bool = False,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Interactions:
+        """Friedman's H for each pair: the standard deviation over the rows of PD_jk - PD_j - PD_k.
+
+        It is in the units of the prediction. `normalize` divides it by the standard deviation of PD_jk,
+        which flatters weak pairs. Dependence between two features inflates their H: see `association`.
+        """
+        return pairwise_h(
+            self._subject, features, normalize=normalize, scale=scale, target=target, max_rows=max_rows
+        )
+
+    def vivi(
+        self,
+        features: Any = None,
+        *,
+        importance: str = "permutation",
+        loss: Any = "rmse",
+        n_repeats: int = 5,
+        normalize: bool = False,
+        reorder: bool = True,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Vivi:
+        """One matrix with `importance` on the diagonal and `interactions` off it; `scale` is that of H.
+
+        A requested column that the model does not take gets NaN. `reorder` puts strong features first and
+        those that interact side by side.
+        """
+        names = (
+            self.features
+            if features is None
+            else column_names(features, self._subject.whole.names, "features")
+        )
+        taken = None if features is None else [name for name in names if name in self.features] or names
+        shared: dict[str, Any] = {"target": target, "max_rows": max_rows}
+        diagonal = self.importance(importance, features=taken, loss=loss, n_repeats=n_repeats, **shared)
+        matrix = combine(
+            names, diagonal, self.interactions(taken, normalize=normalize, scale=scale, **shared)
+        )
+        return matrix.reorder() if reorder else matrix
+
+    def partial_dependence(
+        self,
+        features: Any = None,
+        *,
+        grid: Any = None,
+        grid_resolution: int = 50,
+        percentiles: Percentiles = (0.01, 0.99),
+        center: Any = False,
+        approx: bool = False,
+        by: Any = None,
+        by_bins: int | None = None,
+        background: Any = None,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Curves:
+        """The mean prediction with a feature set to each grid value in every row.
+
+        With dependent features this asks the model about rows unlike any real one; `ale` does not.
+
+        Parameters
+        ----------
+        center : True subtracts the value at the first grid point. A dict such as `{"age": 40}` gives some
+            features another centre, anywhere within their grid.
+        approx : use one typical row (see `exemplar`) in place of all rows. Fast, and wrong in shape for a
+            feature that interacts.
+        by : a column of X, or a label for each row, to get a curve for each segment. Numbers with more than
+            8 values are cut into 4 quantile bins, or into `by_bins`.
+        background : the rows to average over, as a table or a mask over X. It is never sampled.
+        """
+        subject = self._subject
+        plan = plan_grids(
+            subject, subject.features(features), grid, grid_resolution, percentiles, curves.MOST_LEVELS
+        )
+        return curves.dependence_curves(
+            subject,
+            plan,
+            subject.output(scale, target, "response"),
+            center=center,
+            approx=approx,
+            by=by,
+            by_bins=by_bins,
+            background=background,
+            max_rows=max_rows,
+        )
+
+    def ice(
+        self,
+        features: Any = None,
+        *,
+        n_curves: int | None = 100,
+        rows: Any = None,
+        grid: Any = None,
+        grid_resolution: int = 50,
+        percentiles: Percentiles = (0.01, 0.99),
+        center: Any = False,
+        approx: bool = False,
+        by: Any = None,
+        by_bins: int | None = None,
+        background: Any = None,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Curves:
+        """`partial_dependence`, with the individual curves of some rows. Curves that are not parallel interact.
+
+        Parameters
+        ----------
+        n_curves : how many rows to draw at random, in each segment; None for all.
+        rows : the positions of the rows, or a mask, in place of a random draw.
+        """
+        subject = self._subject
+        plan = plan_grids(
+            subject, subject.features(features), grid, grid_resolution, percentiles, curves.MOST_LEVELS
+        )
+        return curves.dependence_curves(
+            subject,
+            plan,
+            subject.output(scale, target, "response"),
+            center=center,
+            approx=approx,
+            by=by,
+            by_bins=by_bins,
+            background=background,
+            max_rows=max_rows,
+            ice=curves.IceRequest(n_curves, rows),
+        )
+
+    def ale(
+        self,
+        features: Any = None,
+        *,
+        n_bins: int | None = None,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Curves:
+        """Accumulated local effects: move each row across its own quantile bin only, and add up the changes.
+
+        Curves are centred on the data. `n_bins` defaults to between 10 and 40, more for more distinct values.
+        Unordered levels are put in order of similarity. The standard error comes from the spread within bins.
+        """
+        subject = self._subject
+        return ale.ale_curves(
+            subject, subject.features(features), subject.output(scale, target, "response"), n_bins, max_rows
+        )
+
+    def surfaces(
+        self,
+        pairs: Any = None,
+        *,
+        method: Literal["pd", "ale"] = "pd",
+        grid: Any = None,
+        grid_resolution: int = 20,
+        percentiles: Percentiles = (0.01, 0.99),
+        n_bins: int | None = None,
+        hull: bool = False,
+        approx: bool = False,
+        background: Any = None,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Surfaces:
+        """The effect of pairs of features: one pair, a list of them, or all.
+
+        Parameters
+        ----------
+        method : "pd" gives the mean prediction on a grid. "ale" gives only what the pair adds to the two
+            features' own effects, on `n_bins` quantile bins.
+        hull : give NaN for combinations that lie outside the data.
+        """
+        check_choice("method", method, ("pd", "ale"))
+        subject = self._subject
+        numbers, output = surfaces.feature_pairs(subject, pairs), subject.output(scale, target, "response")
+        if method == "ale":
+            if grid is not None or approx or background is not None:
+                raise ValueError(
+                    "ALE takes its bins from the data: use n_bins, not grid, approx or background."
+                )
+            return ale.ale_surfaces(subject, numbers, output, n_bins, hull, max_rows)
+        if n_bins is not None:
+            raise ValueError("n_bins is for method='ale'. For partial dependence, use grid_resolution.")
+        used = list(dict.fromkeys(j for pair in numbers for j in pair))
+        plan = plan_grids(subject, used, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
+        return surfaces.dependence_surfaces(
+            subject, numbers, plan, output, hull=hull, approx=approx, background=background, max_rows=max_rows
+        )
+
+    def pairs(
+        self,
+        features: Any = None,
+        *,
+        n_curves: int | None = 30,
+        grid: Any = None,
+        grid_resolution: int = 20,
+        percentiles: Percentiles = (0.01, 0.99),
+        hull: bool = False,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Pairs:
+        """The pairs matrix: ICE on the diagonal, surfaces above it and the data below.
+
+        By default all features or, of more than 10, the 6 with the strongest curves.
+        """
+        subject, output = self._subject, self._subject.output(scale, target, "response")
+        numbers, notes = displays.matrix_features(subject, features, output)
+        plan = plan_grids(subject, numbers, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
+        plan.notes.extend(notes)
+        return displays.pairs_matrix(subject, plan, output, n_curves, hull, max_rows)
+
+    def zen(
+        self,
+        path: Any = None,
+        *,
+        grid: Any = None,
+        grid_resolution: int = 20,
+        percentiles: Percentiles = (0.01, 0.99),
+        hull: bool = False,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Zen:
+        """Surfaces of consecutive features, to be drawn in a zigzag where neighbours share an axis.
+
+        `path` is a list of features, several lists (as from `Vivi.zen_path`), or "all". By default it runs
+        through the strongest pairs, strongest first.
+        """
+        subject, output = self._subject, self._subject.output(scale, target, "response")
+        paths = displays.zen_paths(subject, path, target, max_rows)
+        used = list(dict.fromkeys(j for part in paths for j in part))
+        plan = plan_grids(subject, used, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
+        return displays.zen(subject, paths, plan, output, hull, max_rows)

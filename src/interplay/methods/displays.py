@@ -1,0 +1,86 @@
+"""What the pairs matrix and the zen plot show."""
+
+from dataclasses import replace
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+
+from interplay.methods import curves, surfaces
+from interplay.methods.grid_plan import GridPlan, plan_grids
+from interplay.methods.interactions import pairwise_h
+from interplay.methods.subject import MaxRows, Subject
+from interplay.models import Output
+from interplay.results.axis import Observed
+from interplay.results.surfaces import Pairs, Zen
+from interplay.results.vivi import Vivi
+
+_MOST_IN_MATRIX = 10
+_MOST_POINTS = 1000
+_MOST_ZEN_PAIRS = 12
+
+
+def matrix_features(subject: Subject, features: Any, output: Output) -> tuple[list[int], list[str]]:
+    """The features asked for or, of too many to draw, those with the strongest curves; and a note if so."""
+    numbers = subject.features(features)
+    if len(numbers) < 2:
+        raise ValueError("A pairs matrix needs at least two features. For one, use ice().")
+    if features is not None or len(numbers) <= _MOST_IN_MATRIX:
+        return numbers, []
+    plan = plan_grids(subject, numbers, None, 10, (0.01, 0.99), surfaces.MOST_LEVELS)
+    strongest = curves.dependence_curves(subject, plan, output).ranked()[: _MOST_IN_MATRIX // 2 + 1]
+    note = f"These are the {len(strongest)} of {len(numbers)} features with the strongest curves. Name features for others."
+    return subject.features(strongest), [note]
+
+
+def pairs_matrix(
+    subject: Subject, plan: GridPlan, output: Output, n_curves: int | None, hull: bool, max_rows: MaxRows
+) -> Pairs:
+    pairs = list(combinations(plan.grids, 2))
+    joint = surfaces.dependence_surfaces(subject, pairs, plan, output, hull=hull, max_rows=max_rows)
+    single = curves.dependence_curves(
+        subject, plan, output, max_rows=max_rows, ice=curves.IceRequest(n_curves, None)
+    )
+    shown = subject.rows.take(subject.rows.pick(_MOST_POINTS, subject.rng("points")), None)
+    data = {subject.names[j]: Observed.of(shown.table[j]) for j in plan.grids}
+    info = replace(joint.info, exact=joint.info.exact and single.info.exact)
+    return Pairs(single, joint, data, subject.engine.predict(shown, output), info)
+
+
+def zen_paths(subject: Subject, path: Any, target: Any, max_rows: MaxRows) -> list[list[int]]:
+    """From None (the strongest pairs), "all", one list of features, or several."""
+    if len(subject.names) < 2:
+        raise ValueError("A zen plot needs at least two features. For one, use partial_dependence().")
+    if path is None:
+        path = _strongest_paths(subject, target, max_rows)
+    elif isinstance(path, str) and path == "all":
+        path = list(subject.number_of)
+    listed = [path] if isinstance(path, str) or all(np.ndim(key) == 0 for key in path) else path
+    paths = [
+        [subject.feature(key, "path") for key in ([part] if np.ndim(part) == 0 else part)] for part in listed
+    ]
+    if any(len(part) < 2 or any(j == k for j, k in pairwise(part)) for part in paths):
+        raise ValueError(
+            f"Each path needs at least two features, and neighbours that differ, unlike {path!r}."
+        )
+    return paths
+
+
+def _strongest_paths(subject: Subject, target: Any, max_rows: MaxRows) -> list[list[str]]:
+    found = pairwise_h(subject, None, normalize=False, scale=None, target=target, max_rows=max_rows)
+    strength = np.nan_to_num(found.info.by_output(found.values)).mean(axis=-1)
+    ranked = np.sort(strength[np.triu_indices(len(strength), 1)])[::-1]
+    if ranked[0] == 0:
+        return [list(found.features[: _MOST_ZEN_PAIRS + 1])]
+    n_pairs = min(_MOST_ZEN_PAIRS, max(len(ranked) // 5, len(strength) - 1), int((ranked > 0).sum()))
+    return Vivi(strength, found.features).zen_path(
+        float(np.nextafter(ranked[n_pairs - 1], 0)), method="strict", connect=False
+    )
+
+
+def zen(
+    subject: Subject, paths: list[list[int]], plan: GridPlan, output: Output, hull: bool, max_rows: MaxRows
+) -> Zen:
+    pairs = list({frozenset(pair): pair for path in paths for pair in pairwise(path)}.values())
+    found = surfaces.dependence_surfaces(subject, pairs, plan, output, hull=hull, max_rows=max_rows)
+    return Zen(tuple(tuple(subject.names[j] for j in path) for path in paths), found)

@@ -1,0 +1,103 @@
+"""From the grid options of a request to a grid for each feature."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from interplay.data.grids import Grid, spaced_points
+from interplay.data.profile import Profile
+from interplay.errors import check_count, unknown
+from interplay.methods.subject import Subject
+from interplay.models import Ensemble, UnreadableModel
+from interplay.results.axis import Axis
+
+_RULES = ("auto", "uniform", "quantile", "splits")
+_MOST_POINTS = 1_000_000
+
+
+@dataclass(frozen=True)
+class GridPlan:
+    grids: dict[int, Grid]
+    axes: dict[int, Axis]
+    notes: list[str]
+
+
+def plan_grids(
+    subject: Subject, features: Sequence[int], grid: Any, resolution: int, percentiles: Any, most_levels: int
+) -> GridPlan:
+    """`grid` is a rule, or a mapping from features to their values or rules."""
+    if check_count("grid_resolution", resolution, least=2) > _MOST_POINTS:
+        raise ValueError(f"grid_resolution is {resolution:,}; the limit is {_MOST_POINTS:,}.")
+    if np.shape(percentiles) != (2,) or not 0 <= percentiles[0] < percentiles[1] <= 1:
+        raise ValueError(
+            f"percentiles must be two rising numbers from 0 to 1, such as (0.01, 0.99), not {percentiles!r}."
+        )
+    if isinstance(grid, Mapping):
+        rules = {subject.feature(key, "grid"): values for key, values in grid.items()}
+    elif grid is None or isinstance(grid, str) or len(features) == 1:
+        rules = dict.fromkeys(features, grid)
+    else:
+        raise ValueError(
+            "With several features, grid must say whose values are whose: grid={'name': values}."
+        )
+
+    plan, ensemble = GridPlan({}, {}, []), None
+    for j in features:
+        rule = "auto" if rules.get(j) is None else rules[j]
+        profile, is_stepped = Profile(subject.rows.table[j], subject.rows.weights), False
+        if not isinstance(rule, str):
+            points = rule
+        elif rule not in _RULES:
+            raise unknown("grid", rule, "a rule", _RULES)
+        elif profile.column.has_levels:
+            points = commonest_levels(profile, most_levels, plan.notes)
+        elif rule == "splits":
+            ensemble = ensemble or _read_trees(subject)
+            points, is_stepped = _split_points(profile, ensemble, j), True
+        else:
+            points = spaced_points(profile, rule, resolution, percentiles)
+        plan.grids[j] = Grid.of(profile, points)
+        plan.axes[j] = Axis.of(plan.grids[j], is_stepped)
+    return plan
+
+
+def commonest_levels(profile: Profile, most: int, notes: list[str]) -> np.ndarray:
+    if len(profile.distinct) > most:
+        notes.append(
+            f"{profile.column.name!r} has {len(profile.distinct):,} levels; the {most} commonest are used."
+        )
+    return profile.commonest(most)
+
+
+def _read_trees(subject: Subject) -> Ensemble:
+    try:
+        return subject.model.read_trees(subject.rows.table)
+    except UnreadableModel as reason:
+        why = str(reason).rstrip(".")
+        raise ValueError(
+            f"grid='splits' needs the model's trees, but {why}. Use 'quantile' or 'uniform'."
+        ) from None
+
+
+def _split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndarray:
+    """The data's minimum, then the top of every stretch of its range over which the model is constant."""
+    distinct = profile.distinct
+    if len(distinct) < 2:
+        return distinct
+    splits = (ensemble.left >= 0) & (ensemble.feature == feature) & ~ensemble.is_categorical
+    cuts = np.unique(ensemble.threshold[splits])
+    if (splits & ensemble.zero_is_missing).any():
+        cuts = np.union1d(cuts, [-1e-30, 0.0])
+    low, high = distinct[[0, -1]].astype(np.float64)
+    inner = cuts[(low <= cuts) & (cuts < high)]
+    if profile.is_whole:
+        near = np.floor(inner).astype(np.int64)
+    else:  # the model may round to float32 first, and so carry a threshold over itself
+        single = inner.astype(np.float32)
+        near = np.concatenate([inner, single, np.nextafter(single, np.float32(-np.inf))])
+    candidates = np.union1d(near.astype(distinct.dtype), distinct)
+    candidates = candidates[(distinct[0] <= candidates) & (candidates <= distinct[-1])]
+    stretch = np.searchsorted(cuts, ensemble.encoders[feature](profile.column.holding(candidates)))
+    return np.union1d(distinct[:1], candidates[np.append(stretch[1:] != stretch[:-1], True)])

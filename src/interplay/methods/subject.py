@@ -1,0 +1,142 @@
+"""The model and data under study, as every method sees them."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from interplay.data.alignment import conform, named_like
+from interplay.data.column import Column
+from interplay.data.intake import column_name, column_names
+from interplay.data.rows import Rows
+from interplay.data.table import Table
+from interplay.engines.base import Engine
+from interplay.errors import check_count, listing
+from interplay.models import Model, OutOfBag, Output
+from interplay.results.base import Info
+
+MaxRows = int | Literal["auto"] | None
+
+_LEAST_SAMPLE = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Features are numbered by their place in `given.table`, which is the model's own order."""
+
+    engine: Engine
+    whole: Table  # X as the user gave it
+    given: Rows  # every row, with the model's columns
+    rows: Rows  # those of positive weight
+    y: tuple[Column, ...]
+    seed: int
+
+    @property
+    def model(self) -> Model:
+        return self.engine.model
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.rows.table.names
+
+    @cached_property
+    def number_of(self) -> dict[str, int]:
+        """Each feature's number, in the order of X."""
+        places = {name: place for place, name in enumerate(self.names)}
+        return {name: places[name] for name in self.whole.names if name in places}
+
+    @cached_property
+    def out_of_bag(self) -> OutOfBag | None:
+        return self.model.out_of_bag(self.given.table)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """A generator that depends on the seed and the purpose, not on what ran before."""
+        return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
+
+    def feature(self, key: Any, argument: str = "features") -> int:
+        name = column_name(key, self.whole.names, argument)
+        if name not in self.number_of:
+            raise ValueError(
+                f"{argument}: the model does not take {name!r}. Choose from {listing(self.number_of)}."
+            )
+        return self.number_of[name]
+
+    def features(self, keys: Any, argument: str = "features") -> list[int]:
+        """The numbers of the features asked for; of all, in the order of X, for None."""
+        if keys is None:
+            return list(self.number_of.values())
+        names = column_names(keys, self.whole.names, argument)
+        if not names:
+            raise ValueError(f"{argument} is empty. Name at least one of {listing(self.number_of)}.")
+        return [self.feature(name, argument) for name in names]
+
+    def players(self, groups: Any, features: Any = None) -> dict[str, list[int]]:
+        """Named groups of features, with each feature that is in no group on its own."""
+        named = groups.items() if isinstance(groups, Mapping) else [(None, group) for group in groups or ()]
+        owner: dict[int, tuple[str, list[int]]] = {}
+        for label, group in named:
+            members = self.features(group, "groups")
+            player = (" + ".join(self.names[j] for j in members) if label is None else str(label), members)
+            for j in members:
+                if owner.setdefault(j, player) is not player:
+                    raise ValueError(f"groups: {self.names[j]!r} is in two groups. Put it in one.")
+        players: dict[str, list[int]] = {}
+        for j in self.features(features):
+            name, members = owner.get(j, (self.names[j], [j]))
+            if players.setdefault(name, members) is not members:
+                raise ValueError(
+                    f"groups: the name {name!r} is used twice, or is another feature's. Rename the group."
+                )
+        return players
+
+    def output(self, scale: str | None, target: Any, default: Literal["response", "additive"]) -> Output:
+        name = self.y[0].name if len(self.y) == 1 and self.y[0].name != "y" else None
+        return self.model.output(scale, target, default=default, response_name=name)
+
+    def other_rows(self, other: Any, argument: str) -> tuple[Rows, Table]:
+        """The rows meant by a mask over X or by another table, and the table that their numbers refer to."""
+        if np.ndim(other) != 1:
+            whole = named_like(other, self.whole, self.rows.table, argument)
+            return Rows(conform(whole, self.rows.table)), whole
+        mask = np.asarray(other)
+        if mask.dtype != bool or len(mask) != len(self.given):
+            raise ValueError(
+                f"{argument} must be a table, or a mask of True and False for each of the {len(self.given)} rows "
+                f"of X, not {len(mask)} values of dtype {mask.dtype}. For one row, keep two dimensions: X[:1]."
+            )
+        if not self.given.weights_of(mask).any():
+            raise ValueError(f"{argument} selects no row of positive weight. Select at least one.")
+        return self.given.where(mask), self.whole
+
+    def background(self, other: Any) -> tuple[Rows, Table]:
+        if other is None:
+            return self.rows, self.whole
+        rows, whole = self.other_rows(other, "background")
+        return rows.weighty(), whole
+
+    def info(self, output: Output, n_rows: int, exact: bool, notes: Sequence[str] = ()) -> Info:
+        return Info(
+            output.scale,
+            output.targets,
+            self.engine.name,
+            n_rows,
+            exact,
+            output.units,
+            output.labels,
+            (*self.model.notes, *self.engine.notes, *notes),
+            self.whole.library,
+        )
+
+
+def row_limit(max_rows: MaxRows, n_rows: int, affordable: int) -> int:
+    """How many of the rows to use."""
+    if max_rows is None:
+        return n_rows
+    if isinstance(max_rows, str) and max_rows == "auto":
+        return min(n_rows, max(affordable, _LEAST_SAMPLE))
+    return min(n_rows, check_count("max_rows (or 'auto', or None for every row)", max_rows, least=2))

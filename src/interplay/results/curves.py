@@ -1,0 +1,261 @@
+"""Partial dependence, ICE and ALE curves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from interplay.errors import unknown
+from interplay.results.axis import Axis, Observed, slot_values, value_columns
+from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.clusters import Clusters, cluster_curves
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Method = Literal["pd", "approx", "ale"]
+METHOD_NAMES: dict[str, str] = {
+    "pd": "Partial dependence",
+    "approx": "Approximate partial dependence",
+    "ale": "Accumulated local effects",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(Frozen):
+    """One feature's effect.
+
+    The properties have axes [segment], [row], grid, [output], where segment and output exist only if there
+    are several. The fields always have all their axes, with a last slot for missing values if `axis` has one.
+    """
+
+    axis: Axis
+    means: np.ndarray  # (segments, slots, outputs)
+    errors: np.ndarray
+    lines: np.ndarray | None = None  # (segments, rows, slots, outputs); NaN pads a small segment
+    line_weights: np.ndarray | None = None  # (segments, rows)
+    center: Any = None
+    clustering: Clusters | None = None
+
+    def _public(self, array: np.ndarray) -> Any:
+        array = array[..., 0] if self.means.shape[-1] == 1 else array
+        return array[0] if len(self.means) == 1 else array
+
+    def _at_grid(self, array: np.ndarray | None) -> Any:
+        return None if array is None else self._public(array[..., : len(self.grid), :])
+
+    def _at_missing(self, array: np.ndarray | None) -> Any:
+        return self._public(array[..., -1, :]) if array is not None and self.axis.has_missing else None
+
+    @property
+    def name(self) -> str:
+        return self.axis.name
+
+    @property
+    def grid(self) -> np.ndarray:
+        """The values evaluated: points, bin edges or levels."""
+        return self.axis.grid
+
+    @property
+    def values(self) -> np.ndarray:
+        return self._at_grid(self.means)
+
+    @property
+    def std_error(self) -> np.ndarray:
+        return self._at_grid(self.errors)
+
+    @property
+    def missing(self) -> Any:
+        """The value when the feature is missing; None if it never is."""
+        return self._at_missing(self.means)
+
+    @property
+    def missing_std_error(self) -> Any:
+        return self._at_missing(self.errors)
+
+    @property
+    def individual(self) -> np.ndarray | None:
+        """The ICE curves."""
+        return self._at_grid(self.lines)
+
+    @property
+    def individual_missing(self) -> np.ndarray | None:
+        return self._at_missing(self.lines)
+
+    @property
+    def strength(self) -> float:
+        """The curve's standard deviation over the data, as a root mean square over segments and outputs."""
+        shares = self.axis.shares if self.axis.shares.any() else None
+        deviations = self.means - np.average(self.means, axis=1, weights=shares, keepdims=True)
+        return float(np.sqrt(np.average(deviations**2, axis=1, weights=shares).mean()))
+
+    def cluster(self, k: int, on: Literal["values", "slopes"] = "values") -> Curve:
+        """Group the ICE curves by k-means, filling `clusters`, `cluster_means` and `cluster_sizes`."""
+        if self.lines is None or self.line_weights is None:
+            raise ValueError("Only ICE curves can be clustered. Compute them with Explainer.ice().")
+        return replace(self, clustering=cluster_curves(self.axis, self.lines, self.line_weights, k, on))
+
+    @property
+    def clusters(self) -> np.ndarray | None:
+        """Each row's cluster, numbered from the largest; -1 where a segment is padded."""
+        if self.clustering is None:
+            return None
+        return self.clustering.labels[0] if len(self.means) == 1 else self.clustering.labels
+
+    @property
+    def cluster_means(self) -> np.ndarray | None:
+        """The mean ICE curve of each cluster: (clusters, grid, [output])."""
+        if self.clustering is None:
+            return None
+        means = self.clustering.means[:, : len(self.grid)]
+        return means[..., 0] if means.shape[-1] == 1 else means
+
+    @property
+    def cluster_sizes(self) -> np.ndarray | None:
+        return None if self.clustering is None else self.clustering.sizes
+
+    def part(self, segments: slice, outputs: slice) -> Curve:
+        means, errors, lines = (
+            a if a is None else a[segments, ..., outputs] for a in (self.means, self.errors, self.lines)
+        )
+        weights = None if self.line_weights is None else self.line_weights[segments]
+        clustering = self.clustering and self.clustering.part(segments, outputs)
+        return Curve(self.axis, means, errors, lines, weights, self.center, clustering)  # type: ignore[arg-type]
+
+    def __repr__(self) -> str:
+        return f"Curve({self.name!r}, {len(self.grid)} points{' and missing' * self.axis.has_missing})"
+
+
+@dataclass(frozen=True, eq=False)
+class IceRows(Frozen):
+    """The rows behind ICE curves, each array with axes (segments, rows)."""
+
+    numbers: np.ndarray  # positions in X, or in the background; -1 pads a small segment
+    predictions: np.ndarray  # (segments, rows, outputs)
+    columns: dict[str, Observed]  # flat over segments and rows, to colour curves by
+
+    def part(self, segments: slice, outputs: slice) -> IceRows:
+        places = np.arange(self.numbers.size).reshape(self.numbers.shape)[segments].ravel()
+        columns = {name: column.take(places) for name, column in self.columns.items()}
+        return IceRows(self.numbers[segments], self.predictions[segments, :, outputs], columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Curves(Frozen, Mapping[str, Curve]):
+    """A `Curve` for each feature, by name.
+
+    Attributes
+    ----------
+    method : "pd", "approx" or "ale".
+    segments : the segments' labels, if the curves were computed `by` something; `by` is its name.
+    """
+
+    curves: dict[str, Curve]
+    info: Info
+    method: Method = "pd"
+    segments: tuple[Any, ...] = ()
+    by: str = ""
+    ice_rows: IceRows | None = None
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __getitem__(self, name: str) -> Curve:
+        if name not in self.curves:
+            raise KeyError(str(unknown("feature", name, "among these curves", self.curves)))
+        return self.curves[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.curves)
+
+    def __len__(self) -> int:
+        return len(self.curves)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(self.curves)
+
+    @property
+    def rows(self) -> np.ndarray | None:
+        """The position of each ICE curve's row."""
+        if self.ice_rows is None:
+            return None
+        return self.ice_rows.numbers if len(self.segments) > 1 else self.ice_rows.numbers[0]
+
+    def ranked(self) -> list[str]:
+        """The features, strongest effect first."""
+        return sorted(self.curves, key=lambda name: -self.curves[name].strength)
+
+    def sel(self, target: Any = None, segment: Any = None) -> Curves:
+        """The curves of one target, one segment, or both."""
+        info, outputs = self.info.select_slice(target)
+        chosen = slice(None)
+        if segment is not None:
+            if segment not in self.segments:
+                raise unknown("segment", segment, "a segment of these curves", self.segments)
+            chosen = slice(self.segments.index(segment), self.segments.index(segment) + 1)
+        return replace(
+            self,
+            curves={name: curve.part(chosen, outputs) for name, curve in self.curves.items()},
+            info=info,
+            segments=self.segments[chosen],
+            ice_rows=self.ice_rows and self.ice_rows.part(chosen, outputs),
+        )
+
+    def cluster(self, k: int, on: Literal["values", "slopes"] = "values") -> Curves:
+        """Group each feature's ICE curves by k-means on their centred values or on their slopes."""
+        return replace(self, curves={name: curve.cluster(k, on) for name, curve in self.curves.items()})
+
+    def to_frame(self, individual: bool = False) -> Any:
+        """A row for each feature, segment, grid point and target; with `individual`, for each ICE curve too."""
+        if individual and self.ice_rows is None:
+            raise ValueError("These curves have no ICE lines. Compute them with Explainer.ice().")
+        numbers = (
+            self.ice_rows.numbers if individual and self.ice_rows else np.zeros((len(self.segments) or 1, 1))
+        )
+        segment, line = np.nonzero(numbers >= 0)
+        curves = list(self.curves.values())
+        # For each curve: (segment and line, slot)
+        cells = [np.indices((len(line), curve.axis.n_slots)).reshape(2, -1) for curve in curves]
+        which = np.concatenate([cell[0] for cell in cells])
+        keys = {"feature": np.repeat(self.features, [cell.shape[1] for cell in cells])}
+        if self.segments:
+            keys["segment"] = np.array([str(label) for label in self.segments])[segment[which]]
+        if individual:
+            keys["row"] = numbers[segment, line][which]
+        if individual and curves[0].clustering:
+            labels = (
+                c.clustering.labels[segment, line][cell[0]]
+                for c, cell in zip(curves, cells, strict=True)
+                if c.clustering
+            )
+            keys["cluster"] = np.concatenate(list(labels))
+        keys |= value_columns([slot_values(c.axis, cell[1]) for c, cell in zip(curves, cells, strict=True)])
+        if individual:
+            values = {"effect": [c.lines[segment, line] for c in curves if c.lines is not None]}
+        else:
+            values = {"effect": [c.means for c in curves], "std_error": [c.errors for c in curves]}
+        return tidy(
+            self.info, keys, {name: np.concatenate(parts, axis=None) for name, parts in values.items()}
+        )
+
+    def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
+        """A panel for each feature. See `interplay.plots.curves.plot_curves` for the options."""
+        from interplay.plots.curves import plot_curves
+
+        return plot_curves(self, features, **options)
+
+    def __repr__(self) -> str:
+        rows = [
+            (c.name, c.axis.kind, c.axis.n_slots, c.means.min(), c.means.max()) for c in self.curves.values()
+        ]
+        title = (
+            METHOD_NAMES[self.method]
+            + (" with ICE" if self.ice_rows else "")
+            + (f" by {self.by}" if self.by else "")
+        )
+        return describe(title, self.info, ("feature", "kind", "points", "lowest", "highest"), rows)

@@ -1,0 +1,125 @@
+"""Pairwise interaction strength."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from interplay.errors import check_count, unknown
+from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.vivi import Vivi
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Interactions(Frozen):
+    """Friedman's H (the root, not the square) of each pair of features.
+
+    Attributes
+    ----------
+    values, std_error : shape (features, features, [output]), symmetric, with a zero diagonal.
+        NaN marks a pair that was screened out.
+    lower, upper : a 95% interval for our own sampling; equal to `values` when exact.
+    squared : H squared. When sampled it is unbiased, and so may be negative.
+    association : (features, features) dependence in the data, from 0 to 1. Strong dependence inflates H.
+    """
+
+    features: tuple[str, ...]
+    values: np.ndarray
+    std_error: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    squared: np.ndarray
+    association: np.ndarray
+    normalized: bool
+    info: Info
+
+    def __getitem__(self, pair: tuple[str, str]) -> Any:
+        for name in pair:
+            if name not in self.features:
+                raise KeyError(str(unknown("pair", name, "a feature of this result", self.features)))
+        return self.values[self.features.index(pair[0]), self.features.index(pair[1])]
+
+    @property
+    def uncertain(self) -> np.ndarray:
+        """Pairs whose sampled H is not told apart from 0."""
+        return (self.lower == 0) & (self.upper > 0)
+
+    @property
+    def label(self) -> str:
+        output = self.info.units if self.info.has_output_axis else self.info.labels[0]
+        return f"{'normalised H' if self.normalized else 'H'} ({output})"
+
+    def _ranked_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        first, second = np.triu_indices(len(self.features), 1)
+        order = np.argsort(-self.info.by_output(self.values)[first, second].mean(axis=1), kind="stable")
+        return first[order], second[order]
+
+    def top(self, k: int) -> list[tuple[str, str]]:
+        """The k strongest pairs."""
+        first, second = (places[: check_count("k", k)] for places in self._ranked_pairs())
+        return [(self.features[j], self.features[i]) for j, i in zip(first, second, strict=True)]
+
+    def sel(self, target: Any = None) -> Interactions:
+        info, index = self.info.select(target)
+        arrays = {
+            name: getattr(self, name)[index] for name in ("values", "std_error", "lower", "upper", "squared")
+        }
+        return replace(self, info=info, **arrays)
+
+    def to_frame(self) -> Any:
+        """A row for each pair and target, strongest pairs first."""
+        pairs, names = self._ranked_pairs(), np.array(self.features)
+        keys = {
+            "feature_1": names[pairs[0]],
+            "feature_2": names[pairs[1]],
+            "association": self.association[pairs],
+        }
+        arrays = {"h": self.values, "std_error": self.std_error, "lower": self.lower, "upper": self.upper}
+        return tidy(self.info, keys, {name: array[pairs] for name, array in arrays.items()})
+
+    def as_vivi(self) -> Vivi:
+        """The matrix with an unknown diagonal, for its displays and zen paths."""
+        values = self.values.copy()
+        values[np.diag_indices(len(self.features))] = np.nan
+        how = "exact on" if self.info.exact else "sampled from"
+        return Vivi(
+            values,
+            self.features,
+            info=self.info,
+            std_error=self.std_error,
+            association=self.association,
+            uncertain=self.uncertain,
+            interaction_label=f"Interaction: {self.label}",
+            caption=f"H {how} {self.info.n_rows:,} rows.",
+        )
+
+    def plot(self, **options: Any) -> Axes | Figure:
+        """A heatmap, with the options of `Vivi.heatmap`."""
+        return self.as_vivi().reorder().heatmap(**options)
+
+    def __repr__(self) -> str:
+        values, errors = self.info.by_output(self.values), self.info.by_output(self.std_error)
+        several = self.info.has_output_axis
+        header = (
+            "first",
+            "second",
+            *(map(str, self.info.targets) if several else ("H", "std_error")),
+            "association",
+        )
+        rows = [
+            (
+                self.features[j],
+                self.features[k],
+                *values[j, k],
+                *(() if several else errors[j, k]),
+                self.association[j, k],
+            )
+            for j, k in zip(*self._ranked_pairs(), strict=True)
+        ]
+        return describe(f"Interactions: {self.label}", self.info, header, rows)

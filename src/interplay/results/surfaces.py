@@ -1,0 +1,214 @@
+"""Effects of pairs of features, alone or arranged as a pairs matrix or a zen plot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from interplay.errors import listing
+from interplay.results.axis import Axis, Observed, slot_values, value_columns
+from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.curves import METHOD_NAMES, Curves
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Surface(Frozen):
+    """The effect of two features together.
+
+    The properties have axes (first grid, second grid, [output]). The fields always have the output axis,
+    and a last slot for missing values along each axis that has one. NaN marks points outside the hull.
+    """
+
+    axes: tuple[Axis, Axis]
+    means: np.ndarray  # (first slots, second slots, outputs)
+    errors: np.ndarray
+    empty: np.ndarray | None = None  # for ALE, the cells between grid points that hold no row
+
+    def _public(self, array: np.ndarray) -> np.ndarray:
+        return array[..., 0] if self.means.shape[-1] == 1 else array
+
+    @property
+    def features(self) -> tuple[str, str]:
+        return self.axes[0].name, self.axes[1].name
+
+    @property
+    def grid(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.axes[0].grid, self.axes[1].grid
+
+    @property
+    def values(self) -> np.ndarray:
+        return self._public(self.means[: len(self.grid[0]), : len(self.grid[1])])
+
+    @property
+    def std_error(self) -> np.ndarray:
+        return self._public(self.errors[: len(self.grid[0]), : len(self.grid[1])])
+
+    @property
+    def missing(self) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """For each feature, the values along the other's grid when it is missing; None if it never is."""
+        first, second = self.axes
+        return (
+            self._public(self.means[-1, : len(second.grid)]) if first.has_missing else None,
+            self._public(self.means[: len(first.grid), -1]) if second.has_missing else None,
+        )
+
+    @property
+    def strength(self) -> float:
+        """The root mean square, over the data's shares, of what the two curves alone cannot give."""
+        known = ~np.isnan(self.means)
+        weights = known * np.outer(*(axis.shares + 1e-12 for axis in self.axes))[..., None]
+        rest = np.where(known, self.means, 0.0)
+        for along in (0, 1) * (1 if known.all() else 10):
+            totals = np.maximum(weights.sum(along, keepdims=True), 1e-300)
+            rest = rest - (weights * rest).sum(along, keepdims=True) / totals
+        return float(np.sqrt((weights * rest**2).sum() / max(weights.sum(), 1e-300)))
+
+    def transposed(self) -> Surface:
+        empty = None if self.empty is None else self.empty.T
+        return Surface(self.axes[::-1], self.means.swapaxes(0, 1), self.errors.swapaxes(0, 1), empty)
+
+    def __repr__(self) -> str:
+        return f"Surface({self.features[0]!r} x {self.features[1]!r}, {len(self.grid[0])} x {len(self.grid[1])} points)"
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces(Frozen, Mapping[tuple[str, str], Surface]):
+    """A `Surface` for each pair of names. Asking for a pair in the other order transposes it."""
+
+    surfaces: dict[tuple[str, str], Surface]
+    info: Info
+    method: Literal["pd", "approx", "ale"] = "pd"
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __getitem__(self, pair: tuple[str, str]) -> Surface:
+        if pair in self.surfaces:
+            return self.surfaces[pair]
+        if pair[::-1] in self.surfaces:
+            return self.surfaces[pair[::-1]].transposed()
+        raise KeyError(f"There is no surface for {pair!r}. Choose from {listing(self.surfaces)}.")
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return iter(self.surfaces)
+
+    def __len__(self) -> int:
+        return len(self.surfaces)
+
+    @property
+    def pairs(self) -> tuple[tuple[str, str], ...]:
+        return tuple(self.surfaces)
+
+    def ranked(self) -> list[tuple[str, str]]:
+        """The pairs, least additive first."""
+        return sorted(self.surfaces, key=lambda pair: -self.surfaces[pair].strength)
+
+    def sel(self, target: Any = None) -> Surfaces:
+        info, outputs = self.info.select_slice(target)
+        chosen = {
+            pair: replace(surface, means=surface.means[..., outputs], errors=surface.errors[..., outputs])
+            for pair, surface in self.surfaces.items()
+        }
+        return replace(self, surfaces=chosen, info=info)
+
+    def to_frame(self) -> Any:
+        """A row for each pair, grid point and target."""
+        surfaces = list(self.surfaces.values())
+        cells = [np.indices(surface.means.shape[:2]).reshape(2, -1) for surface in surfaces]
+        keys = {}
+        for side, suffix in enumerate(("_1", "_2")):
+            keys[f"feature{suffix}"] = np.repeat(
+                [pair[side] for pair in self], [cell.shape[1] for cell in cells]
+            )
+            parts = [slot_values(s.axes[side], cell[side]) for s, cell in zip(surfaces, cells, strict=True)]
+            keys |= value_columns(parts, suffix)
+        values = {"effect": [s.means for s in surfaces], "std_error": [s.errors for s in surfaces]}
+        return tidy(
+            self.info, keys, {name: np.concatenate(parts, axis=None) for name, parts in values.items()}
+        )
+
+    def plot(self, pairs: Any = None, **options: Any) -> Axes | Figure:
+        """A panel for each pair. See `interplay.plots.surfaces.plot_surfaces` for the options."""
+        from interplay.plots.surfaces import plot_surfaces
+
+        return plot_surfaces(self, pairs, **options)
+
+    def __repr__(self) -> str:
+        rows = [
+            (*pair, " x ".join(map(str, s.means.shape[:2])), s.strength) for pair, s in self.surfaces.items()
+        ]
+        return describe(
+            f"{METHOD_NAMES[self.method]} of pairs",
+            self.info,
+            ("first", "second", "points", "non-additive"),
+            rows,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs(Frozen):
+    """The pairs matrix: ICE `curves`, all their `surfaces`, and some rows of `data` with their `predictions`."""
+
+    curves: Curves
+    surfaces: Surfaces
+    data: dict[str, Observed]
+    predictions: np.ndarray  # (rows, outputs)
+    info: Info
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.curves.features
+
+    def sel(self, target: Any = None) -> Pairs:
+        info, outputs = self.info.select_slice(target)
+        return Pairs(
+            self.curves.sel(target), self.surfaces.sel(target), self.data, self.predictions[:, outputs], info
+        )
+
+    def to_frame(self) -> Any:
+        """The table of the surfaces. The curves have their own."""
+        return self.surfaces.to_frame()
+
+    def plot(self, **options: Any) -> Figure:
+        """See `interplay.plots.pairs.plot_pairs` for the options."""
+        from interplay.plots.pairs import plot_pairs
+
+        return plot_pairs(self, **options)
+
+    def __repr__(self) -> str:
+        rows = [(name, curve.axis.kind, curve.strength) for name, curve in self.curves.items()]
+        return describe("Pairs matrix", self.info, ("feature", "kind", "strength"), rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Zen(Frozen):
+    """The `surfaces` of consecutive features along some `paths`."""
+
+    paths: tuple[tuple[str, ...], ...]
+    surfaces: Surfaces
+
+    @property
+    def info(self) -> Info:
+        return self.surfaces.info
+
+    def sel(self, target: Any = None) -> Zen:
+        return Zen(self.paths, self.surfaces.sel(target))
+
+    def to_frame(self) -> Any:
+        return self.surfaces.to_frame()
+
+    def plot(self, **options: Any) -> Figure:
+        """See `interplay.plots.zen.plot_zen` for the options."""
+        from interplay.plots.zen import plot_zen
+
+        return plot_zen(self, **options)
+
+    def __repr__(self) -> str:
+        return describe("Zen plot", self.info, ("path",), [(" - ".join(path),) for path in self.paths])
