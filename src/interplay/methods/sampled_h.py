@@ -85,7 +85,7 @@ class Draws:
         ) - self.variance / _N_BACKGROUND
 
     def doubt(self) -> np.ndarray:
-        """How large an H could be hiding, if it is not told apart from 0 or rests on a few rare rows."""
+        """The range in which H could lie, if it is not told apart from 0 or rests on rare rows; else 0."""
         estimate = Estimate.of_mean(self.terms)
         second, fourth = (
             (self.mean**2 + self.variance * (1 - 1 / _N_BACKGROUND)).mean(axis=0),
@@ -94,7 +94,8 @@ class Draws:
         is_rare = second**2 < _RARE * fourth
         # Three unseen points with differences as large as the rare ones seen.
         unseen = np.divide(3 * fourth, second * len(self.mean), out=np.zeros_like(second), where=is_rare)
-        return np.sqrt(np.maximum(estimate.upper + unseen, 0.0)) * (is_rare | (estimate.lower <= 0))
+        lower, upper = np.sqrt(np.maximum([estimate.lower, estimate.upper + unseen], 0.0))
+        return (upper - lower) * (is_rare | (lower == 0))
 
 
 class Design:

@@ -128,7 +128,7 @@ class Subject:
             exact,
             output.units,
             output.labels,
-            (*self.model.notes, *self.engine.notes, *notes),
+            (*notes, *self.model.notes, *self.engine.notes),
             self.whole.library,
         )
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from interplay.data.column import Column
-from interplay.engines.tree.jit import kernel, step
+from interplay.engines.tree.jit import kernel, plain, step
 from interplay.models.ensemble import Ensemble
 
 
@@ -62,9 +62,9 @@ class Binning:
             self.splits,
             is_split,
             node_bin,
-            *(np.require(flags, bool, "CW") for flags in (ensemble.missing_left, ensemble.zero_is_missing)),
-            zero_bin,
-            np.require(ensemble.is_categorical, bool, "CW"),
+            *(plain(flags, bool) for flags in (ensemble.missing_left, ensemble.zero_is_missing)),
+            zero_bin.astype(np.int64),
+            plain(ensemble.is_categorical, bool),
             ensemble.listed_start.astype(np.int64),
             listed_bin,
             bool(ensemble.listed_go_left),
@@ -79,7 +79,7 @@ class Binning:
     def _search(self, feature: int, values: np.ndarray) -> np.ndarray:
         bins = np.empty(len(values), np.int32)
         if len(values):
-            _search(self._cuts[feature], np.require(values, np.float64, "CW"), bins)
+            _search(self._cuts[feature], plain(values, np.float64), bins)
         return bins
 
 

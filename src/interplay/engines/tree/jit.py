@@ -10,6 +10,7 @@ from numba.core import event
 
 # No fastmath: it assumes that there is no NaN. Threads come from the runner, which is safe after a fork.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -22,7 +23,12 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a piece of a kernel. It cannot allocate, and so pays for no reference counting."""
-    return njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    return njit(**_OPTIONS, **_INLINED)(function)
+
+
+def plain(array: np.ndarray, dtype: Any) -> np.ndarray:
+    """Contiguous and writable, as Numba would compile a kernel again for any other kind of array."""
+    return np.require(array, dtype, ("C", "W"))
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:

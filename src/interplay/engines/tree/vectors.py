@@ -9,13 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WORDS = 8
 BLOCK = 64 * WORDS  # rows
 LANES = 8  # doubles in one masked addition
+
+intrinsic: Callable[[Any], Any] = extending.intrinsic  # whose own annotations count the typing context
 
 _I1, _I32, _I64, _F64 = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 _SET = ir.VectorType(_I64, WORDS)

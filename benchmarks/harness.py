@@ -1,0 +1,84 @@
+"""Timing, and the rows of the results table."""
+
+import contextlib
+import io
+import time
+import warnings
+from dataclasses import dataclass
+
+BENCHMARKS = {}
+
+
+def benchmark(function):
+    """Register a generator of rows. It takes the number of threads."""
+    BENCHMARKS[function.__name__] = function
+    return function
+
+
+@dataclass
+class Row:
+    work: str
+    ours: str
+    peer: str
+    outcome: str
+    target: str
+    met: bool
+
+    def __str__(self):
+        target = self.target if self.met else f"{self.target} (**missed**)"
+        return f"| {self.work} | {self.ours} | {self.peer} | {self.outcome} | {target} |"
+
+
+HEADER = "| Work | interplay | Compared with | Result | Target |\n|---|---|---|---|---|"
+
+
+def timed(work, runs=5, patience=4.0):
+    """The best time of several runs (fewer once `patience` seconds are spent), and the result."""
+    times = []
+    with (
+        warnings.catch_warnings(),
+        contextlib.redirect_stdout(io.StringIO()),
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
+        warnings.simplefilter("ignore")
+        while len(times) < runs and sum(times) < patience:
+            start = time.perf_counter()
+            result = work()
+            times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def ours(work):
+    """Like `timed`, after a run that loads or compiles the kernels."""
+    work()
+    return timed(work)
+
+
+def duration(seconds):
+    return (
+        f"{seconds:.0f} s"
+        if seconds >= 100
+        else f"{seconds:.3g} s"
+        if seconds >= 1
+        else f"{1000 * seconds:.0f} ms"
+    )
+
+
+def race(work, seconds, peers, target):
+    """Against the fastest of `peers`, a dict of seconds. A name ending in * was timed on part of the work."""
+    ratio = min(peers.values()) / seconds
+    listed = ", ".join(
+        f"{name} {duration(peers[name])}".replace("*", r"\*") for name in sorted(peers, key=peers.get)
+    )
+    return Row(
+        work,
+        duration(seconds),
+        listed,
+        f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x",
+        f"{target:g}x",
+        ratio >= target,
+    )
+
+
+def deadline(work, seconds, limit):
+    return Row(work, duration(seconds), "", "", f"under {limit:g} s", seconds < limit)
