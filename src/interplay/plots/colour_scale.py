@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,19 +26,26 @@ class ColourScale:
     colormap: Colormap
     norm: Normalize
     extend: str
+    tick_rule: Callable[[float], dict[float, str]] | None = None  # replaces `ticks`, as for dates
 
     @classmethod
     def fit(
-        cls, values: np.ndarray, label: str, palette: style.Palette, limits: Limits | None, role: str
+        cls,
+        values: np.ndarray,
+        label: str,
+        palette: style.Palette,
+        limits: Limits | None,
+        role: str = "",
+        span: tuple[float, float] | None = None,
     ) -> ColourScale:
-        """A scale over the values and 0, unless limits are given. `role` names the arguments in errors."""
-        least = float(np.nanmin(values, initial=0))
-        most = float(np.nanmax(values, initial=0))
-        low, high = _resolved((None, None) if limits is None else limits, least, most, f"{role}_limits")
+        """A scale over `limits`, else `span`, else the values and 0. `role` names the arguments in errors."""
+        least, most = span or (float(np.nanmin(values, initial=0)), float(np.nanmax(values, initial=0)))
+        prefix = f"{role}_" if role else ""
+        low, high = resolve_limits(limits, least, most, f"{prefix}limits")
         extend = [["neither", "max"], ["min", "both"]][bool((values < low).any())][
             bool((values > high).any())
         ]
-        return cls(label, style.as_colormap(palette, f"{role}_palette"), Normalize(low, high), extend)
+        return cls(label, style.as_colormap(palette, f"{prefix}palette"), Normalize(low, high), extend)
 
     def share(self, values: np.ndarray) -> np.ndarray:
         """How far along the scale each value lies, from 0 to 1. Unknown values count as 0."""
@@ -48,6 +56,8 @@ class ColourScale:
 
     def ticks(self, length: float) -> dict[float, str]:
         """Round values and their labels, for a bar of this many inches."""
+        if self.tick_rule:
+            return self.tick_rule(length)
         low, high = self.norm.inverse([0.0, 1.0])
         locator = MaxNLocator(int(np.clip(length / 0.35, 2, 5)), steps=[1, 2, 5, 10])
         slack = 1e-9 * (high - low)
@@ -64,12 +74,26 @@ class ColourScale:
         ax.tick_params(length=2, pad=2, color=style.RULE, labelcolor=style.INK, labelsize=size - 0.5)
 
 
-def _resolved(limits: Any, least: float, most: float, argument: str) -> tuple[float, float]:
+def span_of(*arrays: np.ndarray) -> tuple[float, float]:
+    """The least and the greatest finite value, moved apart if only rounding separates them."""
+    finite = [part for part in (array[np.isfinite(array)] for array in arrays) if part.size]
+    low = float(min((part.min() for part in finite), default=0))
+    high = float(max((part.max() for part in finite), default=0))
+    if high - low > 1e-12 * abs(high):
+        return low, high
+    margin = 0.05 * abs(high) or 1.0
+    return low - margin, high + margin
+
+
+def resolve_limits(limits: Any, least: float, most: float, argument: str) -> tuple[float, float]:
+    """The user's limits, with `least` and `most` for the ends left open."""
     problem = (
         f"{argument} must be (low, high) with low < high, and None for an automatic end; not {limits!r}."
     )
     try:
-        low, high = (None if end is None else float(end) for end in limits)
+        low, high = (
+            None if end is None else float(end) for end in ((None, None) if limits is None else limits)
+        )
     except (TypeError, ValueError):
         raise ValueError(problem) from None
     if low is None:

@@ -26,8 +26,10 @@ _BAR_GAP = 0.28
 _LONGEST_BAR = 2.3
 _BARS_ALLOWANCE = 1.0
 _KEY_HANDLE = 0.45
-_KEY_ROW = 0.19
+KEY_ROW = 0.19
 _NARROWEST_FOOTER = 4.0
+
+Key = tuple[Artist, str]
 
 
 class Block(NamedTuple):
@@ -45,7 +47,7 @@ class Sheet:
 
     titles: Sequence[str]
     scales: Sequence[ColourScale]
-    keys: Sequence[tuple[Artist, str]]
+    keys: Sequence[Key]
     caption: str
 
     def room(self, ax: Axes) -> tuple[float, float]:
@@ -60,25 +62,40 @@ class Sheet:
         title_width = block.width if ax is None else min(slot_size(ax)[0] - _BARS_ALLOWANCE, block.width)
         head = self._title_height(title_width) + block.top
         step_x, step_y = block.left + block.width + _GAP, head + block.height + _GAP
-        bars = _Bars(self.scales, rows * step_y - head - _GAP)
-        width, edge = columns * step_x + bars.width, _EDGE if ax is None else 0
-        footer_width = max(width, _NARROWEST_FOOTER) if ax is None else slot_size(ax)[0]
-        footer = self._footer_height(footer_width)
-        width = max(width, footer_width)
-        page = _Page(width + 2 * edge, rows * step_y - _GAP + footer + 2 * edge, ax)
-
-        left, top = edge + block.left, page.height - edge - head
-        panels = []
-        for place, title in enumerate(self.titles):
-            row, column = divmod(place, columns)
-            box = Bbox.from_bounds(left + column * step_x, top - row * step_y - block.height, *block[:2])
-            panels.append(page.place(box, ax))
+        height = rows * step_y - _GAP
+        boxes = [
+            Bbox.from_bounds(block.left + column * step_x, (rows - 1 - row) * step_y, *block[:2])
+            for row, column in (divmod(place, columns) for place in range(len(self.titles)))
+        ]
+        panels = self.surround(boxes, columns * step_x - _GAP, height, ax)
+        for panel, title in zip(panels, self.titles, strict=True):
             if title:
                 wrapped = text.wrap(title, style.TITLE_SIZE, title_width)
                 font = text.literal(title, style.TITLE_SIZE)
-                panels[-1].set_title(wrapped, y=1 + block.top / block.height, pad=5, **font)
-        bars.draw(page, edge + columns * step_x, top)
-        corner = (-block.left / block.width, 1 - (top - edge - footer + _GAP * 0.75) / block.height)
+                panel.set_title(wrapped, y=1 + block.top / block.height, pad=5, **font)
+        return panels
+
+    def free_space(self, ax: Axes) -> tuple[float, float]:
+        """The width and height within the user's Axes that `surround` leaves for the panels."""
+        width, height = slot_size(ax)
+        height -= self._footer_height(width)
+        return width - _GAP - _Bars(self.scales, height / 2).width, height
+
+    def surround(self, boxes: Sequence[Bbox], width: float, height: float, ax: Axes | None) -> list[Axes]:
+        """An Axes for each box in an area of this size, with the bars beside it and the footer below."""
+        whole = Bbox.union(boxes)
+        bars, edge = _Bars(self.scales, whole.height), _EDGE if ax is None else 0
+        with_bars = width + _GAP + bars.width
+        footer_width = max(with_bars, _NARROWEST_FOOTER) if ax is None else slot_size(ax)[0]
+        footer = self._footer_height(footer_width)
+        page = _Page(max(with_bars, footer_width) + 2 * edge, height + footer + 2 * edge, ax)
+        panels = [
+            page.place(box.translated(edge, edge + footer), None if place else ax)
+            for place, box in enumerate(boxes)
+        ]
+        bars.draw(page, edge + width + _GAP, edge + footer + whole.y1)
+        first = boxes[0]
+        corner = (-first.x0 / first.width, -(first.y0 + _GAP * 0.75) / first.height)
         self._draw_footer(panels[0], corner, footer_width)
         page.figure.sca(panels[0])
         return panels
@@ -87,46 +104,21 @@ class Sheet:
         wrapped = [text.wrap(title, style.TITLE_SIZE, width) for title in self.titles if title]
         return max((text.height(title, style.TITLE_SIZE) + 0.08 for title in wrapped), default=0)
 
-    def _key_grid(self, width: float) -> tuple[int, int]:
-        if not self.keys:
-            return 0, 0
-        widest = max(text.width(label, style.NOTE_SIZE) for _, label in self.keys) + _KEY_HANDLE
-        columns = int(np.clip(width // widest, 1, len(self.keys)))
-        return ceil(len(self.keys) / columns), columns
-
     def _footer_height(self, width: float) -> float:
         caption = text.height(text.wrap(self.caption, style.NOTE_SIZE, width), style.NOTE_SIZE)
-        total = self._key_grid(width)[0] * _KEY_ROW + caption
+        total = key_grid(self.keys, width)[0] * KEY_ROW + caption
         return total + _GAP * 0.75 if total else 0
 
     def _draw_footer(self, ax: Axes, corner: tuple[float, float], width: float) -> None:
         """Keys, then the caption, downwards from a corner given in fractions of `ax`."""
-        rows, columns = self._key_grid(width)
+        rows, columns = key_grid(self.keys, width)
         if self.keys:
-            legend = Legend(
-                ax,
-                [handle for handle, _ in self.keys],
-                [label for _, label in self.keys],
-                loc="upper left",
-                bbox_to_anchor=corner,
-                ncols=columns,
-                frameon=False,
-                fontsize=style.NOTE_SIZE,
-                borderpad=0,
-                borderaxespad=0,
-                labelspacing=0.5,
-                handlelength=1.6,
-                handletextpad=0.6,
-                columnspacing=1.5,
-            )
-            for label in legend.get_texts():
-                label.set(**text.literal(label.get_text(), style.NOTE_SIZE))
-            ax.add_artist(legend).set_clip_on(False)
+            draw_keys(ax, self.keys, "upper left", corner, columns)
         if self.caption:
             ax.annotate(
                 text.wrap(self.caption, style.NOTE_SIZE, width),
                 corner,
-                xytext=(0, -rows * _KEY_ROW * text.POINTS_PER_INCH),
+                xytext=(0, -rows * KEY_ROW * text.POINTS_PER_INCH),
                 xycoords="axes fraction",
                 textcoords="offset points",
                 va="top",
@@ -134,6 +126,38 @@ class Sheet:
                 gid="caption",
                 **text.literal(self.caption, style.NOTE_SIZE, style.MUTED),
             )
+
+
+def key_grid(keys: Sequence[Key], width: float) -> tuple[int, int]:
+    """The rows and columns of a legend that fits a width."""
+    if not keys:
+        return 0, 0
+    widest = max(text.width(label, style.NOTE_SIZE) for _, label in keys) + _KEY_HANDLE
+    columns = int(np.clip(width // widest, 1, len(keys)))
+    return ceil(len(keys) / columns), columns
+
+
+def draw_keys(ax: Axes, keys: Sequence[Key], loc: Any, corner: tuple[float, float], columns: int) -> None:
+    """A legend whose `loc` is at a corner given in fractions of `ax`."""
+    legend = Legend(
+        ax,
+        [handle for handle, _ in keys],
+        [label for _, label in keys],
+        loc=loc,
+        bbox_to_anchor=corner,
+        ncols=columns,
+        frameon=False,
+        fontsize=style.NOTE_SIZE,
+        borderpad=0,
+        borderaxespad=0,
+        labelspacing=0.5,
+        handlelength=1.6,
+        handletextpad=0.6,
+        columnspacing=1.5,
+    )
+    for label in legend.get_texts():
+        label.set(**text.literal(label.get_text(), style.NOTE_SIZE))
+    ax.add_artist(legend).set_clip_on(False)
 
 
 def slot_size(ax: Axes) -> tuple[float, float]:
@@ -192,7 +216,7 @@ class _Bars:
         ticks = [tick for scale in scales for tick in scale.ticks(self.length).values()]
         self.tick_width = max((text.width(tick, self.size - 0.5) for tick in ticks), default=0)
         label_width = max((text.height(label, self.size) for label in self.labels), default=0)
-        self.width = _BAR_WIDTH + 0.12 + self.tick_width + label_width
+        self.width = _BAR_WIDTH + 0.12 + self.tick_width + label_width if scales else 0
 
     def draw(self, page: _Page, left: float, top: float) -> None:
         for place, (scale, label) in enumerate(zip(self.scales, self.labels, strict=True)):

@@ -23,6 +23,8 @@ from interplay.errors import unknown
 INK = "#22252a"
 MUTED = "#666b73"
 RULE = "#c9ccd1"
+FAINT = "#eceef1"
+DATA = "#b4bac3"
 PAPER = "#ffffff"
 UNKNOWN = "#c4c4c4"
 CAUTION = "#e66100"
@@ -35,7 +37,13 @@ IMPORTANCE = LinearSegmentedColormap.from_list(
 INTERACTION = LinearSegmentedColormap.from_list(
     "interaction", ["#f7f6fc", "#cfc8ee", "#9d8fd8", "#6a54b2", "#371f78"]
 )
-PREDICTION = mpl.colormaps["RdYlBu_r"]
+# Blue through yellow to red, with a middle dark enough for thin lines and small points on white.
+PREDICTION = LinearSegmentedColormap.from_list(
+    "prediction",
+    ["#2c3a8f", "#3f73b7", "#72acd0", "#b3d2c6", "#f1dc8c", "#f8b062", "#ec7044", "#cf342b", "#940b28"],
+)
+SIGNED = mpl.colormaps["RdBu_r"]
+COLUMN = mpl.colormaps["viridis"]
 
 # Font sizes, in points.
 TITLE_SIZE = 11.0
@@ -107,8 +115,12 @@ def panel_grid(
     return list(grid.flat[:n_panels])
 
 
+def figure_of(ax: Axes) -> Figure:
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    return figure
+
+
 def drawn(axes: Sequence[Axes]) -> Axes | Figure:
     """What a plot returns: the Axes of a single panel, the Figure of several."""
-    figure = axes[0].get_figure(root=True)
-    assert figure is not None
-    return axes[0] if len(axes) == 1 else figure
+    return axes[0] if len(axes) == 1 else figure_of(axes[0])

@@ -1,0 +1,55 @@
+"""Choosing what to show, and saying below the figure what is shown and what is left out."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from interplay.errors import check_count
+from interplay.plots import text
+from interplay.plots.ruler import Ruler
+from interplay.results.base import Info
+from interplay.results.curves import METHOD_NAMES
+
+Item = TypeVar("Item")
+
+
+def strongest(ranked: Sequence[Item], top: int, what: str) -> tuple[list[Item], str]:
+    """The first `top`, and a sentence if that leaves some out. `what` is such as "strongest features"."""
+    shown = list(ranked[: check_count("top", top)])
+    adjective, noun = what.rsplit(" ", 1)
+    return shown, f"The {len(shown)} {adjective} of {len(ranked)} {noun}." * (len(shown) < len(ranked))
+
+
+def source(method: str, info: Info) -> str:
+    """How a result was computed, such as "Partial dependence over a sample of 500 rows."."""
+    if method == "approx":
+        return f"{METHOD_NAMES[method]}, from one typical row."
+    return f"{METHOD_NAMES[method]} over {'' if info.exact else 'a sample of '}{info.n_rows:,} rows."
+
+
+def output_label(info: Info) -> str:
+    """The name of a scale that all the targets share."""
+    return info.units if info.has_output_axis else info.labels[0]
+
+
+def value_label(label: str, method: str, centred: bool = False) -> str:
+    """The name of the values that a method gives for the output `label`."""
+    if method == "ale":
+        return f"effect on {label} (ALE)"
+    remarks = ["centred"] * centred + ["approximate"] * (method == "approx")
+    return f"{label} ({', '.join(remarks)})" if remarks else label
+
+
+def hidden_levels(rulers: Iterable[Ruler], info: Info) -> list[str]:
+    """A sentence for each feature whose rare levels were left out, in drawing or already in computing."""
+    sentences = []
+    for ruler in rulers:
+        name, n_shown = text.shorten([ruler.name])[0], len(ruler.levels)
+        if any(note.startswith(f"{ruler.name!r} has ") for note in info.notes):
+            sentences.append(f"{name}: only the {n_shown} commonest levels.")
+        elif ruler.n_hidden:
+            sentences.append(f"{name}: the {n_shown} commonest of {n_shown + ruler.n_hidden} levels.")
+    return sentences
+
+
+def join(*sentences: str) -> str:
+    return " ".join(dict.fromkeys(filter(None, sentences)))

@@ -1,0 +1,282 @@
+"""Partial dependence, ICE and ALE curves, a panel for each feature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
+
+from interplay.errors import check_count, unknown
+from interplay.plots import captions, style, text
+from interplay.plots.colour_scale import Limits
+from interplay.plots.colouring import Colouring, colour_by_column, colour_by_values, group_colours, line_key
+from interplay.plots.curve_series import Layers, Series
+from interplay.plots.distribution import draw_distribution
+from interplay.plots.lines import Z_95, Trace, draw_backdrop, draw_individuals, draw_mean
+from interplay.plots.panels import Panel, facet_cells, open_each
+from interplay.plots.ruler import MOST_LEVELS, Ruler
+from interplay.plots.sheet import Key, Sheet
+from interplay.results.axis import as_text
+from interplay.results.curves import Curve, Curves
+
+_DEFAULT_BANDWIDTH = 0.04
+
+
+def plot_curves(
+    curves: Curves,
+    features: Any = None,
+    *,
+    top: int | None = None,
+    color: str | None = None,
+    palette: style.Palette | None = None,
+    ice: bool = True,
+    band: bool = True,
+    distribution: bool = True,
+    smooth: bool | float = False,
+    overlay: Any = None,
+    label: str | None = None,
+    share_y: bool = True,
+    limits: Limits | None = None,
+    max_levels: int = MOST_LEVELS,
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw each feature's curve over the distribution of its data, strongest first.
+
+    Parameters
+    ----------
+    features : a name, or names in the order to draw them.
+    top : how many features to draw; by default 12, or 6 for several targets, or all those named.
+    color : what colours the ICE curves: "prediction", "cluster", "segment", "none", or a column
+        By default the cluster, else the segment, else the prediction. A column wins over a keyword.
+    palette : the colours for predictions, numbers or dates.
+    ice, band, distribution, caption : whether to draw these. The band is 1.96 standard errors each way.
+    smooth : True, or the standard deviation of a Gaussian kernel as a share of each grid's span (0.04).
+    overlay : other Curves to draw in the same panels: one, a list, or a dict from labels to Curves
+        Those with another zero, such as ALE over PD, are shifted to the same mean over the data.
+    label : the name of these curves in the legend of an overlay.
+    share_y : whether all features share one vertical scale. Targets always do.
+    limits : (low, high) of the vertical scale, either of which may be None.
+    max_levels : how many of a feature's commonest levels to draw.
+    ax : an Axes for each panel, target by target. Each holds its panel with all the labels.
+
+    Returns
+    -------
+    The Axes of a single panel, or the Figure of several.
+    """
+    info, layers, bandwidth = curves.info, Layers.of(curves, label, overlay), _bandwidth(smooth)
+    names, cut = _chosen(curves, features, top)
+    rulers = [Ruler.of_axes(layers.axes(name), check_count("max_levels", max_levels)) for name in names]
+    colouring = _colouring(curves, color, palette) if ice else None
+    by_cluster = ice and _colour_rule(curves, color) == "cluster"
+    contents = [
+        [
+            _Content(
+                curves[name],
+                target,
+                ruler,
+                layers.series(name, target),
+                colouring,
+                by_cluster,
+                bandwidth,
+                band,
+            )
+            for name, ruler in zip(names, rulers, strict=True)
+        ]
+        for target in range(len(info.targets))
+    ]
+    everything = [content for row in contents for content in row]
+    scales = _value_rulers(contents, share_y, limits)
+    centred = any(curves[name].center is not None for name in names)
+    panels = []
+    for output, cells, row in zip(info.labels, facet_cells(len(names), len(contents)), contents, strict=True):
+        for cell, content, scale in zip(cells, row, scales, strict=True):
+            y = replace(
+                scale, name=captions.value_label(output, curves.method, centred), has_strip=distribution
+            )
+            is_labelled = cell[1] == 0 or not share_y or len(names) == 1
+            panels.append(
+                Panel(cell, content.ruler, y, y_side="left" if is_labelled else None, keys=content.keys())
+            )
+
+    words = captions.join(
+        captions.source(curves.method, info),
+        cut,
+        *_describe(curves, names, everything),
+        *layers.notes(names),
+        "Grey bars: the data." * distribution,
+        *captions.hidden_levels(rulers, info),
+    )
+    explained = colouring or Colouring(np.zeros(0))
+    sheet = Sheet([], explained.scales, [*layers.keys(), *explained.keys], words if caption else "")
+    axes = open_each(panels, sheet, (4.2, 2.9) if len(panels) == 1 else (2.5, 1.95), ax)
+    for one, panel, content in zip(axes, panels, everything, strict=True):
+        draw_backdrop(one, panel, zero=centred or curves.method == "ale")
+        content.draw(one)
+        if distribution:
+            draw_distribution(one, content.ruler, content.curve.axis)
+    return style.drawn(axes)
+
+
+@dataclass(frozen=True)
+class _Content:
+    """What one panel shows. Without a colouring it has no ICE curves."""
+
+    curve: Curve
+    target: int
+    ruler: Ruler
+    series: Sequence[Series]
+    colouring: Colouring | None
+    by_cluster: bool
+    bandwidth: float
+    band: bool
+
+    @property
+    def trace(self) -> Trace:
+        return Trace.of(self.ruler, self.curve.axis, self.bandwidth)
+
+    def individuals(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ICE curves (rows, slots) and their colours."""
+        if self.colouring is None or self.curve.lines is None:
+            return np.zeros((0, self.curve.axis.n_slots)), np.zeros((0, 4))
+        lines = np.concatenate(self.curve.lines[..., self.target])
+        colours = self.colouring.colours
+        if self.by_cluster and self.curve.clustering:
+            colours = group_colours(len(self.curve.clustering.means))[self.curve.clustering.labels.ravel()]
+        real = ~np.isnan(lines).all(axis=1)
+        return lines[real], (colours[:, self.target] if colours.ndim == 3 else colours)[real]
+
+    def cluster_means(self) -> np.ndarray:
+        if self.by_cluster and self.curve.clustering:
+            return self.curve.clustering.means[..., self.target]
+        return np.zeros((0, self.curve.axis.n_slots))
+
+    def keys(self) -> list[Key]:
+        if not (self.by_cluster and self.curve.clustering):
+            return []
+        sizes = self.curve.clustering.sizes
+        return [
+            line_key(f"{size:,}", colour)
+            for size, colour in zip(sizes, group_colours(len(sizes)), strict=True)
+        ]
+
+    def values(self) -> list[np.ndarray]:
+        """Everything that the vertical scale must hold."""
+        found = [self.trace.shown(self.individuals()[0]), self.trace.shown(self.cluster_means())]
+        for one in self.series:
+            reach = np.outer([-Z_95, Z_95], one.errors * self.band)
+            found.append(Trace.of(self.ruler, one.axis, self.bandwidth).shown(one.means + reach))
+        return found
+
+    def draw(self, ax: Axes) -> None:
+        (lines, colours), means = self.individuals(), self.cluster_means()
+        if len(lines):
+            draw_individuals(ax, self.trace, lines, colours, faint=len(means) > 0 or len(self.series) > 1)
+        for mean, colour in zip(means, group_colours(len(means)), strict=True):
+            draw_mean(ax, self.trace, mean, np.zeros_like(mean), colour, gid="cluster")
+        step = min(0.22, 0.7 / len(self.series))
+        for place, one in enumerate(self.series):
+            trace, dodge = (
+                Trace.of(self.ruler, one.axis, self.bandwidth),
+                step * (place - (len(self.series) - 1) / 2),
+            )
+            draw_mean(
+                ax, trace, one.means, one.errors * self.band, one.colour, linestyle=one.linestyle, dodge=dodge
+            )
+
+
+def _chosen(curves: Curves, features: Any, top: int | None) -> tuple[list[str], str]:
+    if features is None:
+        usual = 6 if curves.info.has_output_axis else 12
+        return captions.strongest(curves.ranked(), usual if top is None else top, "strongest features")
+    names = [features] if np.ndim(features) == 0 else list(features)
+    for name in names:
+        if name not in curves:
+            raise unknown("features", name, "among these curves", curves.features)
+    if not names:
+        raise ValueError("features is empty. Name at least one, or leave it out to draw the strongest.")
+    return captions.strongest(names, len(names) if top is None else top, "first features")
+
+
+def _bandwidth(smooth: Any) -> float:
+    if isinstance(smooth, bool | np.bool_) or smooth is None:
+        return _DEFAULT_BANDWIDTH * bool(smooth)
+    if not isinstance(smooth, Real) or not 0 <= float(smooth) <= 1:
+        raise ValueError(
+            f"smooth must be True, False or a share of the grid's span, such as 0.05, not {smooth!r}."
+        )
+    return float(smooth)
+
+
+def _colour_rule(curves: Curves, color: str | None) -> str:
+    """One of the keywords that `color` takes, or "column"."""
+    if curves.ice_rows is None:
+        if color is not None:
+            raise ValueError(
+                "color is for ICE curves, and there are none. Compute them with Explainer.ice()."
+            )
+        return "none"
+    if color in curves.ice_rows.columns:
+        return "column"
+    is_clustered = any(curve.clustering for curve in curves.values())
+    rules = ["cluster"] * is_clustered + ["segment"] * bool(curves.segments) + ["prediction", "none"]
+    if color == "cluster" and not is_clustered:
+        raise ValueError("color is 'cluster', but the curves are not clustered. Call cluster(k) first.")
+    if color is not None and color not in rules:
+        raise unknown("color", color, "a column or an option", [*rules, *curves.ice_rows.columns])
+    return color or rules[0]
+
+
+def _colouring(curves: Curves, color: str | None, palette: style.Palette | None) -> Colouring | None:
+    """Colours for the ICE rows, flat over segments. Clusters differ by feature, so each panel colours its own."""
+    rule, rows = _colour_rule(curves, color), curves.ice_rows
+    if rows is None:
+        return None
+    if rule == "column":
+        return colour_by_column(rows.columns[str(color)], style.COLUMN if palette is None else palette)
+    if rule == "prediction":
+        name = f"row's own {captions.output_label(curves.info)}"
+        return colour_by_values(
+            np.concatenate(rows.predictions), name, style.PREDICTION if palette is None else palette
+        )
+    if rule == "segment":
+        return Colouring(np.repeat(group_colours(len(rows.numbers)), rows.numbers.shape[1], axis=0))
+    return Colouring(to_rgba_array([style.DATA] * rows.numbers.size))
+
+
+def _value_rulers(contents: list[list[_Content]], share_y: bool, limits: Limits | None) -> list[Ruler]:
+    """A vertical scale for each feature."""
+    values = [
+        [part for content in facets for part in content.values()] for facets in zip(*contents, strict=True)
+    ]
+    if share_y:
+        return [Ruler.of_values("", [part for parts in values for part in parts], limits)] * len(values)
+    return [Ruler.of_values("", parts, limits) for parts in values]
+
+
+def _describe(curves: Curves, names: Sequence[str], contents: Sequence[_Content]) -> list[str]:
+    first = contents[0]
+    n_lines = len(first.individuals()[0])
+    has_band = first.band and any(one.errors.any() for content in contents for one in content.series)
+    is_smoothed = any(content.trace.kernel is not None for content in contents)
+    return [
+        f"Thin lines: ICE curves of {n_lines:,} row{'s' * (n_lines > 1)}." * (n_lines > 0),
+        "Coloured: each cluster's mean, with its number of curves above the panel." * first.by_cluster,
+        "Bands and error bars: 95% intervals." * has_band,
+        f"Smoothed by a Gaussian kernel with SD {100 * first.bandwidth:.3g}% of each range." * is_smoothed,
+        _centres([curves[name] for name in names]),
+    ]
+
+
+def _centres(curves: Sequence[Curve]) -> str:
+    places = []
+    for curve in curves:
+        if curve.center is not None and len(curve.grid):
+            centre = np.array([curve.center])
+            value = f"{curve.center:.4g}" if centre.dtype.kind == "f" else as_text(centre)[0]
+            places.append(" = ".join(text.shorten([word])[0] for word in (curve.name, value)))
+    return f"Centred at {', '.join(places)}." * bool(places)

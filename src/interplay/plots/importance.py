@@ -1,0 +1,146 @@
+"""Importance as sorted dots or bars, several results side by side."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from interplay.errors import check_choice
+from interplay.plots import captions, text
+from interplay.plots.colouring import group_colours, group_keys
+from interplay.plots.lines import Z_95
+from interplay.plots.panels import Panel, open_each
+from interplay.plots.ruler import Ruler
+from interplay.plots.sheet import Sheet
+from interplay.plots.style import FAINT, IMPORTANCE, INK, MUTED, drawn
+from interplay.results.importance import Importance
+
+_MOST_COLUMNS = 4
+
+
+def plot_importance(
+    results: Importance | Sequence[Importance] | Mapping[str, Importance],
+    *,
+    top: int | None = 20,
+    style: Literal["dots", "bars"] = "dots",
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw a panel for each result, all in the order of the first, with 95% error bars.
+
+    Results that measure the same thing share a scale. Several targets get a colour each.
+
+    Parameters
+    ----------
+    results : a list, or a dict whose keys become the titles. A feature that a result lacks stays blank there.
+    top : how many features to draw; None for all.
+    style : "dots" or "bars".
+    caption : whether to say below the figure which rows were used.
+    ax : an Axes for each result. Each holds its panel with all the labels.
+
+    Returns
+    -------
+    The Axes of a single result, or the Figure of several.
+    """
+    check_choice("style", style, ("dots", "bars"))
+    titles, listed = _titled(results)
+    ranked = list(dict.fromkeys(result.features[j] for result in listed for j in result.ranking()))
+    names, cut = captions.strongest(ranked, len(ranked) if top is None else top, "most important features")
+    tables = [_table(result, names[::-1]) for result in listed]
+    targets = list(dict.fromkeys(t for one in listed if one.info.has_output_axis for t in one.info.labels))
+    colour_of = dict(zip(targets, group_colours(len(targets)), strict=True))
+
+    extents: dict[str, list[np.ndarray]] = {}
+    for result, (values, reach) in zip(listed, tables, strict=True):
+        extents.setdefault(result.label, []).extend(
+            [values - reach, values + reach, np.array([_null(result)])]
+        )
+    rows = Ruler.of_levels("", names[::-1])
+    panels = []
+    for place, (title, result) in enumerate(zip(titles, listed, strict=True)):
+        cell, x = divmod(place, _MOST_COLUMNS), Ruler.of_values(result.label, extents[result.label])
+        panels.append(Panel(cell, x, rows, y_side=None if cell[1] else "left", title=title, longest_level=34))
+
+    words = captions.join(
+        *_sources(titles, listed), cut, "Error bars: 95% intervals." * any(reach.any() for _, reach in tables)
+    )
+    sheet = Sheet([], [], group_keys("", targets, group_colours(len(targets))), words if caption else "")
+    height = max(len(names) * max(0.23, 0.09 * len(targets)), 0.8)
+    axes = open_each(panels, sheet, (3.8 if len(panels) == 1 else 2.6, height), ax)
+    for one, result, table in zip(axes, listed, tables, strict=True):
+        several = result.info.has_output_axis
+        colours = [colour_of[label] for label in result.info.labels] if several else [IMPORTANCE(0.72)]
+        _draw_marks(one, *table, _null(result), colours, style)
+    return drawn(axes)
+
+
+def _titled(results: Any) -> tuple[list[str], list[Importance]]:
+    listed = (
+        list(results.values())
+        if isinstance(results, Mapping)
+        else [results]
+        if isinstance(results, Importance)
+        else list(results)
+    )
+    if not listed or not all(isinstance(result, Importance) for result in listed):
+        raise TypeError("results must be one or more Importance results, in a list or a dict.")
+    if isinstance(results, Mapping):
+        return text.shorten(results, 48), listed
+    kinds = [result.kind for result in listed]
+    return kinds if len(set(kinds)) > 1 else [""] * len(listed), listed
+
+
+def _null(result: Importance) -> float:
+    """The value of a feature that does not matter."""
+    return float(result.label.startswith("ratio"))
+
+
+def _table(result: Importance, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """(names, targets) values, NaN where the result lacks a name, and the half widths of their intervals."""
+    place = {name: j for j, name in enumerate(result.features)}
+    rows = [place.get(name, -1) for name in names]
+    values, errors = (
+        np.vstack([result.info.by_output(array), np.full(len(result.info.targets), np.nan)])[rows]
+        for array in (result.values, result.std_error)
+    )
+    return values, Z_95 * np.nan_to_num(errors)
+
+
+def _sources(titles: Sequence[str], results: Sequence[Importance]) -> list[str]:
+    sources = [f"for {captions.output_label(result.info)}, on {result.rows}." for result in results]
+    if len(set(sources)) == 1:
+        kinds = {result.kind for result in results}
+        return [f"Importance {f'({results[0].kind}) ' * (len(kinds) == 1)}{sources[0]}"]
+    return [
+        f"{title or f'Panel {place}'}: {source}"
+        for place, (title, source) in enumerate(zip(titles, sources, strict=True), 1)
+    ]
+
+
+def _draw_marks(
+    ax: Axes, values: np.ndarray, reach: np.ndarray, null: float, colours: Sequence[Any], style: str
+) -> None:
+    rows, step = np.arange(len(values)), 0.72 / len(colours)
+    ax.hlines(rows, *ax.get_xlim(), colors=FAINT, linewidth=0.7, zorder=0.5)
+    ax.axvline(null, color=MUTED, linewidth=0.8, zorder=1.5, gid="reference")
+    for target, colour in enumerate(colours):
+        known = np.isfinite(values[:, target])
+        x, half = values[known, target], reach[known, target]
+        y = rows[known] - step * (target - (len(colours) - 1) / 2)
+        if style == "bars":
+            ax.barh(y, x - null, step, left=null, color=colour, gid="importance")
+        else:
+            ax.plot(
+                x,
+                y,
+                "o",
+                color=colour,
+                markersize=5.5 if len(colours) == 1 else 4,
+                zorder=3,
+                gid="importance",
+            )
+        if (some := half > 0).any():
+            ink = INK if style == "bars" else colour
+            ax.hlines(y[some], (x - half)[some], (x + half)[some], colors=[ink], linewidth=1.1, gid="bars")

@@ -1,0 +1,145 @@
+"""The pairs matrix: curves on the diagonal, surfaces above it and the data below."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from interplay.errors import check_choice, check_count
+from interplay.plots import captions, style, text
+from interplay.plots.colour_scale import ColourScale, Limits, span_of
+from interplay.plots.lines import Z_95, Trace, draw_backdrop, draw_divider, draw_individuals, draw_mean
+from interplay.plots.panels import Panel, open_together, repeat_for_targets
+from interplay.plots.ruler import Ruler
+from interplay.plots.sheet import Sheet
+from interplay.plots.ticks import Side
+from interplay.plots.tiles import draw_tiles, fit_scale, tile_keys
+from interplay.results.curves import Curves
+from interplay.results.surfaces import Pairs
+
+
+def plot_pairs(
+    pairs: Pairs,
+    *,
+    palette: style.Palette | None = None,
+    limits: Limits | str = "surfaces",
+    max_levels: int = 30,
+    caption: bool = True,
+    ax: Any = None,
+) -> Figure:
+    """Draw every feature against every other, all coloured by prediction on one scale.
+
+    A column's feature is horizontal and a row's vertical, except on the diagonal, where height is the prediction.
+
+    Parameters
+    ----------
+    palette : a colormap or its name, or colours from low to high.
+    limits : of the colour scale: those of the "surfaces", "all" to cover the rows too, or (low, high).
+    max_levels : how many of a feature's commonest levels to draw.
+    caption : whether to say below the figure what it shows.
+    ax : one Axes, whose place the whole matrix takes.
+    """
+    info, names, curves = pairs.info, pairs.features, pairs.curves
+    rulers = [Ruler.of_axes([curves[name].axis], check_count("max_levels", max_levels)) for name in names]
+    scale = _scale(pairs, palette, limits)
+    frames = _panels(rulers, _prediction_ruler(curves, rulers))
+    panels = repeat_for_targets(frames, info.labels)
+    sheet = Sheet(
+        [], [scale], tile_keys(list(pairs.surfaces.values())), _caption(pairs, rulers) if caption else ""
+    )
+    side = float(np.clip(7.5 / len(names), 1.25, 2.2))
+    axes = open_together(panels, sheet, (side, side), ax, gap=0.05)
+
+    rng = np.random.default_rng(0)
+    points = [ruler.place_rows(pairs.data[name], rng) for name, ruler in zip(names, rulers, strict=True)]
+    colours = scale.colours(pairs.predictions)
+    for one, (target, frame) in zip(axes, product(range(len(info.targets)), frames), strict=True):
+        row, column = frame.cell
+        if row == column:
+            _draw_diagonal(one, frame, curves, names[row], target, scale)
+        elif row < column:
+            draw_tiles(one, pairs.surfaces[names[column], names[row]], target, frame.x, frame.y, scale)
+        else:
+            size = float(np.clip(2500 / len(colours), 4, 12))
+            one.scatter(
+                points[column],
+                points[row],
+                size,
+                colours[:, target],
+                linewidths=0,
+                rasterized=True,
+                gid="data",
+            )
+            draw_divider(one, frame.x)
+            draw_divider(one, frame.y, vertical=True)
+    return style.figure_of(axes[0])
+
+
+def _scale(pairs: Pairs, palette: style.Palette | None, limits: Any) -> ColourScale:
+    surfaces, rows = list(pairs.surfaces.values()), [pairs.predictions]
+    rows += [pairs.curves.ice_rows.predictions] if pairs.curves.ice_rows else []
+    if isinstance(limits, str):
+        check_choice("limits", limits, ("surfaces", "all"))
+        limits = span_of(*rows, *(surface.means for surface in surfaces)) if limits == "all" else None
+    return fit_scale(surfaces, pairs.surfaces.method, pairs.info, palette, limits, rows)
+
+
+def _prediction_ruler(curves: Curves, rulers: list[Ruler]) -> Ruler:
+    values = []
+    for curve, ruler in zip(curves.values(), rulers, strict=True):
+        parts = [curve.means - Z_95 * curve.errors, curve.means + Z_95 * curve.errors, curve.lines]
+        values += [
+            Trace.of(ruler, curve.axis).shown(part.swapaxes(-1, -2)) for part in parts if part is not None
+        ]
+    return Ruler.of_values(captions.output_label(curves.info), values)
+
+
+def _panels(rulers: list[Ruler], predictions: Ruler) -> list[Panel]:
+    """Features are labelled round the outside, but never beside a diagonal panel, whose height they are not."""
+    last, panels = len(rulers) - 1, []
+    x_sides: dict[int, Side] = {0: "top", last: "bottom"}
+    for row, column in product(range(len(rulers)), repeat=2):
+        y_side: Side | None = "left" if column == 0 else "right" if column == last else None
+        y = predictions if row == column else rulers[row]
+        panels.append(Panel((row, column), rulers[column], y, x_sides.get(row), y_side, longest_level=16))
+    return panels
+
+
+def _draw_diagonal(
+    ax: Axes, panel: Panel, curves: Curves, name: str, target: int, scale: ColourScale
+) -> None:
+    curve, ticks = curves[name], draw_backdrop(ax, panel)
+    trace = Trace.of(panel.x, curve.axis)
+    if curve.lines is not None and curves.ice_rows:
+        colours = scale.colours(curves.ice_rows.predictions[0, :, target])
+        draw_individuals(ax, trace, curve.lines[0, ..., target], colours)
+    draw_mean(ax, trace, curve.means[0, :, target], curve.errors[0, :, target], style.INK)
+    ax.spines[:].set(color=style.MUTED)
+    if panel.y_side is None:  # its own numbers, so that nobody reads it against the row's feature
+        backing = {"facecolor": style.PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.6}
+        for height, label in ticks.items():
+            font = text.literal(label, style.TICK_SIZE - 2, style.MUTED)
+            ax.text(
+                0.025,
+                height,
+                label,
+                transform=ax.get_yaxis_transform(),
+                va="center",
+                bbox=backing,
+                zorder=2.5,
+                **font,
+            )
+
+
+def _caption(pairs: Pairs, rulers: list[Ruler]) -> str:
+    n_lines = pairs.curves.ice_rows.numbers.size if pairs.curves.ice_rows else 0
+    return captions.join(
+        captions.source(pairs.surfaces.method, pairs.info),
+        f"Diagonal: each feature alone, with the ICE curves of {n_lines:,} rows;",
+        f"height is {captions.output_label(pairs.info)}, on one scale. Above: each pair.",
+        f"Below: {len(pairs.predictions):,} rows of the data, where they lie within the grids.",
+        *(note.split(". ")[0] + "." for note in pairs.info.notes if note.startswith("These are the")),
+        *captions.hidden_levels(rulers, pairs.info),
+    )

@@ -1,0 +1,179 @@
+"""A grid of x-y panels, each given the margins that its labels need."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
+
+from interplay.plots import style, text
+from interplay.plots.ruler import Ruler
+from interplay.plots.sheet import KEY_ROW, Key, Sheet, draw_keys, key_grid
+from interplay.plots.ticks import Guide, Side
+
+Cell = tuple[int, int]
+
+_MOST_FACET_COLUMNS = 6
+_SMALLEST_PANEL = 0.3
+_TITLE_PAD = 0.1
+
+
+@dataclass(frozen=True)
+class Panel:
+    """What frames one panel.
+
+    Attributes
+    ----------
+    cell : its row and column.
+    x_side, y_side : where each ruler is labelled; None leaves that to a neighbour.
+    keys : a legend of its own, above it.
+    """
+
+    cell: Cell
+    x: Ruler
+    y: Ruler
+    x_side: Side | None = "bottom"
+    y_side: Side | None = "left"
+    title: str = ""
+    keys: Sequence[Key] = ()
+    longest_level: int = 22
+
+
+def facet_cells(n_items: int, n_targets: int) -> list[list[Cell]]:
+    """The cell of each target, then of each item. Several items and targets get a row for each target."""
+    if n_items == 1 or n_targets == 1:
+        columns = style.grid_shape(n_items * n_targets)[1]
+        return [[divmod(target + item, columns) for item in range(n_items)] for target in range(n_targets)]
+    places = [divmod(item, _MOST_FACET_COLUMNS) for item in range(n_items)]
+    return [[(band * n_targets + target, column) for band, column in places] for target in range(n_targets)]
+
+
+def repeat_for_targets(panels: Sequence[Panel], titles: Sequence[str]) -> list[Panel]:
+    """A whole display once for each target, each under its title if there are several."""
+    if len(titles) == 1:
+        return list(panels)
+    rows, columns = (
+        np.max([panel.cell for panel in panels], axis=0) + 2
+    ).tolist()  # with an empty line between
+    return [
+        replace(
+            panel,
+            cell=(row * rows + panel.cell[0], column * columns + panel.cell[1]),
+            title="" if place else title,
+        )
+        for title, [(row, column)] in zip(titles, facet_cells(1, len(titles)), strict=True)
+        for place, panel in enumerate(panels)
+    ]
+
+
+def open_each(panels: Sequence[Panel], sheet: Sheet, size: tuple[float, float], ax: Any) -> list[Axes]:
+    """Labelled, empty panels: on a new figure, or each complete within its own Axes from the user."""
+    if ax is None:
+        return open_together(panels, sheet, size, None)
+    return [
+        open_together([replace(panel, cell=(0, 0), y_side="left")], sheet, size, host)[0]
+        for panel, host in zip(panels, style.given_axes(ax, len(panels)), strict=True)
+    ]
+
+
+def open_together(
+    panels: Sequence[Panel], sheet: Sheet, size: tuple[float, float], ax: Any, gap: float = 0.16
+) -> list[Axes]:
+    """Labelled, empty panels of about `size` inches: on a new figure, or all in the place of one Axes."""
+    if ax is not None and not isinstance(ax, Axes):
+        raise TypeError(f"ax must be one Axes, whose place the whole display takes, not {type(ax).__name__}.")
+    heights, widths = np.zeros((2, 1 + max(max(panel.cell) for panel in panels)))
+    for panel in panels:
+        row, column = panel.cell
+        widths[column] = max(widths[column], panel.x.length(size[0]))
+        heights[row] = max(heights[row], panel.y.length(size[1]))
+    grid = _Grid(panels, np.trim_zeros(widths, "b"), np.trim_zeros(heights, "b"), gap)
+    if ax is not None:
+        for _ in range(3):  # the labels depend on the size, and the size on the labels
+            grid = grid.fitted(*sheet.free_space(ax))
+    axes = sheet.surround(grid.boxes(), grid.width, grid.height, ax)
+    for frame, one in zip(grid.frames, axes, strict=True):
+        frame.draw(one)
+    return axes
+
+
+def inner_size(ax: Axes) -> tuple[float, float]:
+    """The inches of an opened panel."""
+    width, height = ax.get_position().size * ax.figure.bbox.size / ax.figure.dpi
+    return round(width, 6), round(height, 6)
+
+
+class _Frame:
+    """A panel's labels, measured for its size."""
+
+    def __init__(self, panel: Panel, width: float, height: float) -> None:
+        self.panel, self.width, self.height = panel, width, height
+        sides = ((panel.x, panel.x_side, width), (panel.y, panel.y_side, height))
+        self.guides = [
+            Guide.fit(ruler, side, length, panel.longest_level) for ruler, side, length in sides if side
+        ]
+        self.title = text.wrap(panel.title, style.LABEL_SIZE, width)
+        key_rows, self.key_columns = key_grid(panel.keys, width)
+        self.margins = dict.fromkeys(("left", "right", "bottom", "top"), 0.0)
+        for guide in self.guides:
+            ends = ("left", "right") if guide.is_horizontal else ("bottom", "top")
+            for side, reach in [(guide.side, guide.depth), *zip(ends, guide.overhang, strict=True)]:
+                self.margins[side] = max(self.margins[side], reach)
+        self.keys_at = self.margins["top"] + 0.03
+        self.title_at = self.margins["top"] + key_rows * KEY_ROW
+        self.margins["top"] = (
+            self.title_at + text.height(self.title, style.LABEL_SIZE) + _TITLE_PAD * bool(self.title)
+        )
+
+    def draw(self, ax: Axes) -> None:
+        panel = self.panel
+        for axis, side in ((ax.xaxis, panel.x_side), (ax.yaxis, panel.y_side)):
+            if side is None:
+                axis.set_visible(False)
+        for guide in self.guides:
+            guide.draw(ax)
+        ax.set(xlim=panel.x.limits, ylim=panel.y.limits, facecolor=style.PAPER)
+        ax.grid(False)
+        ax.spines[:].set(color=style.RULE, linewidth=0.7)
+        font = text.literal(self.title, style.LABEL_SIZE)
+        # A fixed y also spares matplotlib a search for the title's place at every draw.
+        ax.set_title(self.title, y=1 + self.title_at / self.height, pad=4, fontweight="normal", **font)
+        if panel.keys:
+            draw_keys(ax, panel.keys, "lower left", (0, 1 + self.keys_at / self.height), self.key_columns)
+
+
+class _Grid:
+    """Columns and rows of given inner sizes, spaced by the widest labels between them."""
+
+    def __init__(self, panels: Sequence[Panel], widths: np.ndarray, heights: np.ndarray, gap: float) -> None:
+        self.panels, self.widths, self.heights, self.gap = panels, widths, heights, gap
+        self.frames = [_Frame(panel, widths[panel.cell[1]], heights[panel.cell[0]]) for panel in panels]
+        self.lefts, self.width = self._starts(widths, 1, "left", "right")
+        self.tops, self.height = self._starts(heights, 0, "top", "bottom")
+
+    def _starts(self, sizes: np.ndarray, along: int, before: str, after: str) -> tuple[np.ndarray, float]:
+        leading, trailing = np.zeros((2, len(sizes)))
+        for frame in self.frames:
+            line = frame.panel.cell[along]
+            leading[line] = max(leading[line], frame.margins[before])
+            trailing[line] = max(trailing[line], frame.margins[after])
+        ends = np.cumsum(leading + sizes + trailing + self.gap) - self.gap
+        return ends - trailing - sizes, float(ends[-1])
+
+    def fitted(self, width: float, height: float) -> _Grid:
+        def scaled(sizes: np.ndarray, spare: float) -> np.ndarray:
+            return np.maximum(sizes * (1 + spare / sizes.sum()), _SMALLEST_PANEL * (sizes > 0))
+
+        widths, heights = scaled(self.widths, width - self.width), scaled(self.heights, height - self.height)
+        return _Grid(self.panels, widths, heights, self.gap)
+
+    def boxes(self) -> list[Bbox]:
+        bottoms = self.height - self.tops - self.heights
+        return [
+            Bbox.from_bounds(self.lefts[column], bottoms[row], self.widths[column], self.heights[row])
+            for row, column in (panel.cell for panel in self.panels)
+        ]

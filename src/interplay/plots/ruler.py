@@ -1,0 +1,164 @@
+"""Where a feature's values lie along one side of a panel: numbers, dates, levels and the missing slot."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from matplotlib import dates
+
+from interplay.plots.colour_scale import Limits, resolve_limits, span_of
+from interplay.results.axis import Axis, Observed, as_text
+
+MOST_LEVELS = 40
+# The share of a side that `with_strip` sets aside.
+STRIP = 0.11
+_MISSING_GAP = 0.05
+_MISSING_WIDTH = 0.1
+_INCHES_PER_LEVEL = 0.125
+_DURATIONS = {"days": "D", "hours": "h", "minutes": "m", "seconds": "s"}
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """Numbers lie at their value, dates at matplotlib's date numbers, and levels at 0, 1, ...
+
+    Attributes
+    ----------
+    low, high : the span of the known values. `pad` is the room beyond each end.
+    missing_share : None if there is no slot for missing values.
+    n_hidden : the rare levels that have no place.
+    duration : the unit in which durations are counted.
+    """
+
+    name: str
+    kind: Literal["numbers", "integers", "dates", "levels"]
+    low: float
+    high: float
+    pad: float
+    levels: tuple[str, ...] = ()
+    missing_share: float | None = None
+    n_hidden: int = 0
+    duration: str = ""
+    has_strip: bool = False
+
+    @classmethod
+    def of_axes(cls, axes: Sequence[Axis], most_levels: int = MOST_LEVELS) -> Ruler:
+        """A ruler for one feature's grids. Levels keep the order of the first grid that has them."""
+        first = axes[0]
+        missing = next((float(axis.shares[-1]) for axis in axes if axis.has_missing), None)
+        if not first.has_levels:
+            return cls._continuous(first.name, np.concatenate([axis.grid for axis in axes]), missing)
+        shares: dict[str, float] = {}
+        for axis in axes:
+            for level, share in zip(as_text(axis.grid), axis.shares, strict=False):
+                shares.setdefault(level, share)
+        return cls._commonest(first.name, shares, most_levels, missing)
+
+    @classmethod
+    def of_observed(cls, column: Observed, most_levels: int = MOST_LEVELS) -> Ruler:
+        """A ruler for the values that occur in some rows."""
+        missing = float(column.missing.mean()) if column.missing.any() else None
+        if not column.has_levels:
+            return cls._continuous(column.name, column.values[np.isfinite(column.positions)], missing)
+        counts = np.bincount(column.positions[~column.missing].astype(int), minlength=len(column.levels))
+        seen = {level: count for level, count in zip(as_text(column.levels), counts, strict=True) if count}
+        return cls._commonest(column.name, seen, most_levels, missing)
+
+    @classmethod
+    def of_levels(cls, name: str, levels: Sequence[str]) -> Ruler:
+        return cls(name, "levels", 0, max(len(levels) - 1, 0), 0.5, tuple(levels))
+
+    @classmethod
+    def of_values(cls, name: str, arrays: Sequence[np.ndarray], limits: Limits | None = None) -> Ruler:
+        """A ruler for predictions, effects or any other plain numbers."""
+        low, high = resolve_limits(limits, *span_of(*arrays), "limits")
+        return cls(name, "numbers", low, high, 0.04 * (high - low))
+
+    @classmethod
+    def _commonest(cls, name: str, shares: dict[str, float], most: int, missing: float | None) -> Ruler:
+        kept = set(sorted(shares, key=lambda level: -shares[level])[:most])
+        ruler = cls.of_levels(name, [level for level in shares if level in kept])
+        return replace(ruler, missing_share=missing, n_hidden=len(shares) - len(kept))
+
+    @classmethod
+    def _continuous(cls, name: str, values: np.ndarray, missing: float | None) -> Ruler:
+        ruler = replace(cls.of_levels(name, ()), missing_share=missing)
+        if not len(values):
+            return ruler
+        if values.dtype.kind == "m":
+            longest = np.abs(values).max()
+            fitting = (word for word, code in _DURATIONS.items() if longest >= np.timedelta64(3, code))  # type: ignore[call-overload]
+            unit = next(fitting, "seconds")
+            ruler = replace(ruler, name=f"{name} ({unit})", duration=_DURATIONS[unit])
+        numbers = np.unique(ruler.numbers(values))
+        low, high = float(numbers[0]), float(numbers[-1])
+        pad = (high - low) * max(0.5 / max(len(numbers) - 1, 1), 0.02) or max(0.5, 1e-9 * abs(low))
+        ruler = replace(ruler, kind="numbers", low=low, high=high, pad=pad)
+        if values.dtype.kind == "M":
+            return replace(ruler, kind="dates")
+        return replace(ruler, kind="integers") if (numbers == numbers.round()).all() else ruler
+
+    def numbers(self, values: np.ndarray) -> np.ndarray:
+        if values.dtype.kind == "M":
+            return np.asarray(dates.date2num(values))
+        if values.dtype.kind == "m":
+            return values / np.timedelta64(1, self.duration)  # type: ignore[call-overload]
+        return values.astype(float)
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        """The positions of known values; NaN for those that have no place."""
+        if self.kind == "levels":
+            position = {level: place for place, level in enumerate(self.levels)}
+            return np.array([position.get(level, np.nan) for level in as_text(values)], float)
+        numbers = self.numbers(values)
+        return np.where((self.ends[0] <= numbers) & (numbers <= self.ends[1]), numbers, np.nan)
+
+    def place_rows(self, column: Observed, rng: np.random.Generator | None = None) -> np.ndarray:
+        """The position of each row. With `rng`, rows in a level or in the missing slot are spread across it."""
+        positions = np.full(len(column.missing), self.missing_at)
+        positions[~column.missing] = self.place(column.values[~column.missing])
+        if rng is None:
+            return positions
+        widths = np.where(column.missing, self.slot_width, float(self.kind == "levels"))
+        return positions + widths * rng.uniform(-0.3, 0.3, len(positions))
+
+    def place_grid(self, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of the grid points that have a place, in drawing order, and their positions."""
+        positions = self.place(axis.grid)
+        order = np.argsort(positions, kind="stable")[: np.isfinite(positions).sum()]
+        return order, positions[order]
+
+    def with_strip(self) -> Ruler:
+        """With room at the low end for the distribution of the panel's other feature."""
+        return replace(self, has_strip=True)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Where the known values' part of the side begins and ends."""
+        return self.low - self.pad, self.high + self.pad
+
+    @property
+    def slot_width(self) -> float:
+        """The width of a level, or of the missing slot."""
+        return 1.0 if self.kind == "levels" else _MISSING_WIDTH * (self.ends[1] - self.ends[0])
+
+    @property
+    def missing_at(self) -> float:
+        if self.missing_share is None:
+            return np.nan
+        return self.ends[1] + _MISSING_GAP * (self.ends[1] - self.ends[0]) + self.slot_width / 2
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        low, high = self.ends
+        if self.missing_share is not None:
+            high = self.missing_at + self.slot_width / 2
+        return low - self.has_strip * (high - low) * STRIP / (1 - STRIP), high
+
+    def length(self, usual: float) -> float:
+        """The inches to give this side: more than usual if its levels need them."""
+        low, high = self.limits
+        return max(usual, (high - low) * _INCHES_PER_LEVEL) if self.kind == "levels" else usual
