@@ -58,7 +58,7 @@ class ColourScale:
         """Round values and their labels, for a bar of this many inches."""
         if self.tick_rule:
             return self.tick_rule(length)
-        low, high = self.norm.inverse([0.0, 1.0])
+        low, high = np.asarray(self.norm.inverse([0.0, 1.0]), float)
         locator = MaxNLocator(int(np.clip(length / 0.35, 2, 5)), steps=[1, 2, 5, 10])
         slack = 1e-9 * (high - low)
         inside = [tick for tick in locator.tick_values(low, high) if low - slack <= tick <= high + slack]

@@ -39,7 +39,7 @@ def line_key(label: str, colour: Any, linestyle: Any = "-") -> Key:
 
 def group_keys(name: str, labels: Sequence[Any], colours: np.ndarray) -> list[Key]:
     """A key for each group, such as "zone: north"."""
-    prefix = f"{text.shorten([name])[0]}: " if name else ""
+    prefix = f"{text.shorten([name], 18)[0]}: " if name else ""
     return [
         line_key(prefix + label, colour) for label, colour in zip(text.shorten(labels), colours, strict=True)
     ]

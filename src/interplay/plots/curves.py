@@ -1,25 +1,26 @@
 """Partial dependence, ICE and ALE curves, a panel for each feature."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from interplay.errors import check_count, unknown
 from interplay.plots import captions, style, text
 from interplay.plots.colour_scale import Limits
-from interplay.plots.colouring import Colouring, colour_by_column, colour_by_values, group_colours, line_key
-from interplay.plots.curve_series import Layers, Series
+from interplay.plots.colouring import Colouring
+from interplay.plots.curve_content import CurveContent, value_rulers
+from interplay.plots.curve_series import Layers
 from interplay.plots.distribution import draw_distribution
-from interplay.plots.lines import Z_95, Trace, draw_backdrop, draw_individuals, draw_mean
+from interplay.plots.ice_colouring import colour_rows, colour_rule
+from interplay.plots.lines import draw_backdrop
 from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.ruler import MOST_LEVELS, Ruler
-from interplay.plots.sheet import Key, Sheet
+from interplay.plots.sheet import Sheet
 from interplay.results.axis import as_text
 from interplay.results.curves import Curve, Curves
 
@@ -71,11 +72,11 @@ def plot_curves(
     info, layers, bandwidth = curves.info, Layers.of(curves, label, overlay), _bandwidth(smooth)
     names, cut = _chosen(curves, features, top)
     rulers = [Ruler.of_axes(layers.axes(name), check_count("max_levels", max_levels)) for name in names]
-    colouring = _colouring(curves, color, palette) if ice else None
-    by_cluster = ice and _colour_rule(curves, color) == "cluster"
+    colouring = colour_rows(curves, color, palette) if ice else None
+    by_cluster = ice and colour_rule(curves, color) == "cluster"
     contents = [
         [
-            _Content(
+            CurveContent(
                 curves[name],
                 target,
                 ruler,
@@ -90,7 +91,7 @@ def plot_curves(
         for target in range(len(info.targets))
     ]
     everything = [content for row in contents for content in row]
-    scales = _value_rulers(contents, share_y, limits)
+    scales = value_rulers(contents, share_y, limits)
     centred = any(curves[name].center is not None for name in names)
     panels = []
     for output, cells, row in zip(info.labels, facet_cells(len(names), len(contents)), contents, strict=True):
@@ -122,73 +123,6 @@ def plot_curves(
     return style.drawn(axes)
 
 
-@dataclass(frozen=True)
-class _Content:
-    """What one panel shows. Without a colouring it has no ICE curves."""
-
-    curve: Curve
-    target: int
-    ruler: Ruler
-    series: Sequence[Series]
-    colouring: Colouring | None
-    by_cluster: bool
-    bandwidth: float
-    band: bool
-
-    @property
-    def trace(self) -> Trace:
-        return Trace.of(self.ruler, self.curve.axis, self.bandwidth)
-
-    def individuals(self) -> tuple[np.ndarray, np.ndarray]:
-        """The ICE curves (rows, slots) and their colours."""
-        if self.colouring is None or self.curve.lines is None:
-            return np.zeros((0, self.curve.axis.n_slots)), np.zeros((0, 4))
-        lines = np.concatenate(self.curve.lines[..., self.target])
-        colours = self.colouring.colours
-        if self.by_cluster and self.curve.clustering:
-            colours = group_colours(len(self.curve.clustering.means))[self.curve.clustering.labels.ravel()]
-        real = ~np.isnan(lines).all(axis=1)
-        return lines[real], (colours[:, self.target] if colours.ndim == 3 else colours)[real]
-
-    def cluster_means(self) -> np.ndarray:
-        if self.by_cluster and self.curve.clustering:
-            return self.curve.clustering.means[..., self.target]
-        return np.zeros((0, self.curve.axis.n_slots))
-
-    def keys(self) -> list[Key]:
-        if not (self.by_cluster and self.curve.clustering):
-            return []
-        sizes = self.curve.clustering.sizes
-        return [
-            line_key(f"{size:,}", colour)
-            for size, colour in zip(sizes, group_colours(len(sizes)), strict=True)
-        ]
-
-    def values(self) -> list[np.ndarray]:
-        """Everything that the vertical scale must hold."""
-        found = [self.trace.shown(self.individuals()[0]), self.trace.shown(self.cluster_means())]
-        for one in self.series:
-            reach = np.outer([-Z_95, Z_95], one.errors * self.band)
-            found.append(Trace.of(self.ruler, one.axis, self.bandwidth).shown(one.means + reach))
-        return found
-
-    def draw(self, ax: Axes) -> None:
-        (lines, colours), means = self.individuals(), self.cluster_means()
-        if len(lines):
-            draw_individuals(ax, self.trace, lines, colours, faint=len(means) > 0 or len(self.series) > 1)
-        for mean, colour in zip(means, group_colours(len(means)), strict=True):
-            draw_mean(ax, self.trace, mean, np.zeros_like(mean), colour, gid="cluster")
-        step = min(0.22, 0.7 / len(self.series))
-        for place, one in enumerate(self.series):
-            trace, dodge = (
-                Trace.of(self.ruler, one.axis, self.bandwidth),
-                step * (place - (len(self.series) - 1) / 2),
-            )
-            draw_mean(
-                ax, trace, one.means, one.errors * self.band, one.colour, linestyle=one.linestyle, dodge=dodge
-            )
-
-
 def _chosen(curves: Curves, features: Any, top: int | None) -> tuple[list[str], str]:
     if features is None:
         usual = 6 if curves.info.has_output_axis else 12
@@ -212,53 +146,7 @@ def _bandwidth(smooth: Any) -> float:
     return float(smooth)
 
 
-def _colour_rule(curves: Curves, color: str | None) -> str:
-    """One of the keywords that `color` takes, or "column"."""
-    if curves.ice_rows is None:
-        if color is not None:
-            raise ValueError(
-                "color is for ICE curves, and there are none. Compute them with Explainer.ice()."
-            )
-        return "none"
-    if color in curves.ice_rows.columns:
-        return "column"
-    is_clustered = any(curve.clustering for curve in curves.values())
-    rules = ["cluster"] * is_clustered + ["segment"] * bool(curves.segments) + ["prediction", "none"]
-    if color == "cluster" and not is_clustered:
-        raise ValueError("color is 'cluster', but the curves are not clustered. Call cluster(k) first.")
-    if color is not None and color not in rules:
-        raise unknown("color", color, "a column or an option", [*rules, *curves.ice_rows.columns])
-    return color or rules[0]
-
-
-def _colouring(curves: Curves, color: str | None, palette: style.Palette | None) -> Colouring | None:
-    """Colours for the ICE rows, flat over segments. Clusters differ by feature, so each panel colours its own."""
-    rule, rows = _colour_rule(curves, color), curves.ice_rows
-    if rows is None:
-        return None
-    if rule == "column":
-        return colour_by_column(rows.columns[str(color)], style.COLUMN if palette is None else palette)
-    if rule == "prediction":
-        name = f"row's own {captions.output_label(curves.info)}"
-        return colour_by_values(
-            np.concatenate(rows.predictions), name, style.PREDICTION if palette is None else palette
-        )
-    if rule == "segment":
-        return Colouring(np.repeat(group_colours(len(rows.numbers)), rows.numbers.shape[1], axis=0))
-    return Colouring(to_rgba_array([style.DATA] * rows.numbers.size))
-
-
-def _value_rulers(contents: list[list[_Content]], share_y: bool, limits: Limits | None) -> list[Ruler]:
-    """A vertical scale for each feature."""
-    values = [
-        [part for content in facets for part in content.values()] for facets in zip(*contents, strict=True)
-    ]
-    if share_y:
-        return [Ruler.of_values("", [part for parts in values for part in parts], limits)] * len(values)
-    return [Ruler.of_values("", parts, limits) for parts in values]
-
-
-def _describe(curves: Curves, names: Sequence[str], contents: Sequence[_Content]) -> list[str]:
+def _describe(curves: Curves, names: Sequence[str], contents: Sequence[CurveContent]) -> list[str]:
     first = contents[0]
     n_lines = len(first.individuals()[0])
     has_band = first.band and any(one.errors.any() for content in contents for one in content.series)

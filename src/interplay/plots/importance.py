@@ -122,7 +122,7 @@ def _sources(titles: Sequence[str], results: Sequence[Importance]) -> list[str]:
 def _draw_marks(
     ax: Axes, values: np.ndarray, reach: np.ndarray, null: float, colours: Sequence[Any], style: str
 ) -> None:
-    rows, step = np.arange(len(values)), 0.72 / len(colours)
+    rows, step = np.arange(len(values)), (0.72 if style == "bars" else 0.55) / len(colours)
     ax.hlines(rows, *ax.get_xlim(), colors=FAINT, linewidth=0.7, zorder=0.5)
     ax.axvline(null, color=MUTED, linewidth=0.8, zorder=1.5, gid="reference")
     for target, colour in enumerate(colours):

@@ -11,8 +11,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 
 from interplay.plots import style
-from interplay.plots.panels import Panel, inner_size
+from interplay.plots.panels import Panel
 from interplay.plots.ruler import Ruler
+from interplay.plots.sheet import inner_size
 from interplay.plots.ticks import Guide
 from interplay.results.axis import Axis
 
@@ -71,9 +72,13 @@ def draw_mean(
     *,
     linestyle: Any = "-",
     dodge: float = 0.0,
+    joined: bool = False,
     gid: str = "mean",
 ) -> None:
-    """A line in its 95% band. Levels and the missing slot get dots with bars, moved by `dodge` of a slot."""
+    """A line in its 95% band. Levels and the missing slot get dots with bars, moved by `dodge` of a slot.
+
+    Levels have no values between them, so they are `joined` only to stand out among ICE curves.
+    """
     x, y, reach = trace.x, trace.y(means), Z_95 * trace.y(errors)
     if trace.is_line:
         if reach.any():
@@ -95,7 +100,10 @@ def draw_mean(
             gid=gid,
         )
     else:
-        _draw_dots(ax, x + dodge * trace.ruler.slot_width, y, reach, colour, linestyle, gid)
+        x = x + dodge * trace.ruler.slot_width
+        if joined:
+            ax.plot(x, y, color=colour, linestyle=linestyle, linewidth=1.3, zorder=3)
+        _draw_dots(ax, x, y, reach, colour, linestyle, gid)
     if trace.axis.has_missing:
         at = np.array([trace.ruler.missing_at + dodge * trace.ruler.slot_width])
         _draw_dots(ax, at, means[-1:], Z_95 * errors[-1:], colour, linestyle, f"{gid}-missing")
@@ -133,7 +141,7 @@ def draw_individuals(
 
 
 def draw_backdrop(ax: Axes, panel: Panel, zero: bool = False) -> dict[float, str]:
-    """Faint rules at the vertical ticks, which are returned, one at 0 if wanted, and one before the missing slot."""
+    """Rules at the vertical ticks, at 0 if wanted, and before the missing slot. Returns the ticks."""
     ticks = Guide.fit(panel.y, "left", inner_size(ax)[1]).ticks
     rules = LineCollection([[(0, y), (1, y)] for y in ticks], colors=style.FAINT, linewidths=0.7, zorder=0.5)
     rules.set_transform(ax.get_yaxis_transform())

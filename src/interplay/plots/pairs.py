@@ -31,7 +31,7 @@ def plot_pairs(
 ) -> Figure:
     """Draw every feature against every other, all coloured by prediction on one scale.
 
-    A column's feature is horizontal and a row's vertical, except on the diagonal, where height is the prediction.
+    A column's feature is horizontal and a row's vertical. On the diagonal, height is the prediction.
 
     Parameters
     ----------
@@ -50,7 +50,7 @@ def plot_pairs(
         [], [scale], tile_keys(list(pairs.surfaces.values())), _caption(pairs, rulers) if caption else ""
     )
     side = float(np.clip(7.5 / len(names), 1.25, 2.2))
-    axes = open_together(panels, sheet, (side, side), ax, gap=0.05)
+    axes = open_together(panels, sheet, (side, side), ax, gap=0.04)
 
     rng = np.random.default_rng(0)
     points = [ruler.place_rows(pairs.data[name], rng) for name, ruler in zip(names, rulers, strict=True)]
@@ -97,7 +97,7 @@ def _prediction_ruler(curves: Curves, rulers: list[Ruler]) -> Ruler:
 
 
 def _panels(rulers: list[Ruler], predictions: Ruler) -> list[Panel]:
-    """Features are labelled round the outside, but never beside a diagonal panel, whose height they are not."""
+    """Features are labelled round the outside. A diagonal panel there shows its own scale instead."""
     last, panels = len(rulers) - 1, []
     x_sides: dict[int, Side] = {0: "top", last: "bottom"}
     for row, column in product(range(len(rulers)), repeat=2):
@@ -115,7 +115,7 @@ def _draw_diagonal(
     if curve.lines is not None and curves.ice_rows:
         colours = scale.colours(curves.ice_rows.predictions[0, :, target])
         draw_individuals(ax, trace, curve.lines[0, ..., target], colours)
-    draw_mean(ax, trace, curve.means[0, :, target], curve.errors[0, :, target], style.INK)
+    draw_mean(ax, trace, curve.means[0, :, target], curve.errors[0, :, target], style.INK, joined=True)
     ax.spines[:].set(color=style.MUTED)
     if panel.y_side is None:  # its own numbers, so that nobody reads it against the row's feature
         backing = {"facecolor": style.PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.6}
@@ -128,7 +128,7 @@ def _draw_diagonal(
                 transform=ax.get_yaxis_transform(),
                 va="center",
                 bbox=backing,
-                zorder=2.5,
+                zorder=5,
                 **font,
             )
 
@@ -139,7 +139,7 @@ def _caption(pairs: Pairs, rulers: list[Ruler]) -> str:
         captions.source(pairs.surfaces.method, pairs.info),
         f"Diagonal: each feature alone, with the ICE curves of {n_lines:,} rows;",
         f"height is {captions.output_label(pairs.info)}, on one scale. Above: each pair.",
-        f"Below: {len(pairs.predictions):,} rows of the data, where they lie within the grids.",
+        f"Below: {len(pairs.predictions):,} rows, less any beyond the grids; discrete values are jittered.",
         *(note.split(". ")[0] + "." for note in pairs.info.notes if note.startswith("These are the")),
         *captions.hidden_levels(rulers, pairs.info),
     )

@@ -12,13 +12,14 @@ from matplotlib.transforms import Bbox
 
 from interplay.plots import style, text
 from interplay.plots.ruler import Ruler
-from interplay.plots.sheet import KEY_ROW, Key, Sheet, draw_keys, key_grid
+from interplay.plots.sheet import KEY_ROW, Key, Sheet, draw_keys, key_grid, key_width
 from interplay.plots.ticks import Guide, Side
 
 Cell = tuple[int, int]
 
 _MOST_FACET_COLUMNS = 6
 _SMALLEST_PANEL = 0.3
+_SLIGHT_MARGIN = 0.25
 _TITLE_PAD = 0.1
 
 
@@ -81,7 +82,7 @@ def open_each(panels: Sequence[Panel], sheet: Sheet, size: tuple[float, float], 
 
 
 def open_together(
-    panels: Sequence[Panel], sheet: Sheet, size: tuple[float, float], ax: Any, gap: float = 0.16
+    panels: Sequence[Panel], sheet: Sheet, size: tuple[float, float], ax: Any, gap: float = 0.13
 ) -> list[Axes]:
     """Labelled, empty panels of about `size` inches: on a new figure, or all in the place of one Axes."""
     if ax is not None and not isinstance(ax, Axes):
@@ -101,12 +102,6 @@ def open_together(
     return axes
 
 
-def inner_size(ax: Axes) -> tuple[float, float]:
-    """The inches of an opened panel."""
-    width, height = ax.get_position().size * ax.figure.bbox.size / ax.figure.dpi
-    return round(width, 6), round(height, 6)
-
-
 class _Frame:
     """A panel's labels, measured for its size."""
 
@@ -119,6 +114,7 @@ class _Frame:
         self.title = text.wrap(panel.title, style.LABEL_SIZE, width)
         key_rows, self.key_columns = key_grid(panel.keys, width)
         self.margins = dict.fromkeys(("left", "right", "bottom", "top"), 0.0)
+        self.margins["right"] = max(key_width(panel.keys) - width, 0)
         for guide in self.guides:
             ends = ("left", "right") if guide.is_horizontal else ("bottom", "top")
             for side, reach in [(guide.side, guide.depth), *zip(ends, guide.overhang, strict=True)]:
@@ -161,6 +157,10 @@ class _Grid:
             line = frame.panel.cell[along]
             leading[line] = max(leading[line], frame.margins[before])
             trailing[line] = max(trailing[line], frame.margins[after])
+        # Ticks that poke out a little here and there would make the gaps uneven.
+        for margins, inner in ((leading, slice(1, None)), (trailing, slice(None, -1))):
+            slight = margins[inner] < _SLIGHT_MARGIN
+            margins[inner][slight] = margins[inner][slight].max(initial=0)
         ends = np.cumsum(leading + sizes + trailing + self.gap) - self.gap
         return ends - trailing - sizes, float(ends[-1])
 

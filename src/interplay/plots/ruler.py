@@ -64,7 +64,9 @@ class Ruler:
         if not column.has_levels:
             return cls._continuous(column.name, column.values[np.isfinite(column.positions)], missing)
         counts = np.bincount(column.positions[~column.missing].astype(int), minlength=len(column.levels))
-        seen = {level: count for level, count in zip(as_text(column.levels), counts, strict=True) if count}
+        seen = {
+            level: float(count) for level, count in zip(as_text(column.levels), counts, strict=True) if count
+        }
         return cls._commonest(column.name, seen, most_levels, missing)
 
     @classmethod
@@ -117,12 +119,12 @@ class Ruler:
         return np.where((self.ends[0] <= numbers) & (numbers <= self.ends[1]), numbers, np.nan)
 
     def place_rows(self, column: Observed, rng: np.random.Generator | None = None) -> np.ndarray:
-        """The position of each row. With `rng`, rows in a level or in the missing slot are spread across it."""
+        """The position of each row. `rng` jitters levels, integers and the missing slot."""
         positions = np.full(len(column.missing), self.missing_at)
         positions[~column.missing] = self.place(column.values[~column.missing])
         if rng is None:
             return positions
-        widths = np.where(column.missing, self.slot_width, float(self.kind == "levels"))
+        widths = np.where(column.missing, self.slot_width, float(self.kind in ("levels", "integers")))
         return positions + widths * rng.uniform(-0.3, 0.3, len(positions))
 
     def place_grid(self, axis: Axis) -> tuple[np.ndarray, np.ndarray]:

@@ -128,12 +128,16 @@ class Sheet:
             )
 
 
+def key_width(keys: Sequence[Key]) -> float:
+    """The inches of one column of a legend."""
+    return max((text.width(label, style.NOTE_SIZE) + _KEY_HANDLE for _, label in keys), default=0)
+
+
 def key_grid(keys: Sequence[Key], width: float) -> tuple[int, int]:
     """The rows and columns of a legend that fits a width."""
     if not keys:
         return 0, 0
-    widest = max(text.width(label, style.NOTE_SIZE) for _, label in keys) + _KEY_HANDLE
-    columns = int(np.clip(width // widest, 1, len(keys)))
+    columns = int(np.clip(width // key_width(keys), 1, len(keys)))
     return ceil(len(keys) / columns), columns
 
 
@@ -162,8 +166,17 @@ def draw_keys(ax: Axes, keys: Sequence[Key], loc: Any, corner: tuple[float, floa
 
 def slot_size(ax: Axes) -> tuple[float, float]:
     """The inches that the figure's layout grants an Axes."""
-    width, height = ax.get_position(original=True).size * ax.figure.bbox.size / ax.figure.dpi
-    return width, height
+    return _inches(ax.get_position(original=True), ax)
+
+
+def inner_size(ax: Axes) -> tuple[float, float]:
+    """The inches of a panel that has been placed."""
+    return _inches(ax.get_position(), ax)
+
+
+def _inches(box: Bbox, ax: Axes) -> tuple[float, float]:
+    width, height = np.multiply(box.size, ax.figure.bbox.size) / ax.figure.dpi
+    return round(width, 6), round(height, 6)
 
 
 class _Page:
@@ -182,9 +195,9 @@ class _Page:
 
     def to_figure(self, box: Bbox) -> Bbox:
         slot = self.host.get_position(original=True) if self.host else Bbox.unit()
-        size, pixels = np.array([self.width, self.height]), self.figure.bbox.size
+        size, pixels = np.array([self.width, self.height]), np.array(self.figure.bbox.size)
         per_inch = min(slot.size * pixels / size) / pixels
-        return Bbox(slot.p0 + slot.size / 2 + (box.get_points() - size / 2) * per_inch)
+        return Bbox(slot.get_points().mean(axis=0) + (box.get_points() - size / 2) * per_inch)
 
 
 @dataclass(frozen=True)
@@ -194,7 +207,7 @@ class _Locator:
     page: _Page
     box: Bbox
 
-    def __call__(self, ax: Axes, renderer: Any) -> Bbox:
+    def __call__(self, ax: Any, renderer: Any) -> Bbox:
         return self.page.to_figure(self.box)
 
     def get_subplotspec(self) -> Any:

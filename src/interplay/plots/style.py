@@ -62,7 +62,7 @@ def as_colormap(palette: Palette, argument: str) -> Colormap:
     if isinstance(palette, str) and palette in mpl.colormaps:
         return mpl.colormaps[palette]
     if is_color_like(palette):
-        colour = np.array(to_rgb(palette))  # type: ignore[arg-type]
+        colour: np.ndarray = np.array(to_rgb(palette))  # type: ignore[arg-type]
         return LinearSegmentedColormap.from_list(argument, [0.94 + 0.06 * colour, colour])
     if isinstance(palette, str):
         raise unknown(argument, palette, "a colormap or a colour", list(mpl.colormaps))

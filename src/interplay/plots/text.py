@@ -80,7 +80,7 @@ def wrap(text: str, size: float, inches: float) -> str:
     """Break lines between words so that they fit a width. A word too long for it loses its middle."""
     if width(text, size) <= inches:
         return text
-    if width(at_colon := text.replace(": ", ":\n", 1), size) <= inches:
+    if ". " not in text and width(at_colon := text.replace(": ", ":\n", 1), size) <= inches:
         return at_colon
     lines: list[str] = []
     for word in text.split():

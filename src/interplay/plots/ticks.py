@@ -53,7 +53,8 @@ class Guide:
     def depth(self) -> float:
         """How far the labels reach from the panel."""
         across = max((self._extent(label)[1] for label in self.ticks.values()), default=0)
-        return _TICK_ROOM + across + (text.height(self.name, _NAME_SIZE) + _NAME_PAD if self.name else 0)
+        name = text.height(self.name, _NAME_SIZE) + _NAME_PAD - self._name_inset if self.name else 0
+        return _TICK_ROOM + across + name
 
     @property
     def overhang(self) -> tuple[float, float]:
@@ -63,13 +64,22 @@ class Guide:
 
     def draw(self, ax: Axes) -> None:
         axis = ax.xaxis if self.is_horizontal else ax.yaxis
-        axis.set_ticks_position(self.side)  # type: ignore[attr-defined]
+        axis.set_ticks_position(self.side)  # type: ignore[arg-type]
         axis.set_label_position(self.side)  # type: ignore[arg-type]
         axis.set_tick_params(length=2.5, pad=2, color=style.RULE, labelrotation=90 * self.turned)
         labels = list(self.ticks.values())
         axis.set_ticks(list(self.ticks), labels, **text.literal("".join(labels), self.size))
         axis.set_label_text(self.name, **text.literal(self.name, _NAME_SIZE))
-        axis.labelpad = 3
+        axis.labelpad = 3 - self._name_inset * text.POINTS_PER_INCH
+
+    @property
+    def _name_inset(self) -> float:
+        """The second line of the missing slot's label need not push away a name that does not reach it."""
+        tall = [position for position, label in self.ticks.items() if "\n" in label]
+        if not self.is_horizontal or tall != [self.ruler.missing_at]:
+            return 0.0
+        is_clear = (self.length + text.width(self.name, _NAME_SIZE)) / 2 < self._reach(tall[0])[0]
+        return is_clear * text.line_height(self.size)
 
     def _extent(self, label: str) -> tuple[float, float]:
         """A label's size along the side and across it."""
@@ -97,7 +107,7 @@ class Guide:
         return replace(self, ticks=ticks)
 
     def _with_numbers(self) -> Guide:
-        most = int(np.clip(self.length / 0.36, 3, 6))
+        most = int(np.clip(self.length / (0.32 if self.is_horizontal else 0.27), 3, 7))
         for n_steps in range(most, 0, -1):
             ticks = round_ticks(self.ruler, n_steps)
             if replace(self, ticks=ticks)._is_clear:
@@ -124,6 +134,7 @@ class Guide:
 
 def round_ticks(ruler: Ruler, n_steps: int) -> dict[float, str]:
     """Round numbers or dates within the ruler, at most about `n_steps` apart, with their labels."""
+    slack = min(ruler.pad, 0.03 * (ruler.high - ruler.low))
     if ruler.low == ruler.high:
         found = np.array([ruler.low])
     elif ruler.kind == "dates":
@@ -132,9 +143,8 @@ def round_ticks(ruler: Ruler, n_steps: int) -> dict[float, str]:
             warnings.simplefilter("ignore", UserWarning)
             found = np.asarray(locator.tick_values(*dates.num2date([ruler.low, ruler.high], tz="UTC")))
     else:
-        numbers = MaxNLocator(n_steps, steps=[1, 2, 2.5, 5, 10], integer=ruler.kind == "integers")
-        found = np.asarray(numbers.tick_values(ruler.low, ruler.high))
-    slack = min(ruler.pad, 0.03 * (ruler.high - ruler.low))
+        numbers = MaxNLocator(n_steps, steps=[1, 2, 5, 10], integer=ruler.kind == "integers")
+        found = np.asarray(numbers.tick_values(ruler.low - slack, ruler.high + slack))
     found = found[(ruler.low - slack <= found) & (found <= ruler.high + slack)]
     found = found[:: max(1, ceil(len(found) / (n_steps + 1)))] if len(found) else np.array([ruler.low])
     labels = _date_labels(found) if ruler.kind == "dates" else _number_labels(found)

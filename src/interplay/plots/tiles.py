@@ -28,12 +28,12 @@ def fit_scale(
     limits: Limits | None,
     others: Sequence[np.ndarray] = (),
 ) -> ColourScale:
-    """One scale over the surfaces, centred on 0 for ALE. Any `others` beyond it make the bar end in a point."""
+    """One scale over the surfaces, centred on 0 for ALE. `others` beyond it give the bar a pointed end."""
     values = np.concatenate([surface.means for surface in surfaces], axis=None)
-    span, usual = span_of(values), style.PREDICTION
+    span, usual = span_of(values), style.SIGNED if method == "ale" else style.PREDICTION
     if method == "ale":
         reach = max(map(abs, span))
-        span, usual = (-reach, reach), style.SIGNED
+        span = (-reach, reach)
     label = captions.value_label(captions.output_label(info), method)
     coloured = np.concatenate([values, *others], axis=None)
     return ColourScale.fit(coloured, label, usual if palette is None else palette, limits, span=span)

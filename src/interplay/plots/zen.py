@@ -12,12 +12,12 @@ from interplay.errors import check_count
 from interplay.plots import captions, style
 from interplay.plots.colour_scale import Limits
 from interplay.plots.distribution import draw_distribution
-from interplay.plots.panels import Cell, Panel, inner_size, open_together, repeat_for_targets
+from interplay.plots.panels import Cell, Panel, open_together, repeat_for_targets
 from interplay.plots.ruler import Ruler
-from interplay.plots.sheet import Sheet
+from interplay.plots.sheet import Sheet, inner_size
 from interplay.plots.text import POINTS_PER_INCH
 from interplay.plots.tiles import draw_tiles, fit_scale, tile_keys
-from interplay.plots.zen_layout import zigzag
+from interplay.plots.zen_layout import zigzags
 from interplay.results.surfaces import Zen
 
 
@@ -33,7 +33,8 @@ def plot_zen(
 ) -> Figure:
     """Draw the surfaces along each path, from the top left.
 
-    A grey band joins two panels that share an axis, which is labelled once, on the band. A gap ends a path.
+    A grey band joins two panels that share an axis, which is labelled once, on the band.
+    The band breaks where a path ends, and the next path starts its own zigzag, in reading order.
 
     Parameters
     ----------
@@ -69,7 +70,7 @@ def plot_zen(
     words = captions.join(
         captions.source(zen.surfaces.method, info),
         "Panels joined by a band share the axis on it." * bool(links),
-        "A gap starts a new path." * (len(zen.paths) > 1),
+        "Panels with no band between them share no axis." * (len(zen.paths) > 1),
         "Grey bars: the data." * distribution,
         *captions.hidden_levels(rulers.values(), info),
     )
@@ -90,14 +91,12 @@ def plot_zen(
 
 def _walk(paths: tuple[tuple[str, ...], ...]) -> tuple[dict[Cell, tuple[str, str]], list[tuple[Cell, Cell]]]:
     """The horizontal and vertical feature in each cell, and the cells that share an axis."""
-    pairs = [pair for path in paths for pair in (*pairwise(path), None)][:-1]
-    cells = zigzag(len(pairs))
-    steps = {
-        cell: pair[::-1] if place % 2 else pair
-        for place, (cell, pair) in enumerate(zip(cells, pairs, strict=True))
-        if pair
-    }
-    return steps, [(cell, other) for cell, other in pairwise(cells) if cell in steps and other in steps]
+    steps, links = {}, list[tuple[Cell, Cell]]()
+    for path, cells in zip(paths, zigzags([len(path) - 1 for path in paths]), strict=True):
+        for place, (cell, pair) in enumerate(zip(cells, pairwise(path), strict=True)):
+            steps[cell] = pair[::-1] if place % 2 else pair
+        links += pairwise(cells)
+    return steps, links
 
 
 def _draw_link(one: Axes, other: Axes, sideways: bool) -> None:

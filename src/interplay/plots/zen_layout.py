@@ -1,5 +1,6 @@
 """Where the panels of a zen plot go."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 from math import sqrt
 
@@ -39,3 +40,23 @@ def zigzag(n_panels: int) -> list[tuple[int, int]]:
             room = len(list(takewhile(is_free, detour)))
             cells.append(detour[0] if room >= min(len(detour), n_panels - len(cells)) else (row + 1, column))
     return cells
+
+
+def zigzags(lengths: Sequence[int]) -> list[list[tuple[int, int]]]:
+    """The cells of several paths, each a zigzag of its own, set like words on a page.
+
+    One zigzag with a blank at each break would turn many short paths into a chequerboard.
+
+    >>> zigzags([2, 1, 1])
+    [[(0, 0), (0, 1)], [(0, 2)], [(1, 0)]]
+    """
+    page_width = zigzag_columns(sum(lengths))
+    placed: list[list[tuple[int, int]]] = []
+    top = left = bottom = 0
+    for cells in map(zigzag, lengths):
+        height, width = (max(line) + 1 for line in zip(*cells, strict=True))
+        if left + width > page_width:
+            top, left = bottom, 0
+        placed.append([(top + row, left + column) for row, column in cells])
+        left, bottom = left + width, max(bottom, top + height)
+    return placed
