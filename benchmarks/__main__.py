@@ -23,7 +23,7 @@ if options.write and options.names:
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
     os.environ[variable] = str(options.threads)
 os.environ["MPLBACKEND"] = "agg"
-for module in ("importance_and_h", "effects", "startup"):
+for module in ("importance_and_h", "effects", "shapley", "startup"):
     import_module(f"benchmarks.{module}")
 if unknown := set(options.names) - set(BENCHMARKS):
     parser.error(f"unknown benchmark {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")

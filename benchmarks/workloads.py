@@ -35,6 +35,16 @@ def light_classifier(threads):
 
 
 @cache
+def long_paths(threads):
+    X, y = friedman(50_000, 20)
+    return (
+        lightgbm.LGBMRegressor(n_estimators=100, num_leaves=255, n_jobs=threads, verbose=-1).fit(X, y),
+        X,
+        y,
+    )
+
+
+@cache
 def small_forest(threads):
     model, X, y = friedman_forest()
     return model.set_params(n_jobs=threads), X, y

@@ -3,6 +3,9 @@
 `f` maps a table to (rows, outputs). Nothing here uses interplay.
 """
 
+from itertools import combinations, pairwise
+from math import factorial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -82,7 +85,7 @@ def numeric_ale(f, X, name, edges, weights=None):
     values = np.array([np.nan if value is None else value for value in column_values(X, name)], float)
     weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
     curve, shares = [0.0], []
-    for number, (low, high) in enumerate(zip(edges[:-1], edges[1:], strict=True)):
+    for number, (low, high) in enumerate(pairwise(edges)):
         rows = np.flatnonzero(((values > low) | ((number == 0) & (values == low))) & (values <= high))
         ends = ice(f, take(X, rows), **{name: [low, high]})
         curve.append(curve[-1] + np.average(ends[:, 1] - ends[:, 0], axis=0, weights=weights[rows]))
@@ -93,6 +96,37 @@ def numeric_ale(f, X, name, edges, weights=None):
 
 def shuffled(X, names, donors):
     return with_values(X, **{name: column_values(take(X, donors), name) for name in names})
+
+
+def worth_of_coalitions(f, X, background, players, weights=None):
+    """By tuple of players' numbers: the mean prediction with their features taken from each row of X."""
+    own, worth = {name: column_values(X, name) for name in names_of(X)}, {}
+    for size in range(len(players) + 1):
+        for coalition in combinations(range(len(players)), size):
+            points = {name: own[name] for number in coalition for name in players[number]}
+            worth[coalition] = (
+                dependence(f, background, weights, **points)
+                if points
+                else np.average(np.reshape(f(background), (len(background), -1)), 0, weights)
+            )
+    return worth
+
+
+def shapley_index(worth, *players):
+    """The Shapley value of one player, or the interaction index of two: (rows, outputs)."""
+    rest, total = len(max(worth, key=len)) - len(players), 0
+    for coalition, value in worth.items():
+        size, absent = len(set(coalition) - set(players)), len(set(players) - set(coalition))
+        total = (
+            total + (-1) ** absent * factorial(size) * factorial(rest - size) / factorial(rest + 1) * value
+        )
+    return total
+
+
+def shapley(f, X, background, weights=None, players=None):
+    players = players or [[name] for name in names_of(X)]
+    worth = worth_of_coalitions(f, X, background, players, weights)
+    return np.stack([shapley_index(worth, number) for number in range(len(players))], axis=1)
 
 
 def slots(axis):

@@ -11,11 +11,13 @@ from interplay.methods.binding import bind
 from interplay.methods.grid_plan import plan_grids
 from interplay.methods.interactions import pairwise_h
 from interplay.methods.permutation import permutation_importance
+from interplay.methods.shapley.explain import Request, shapley_importance, shapley_values
 from interplay.methods.subject import MaxRows
 from interplay.methods.vivi import combine
 from interplay.results.curves import Curves
 from interplay.results.importance import Importance
 from interplay.results.interactions import Interactions
+from interplay.results.shapley import Shapley
 from interplay.results.surfaces import Pairs, Surfaces, Zen
 from interplay.results.vivi import Vivi
 
@@ -140,7 +142,12 @@ class Explainer:
         out_of_bag : "auto" uses out-of-bag predictions when `X` is a bagged model's training data, because
             shuffling the rows that a model has memorised makes noise look important.
         """
-        check_choice("kind", kind, ("permutation",))
+        check_choice("kind", kind, ("permutation", "shapley"))
+        if kind == "shapley":
+            output = self._subject.output(scale, target, "additive")
+            return shapley_importance(
+                self._subject, Request(groups=groups, max_rows=max_rows), output, features
+            )
         return permutation_importance(
             self._subject,
             self._subject.players(groups, features),
@@ -196,7 +203,10 @@ class Explainer:
         )
         taken = None if features is None else [name for name in names if name in self.features] or names
         shared: dict[str, Any] = {"target": target, "max_rows": max_rows}
-        diagonal = self.importance(importance, features=taken, loss=loss, n_repeats=n_repeats, **shared)
+        own_scale = scale if importance == "shapley" else None
+        diagonal = self.importance(
+            importance, features=taken, loss=loss, n_repeats=n_repeats, scale=own_scale, **shared
+        )
         matrix = combine(
             names, diagonal, self.interactions(taken, normalize=normalize, scale=scale, **shared)
         )
@@ -395,3 +405,37 @@ class Explainer:
         used = list(dict.fromkeys(j for part in paths for j in part))
         plan = plan_grids(subject, used, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
         return displays.zen(subject, paths, plan, output, hull, max_rows)
+
+    def shapley(
+        self,
+        X: Any = None,
+        *,
+        rows: Any = None,
+        background: Any = None,
+        groups: Any = None,
+        interactions: bool = False,
+        method: Literal["auto", "enumerate", "sample"] = "auto",
+        tolerance: float | None = None,
+        budget: int | None = None,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Shapley:
+        """Each feature's share of the gap between a row's prediction and the background's mean prediction.
+
+        These are interventional Shapley values, the Quantitative Input Influence of Datta et al. (2016).
+        They default to the scale on which the model adds up, where they are exact for trees.
+
+        Parameters
+        ----------
+        X, rows : the rows to explain, as a table or as positions or a mask in the Explainer's. By default
+            all of those, or a sample if that would take too long.
+        background : the comparison group, as a table or a mask; by default the data. It is never cut if given.
+        groups : a dict from names to lists of features that each play as one.
+        interactions : also compute each pair's Shapley interaction index.
+        method : "auto" reads the trees, or enumerates the coalitions if that is cheap, or else samples.
+        tolerance : when sampling, the standard error to reach; by default 0.5% of the predictions' spread.
+        budget : when sampling, the most predictions to spend on each row.
+        """
+        request = Request(X, rows, background, groups, interactions, method, tolerance, budget, max_rows)
+        return shapley_values(self._subject, request, self._subject.output(scale, target, "additive"))

@@ -89,3 +89,24 @@ def test_permutation_importance(name):
         ]
         found = ex.importance(n_repeats=2, groups=[groups[1]], out_of_bag=False)
         assert_close(found.values, np.mean(changes, axis=1), case.tolerance, np.abs(intact).max())
+
+
+def test_shapley_values(name):
+    for case, X, weights, scale, f, size, explainers in setups(name):
+        rows, names = twins.take(case.X, np.arange(40, 46)), twins.names_of(X)
+        worth = twins.worth_of_coalitions(f, rows, X, [[name] for name in names], weights)
+        groups = [[names[0], names[2]], [names[1]], [names[3]], [names[4]]]
+        grouped = twins.shapley(f, rows, X, weights, groups)
+        for ex in explainers:
+            found = ex.shapley(rows, scale=scale, interactions=True)
+            assert found.info.exact
+            assert_close(found.base, worth[()], case.tolerance, size)
+            for j, name in enumerate(names):
+                assert_close(found[name], twins.shapley_index(worth, j), case.tolerance, size)
+                for k in range(j):
+                    assert_close(
+                        found[name, names[k]], twins.shapley_index(worth, j, k), case.tolerance, size
+                    )
+            assert_close(
+                ex.shapley(rows, scale=scale, groups=groups[:1]).values, grouped, case.tolerance, size
+            )

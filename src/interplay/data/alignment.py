@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from interplay.data.intake import as_table
 from interplay.data.numpy_table import NumpyTable
 from interplay.data.table import Table
@@ -37,14 +35,13 @@ def conform(other: Table, reference: Table) -> Table:
     other = other.select(reference.names)
     if type(other) is type(reference) and all(other[j].same_type(reference[j]) for j in range(other.width)):
         return other.declare_categorical(reference.categorical)
-    columns = {j: reference[j].converting(other[j]) for j in range(other.width)}
-    return reference.like(reference.build(np.zeros(len(other), np.intp), columns))
+    columns = [reference[j].converting(other[j]) for j in range(other.width)]
+    return reference.like(reference.assemble(columns))
 
 
 def stack(first: Table, second: Table) -> Table:
     """The rows of both tables, which have the same columns, in dtypes that hold them all."""
-    columns = {}
-    for j in range(first.width):
-        below = first[j].converting(second[j])
-        columns[j] = below.converting(first[j]).append(below)
-    return first.like(first.build(np.zeros(len(first) + len(second), np.intp), columns))
+    below = [first[j].converting(second[j]) for j in range(first.width)]
+    return first.like(
+        first.assemble([lower.converting(first[j]).append(lower) for j, lower in enumerate(below)])
+    )

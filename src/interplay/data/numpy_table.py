@@ -38,6 +38,9 @@ class NumpyTable(Table):
     def _select(self, indices: list[int]) -> np.ndarray:
         return self.native.take(indices, axis=1)
 
+    def mix(self, points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> np.ndarray:
+        return np.where(from_point, self.native[points, None], self.native[others]).reshape(-1, self.width)
+
     def build(self, rows: np.ndarray, replace: Mapping[int, Column] | None = None) -> np.ndarray:
         # `take` is the faster, but copies the whole of an array that is not in row order.
         built = self.native.take(rows, axis=0) if self.native.flags.c_contiguous else self.native[rows]

@@ -1,12 +1,13 @@
 """pandas frames. Handled natively, because only pandas itself keeps every one of its dtypes intact."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from interplay.data.column import Column, plain_array, plain_objects
+from interplay.data.numpy_table import NumpyTable
 from interplay.data.table import Table
 
 
@@ -86,6 +87,17 @@ class PandasTable(Table):
 
     def _select(self, indices: list[int]) -> pd.DataFrame:
         return self.native.iloc[:, indices]
+
+    def mix(self, points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> pd.DataFrame:
+        dtype, *rest = set(self.native.dtypes)
+        if rest or not isinstance(dtype, np.dtype) or dtype.kind not in "fiub":
+            return super().mix(points, others, from_point)
+        mixed = NumpyTable(self.native.to_numpy(), self.names).mix(points, others, from_point)
+        return pd.DataFrame(mixed, columns=self.native.columns, copy=False)
+
+    def assemble(self, columns: Sequence[Column]) -> pd.DataFrame:
+        series = {place: column.native.reset_index(drop=True) for place, column in enumerate(columns)}
+        return pd.DataFrame(series).set_axis(self.native.columns, axis=1)
 
     def build(self, rows: np.ndarray, replace: Mapping[int, Column] | None = None) -> pd.DataFrame:
         built = self.native.take(rows)

@@ -36,6 +36,18 @@ class Table(ABC):
     def build(self, rows: np.ndarray, replace: Mapping[int, Column] | None = None) -> Any:
         """A fresh native table of these rows, with some columns replaced. The caller may modify it."""
 
+    def mix(self, points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> Any:
+        """A native table with a row for each point and other row, in that order.
+
+        from_point[i] says which columns come from the point rather than from others[i].
+        """
+        sources = (np.where(chosen, points[:, None], others).ravel() for chosen in from_point.T)
+        return self.assemble([self[index].take(rows) for index, rows in enumerate(sources)])
+
+    def assemble(self, columns: Sequence[Column]) -> Any:
+        """A native table like this one that holds these columns."""
+        return self.build(np.zeros(len(columns[0]), np.intp), dict(enumerate(columns)))
+
     def __len__(self) -> int:
         return len(self.native)
 

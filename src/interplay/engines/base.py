@@ -6,21 +6,31 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 import numpy as np
 
 from interplay.data.column import Column
 from interplay.data.rows import Rows
+from interplay.data.table import Table
 from interplay.engines.moments import Moments, weighted_sum
 from interplay.engines.runner import Runner
 from interplay.models.model import Model
 from interplay.models.out_of_bag import OutOfBag
 from interplay.models.output import Output
 
+if TYPE_CHECKING:
+    from interplay.engines.tree.shapley import TreeShapley
+
 Reduced = TypeVar("Reduced")
 Reduce = Callable[[int, slice, np.ndarray], Reduced]
 Pair = tuple[int, int]
+Mixer = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+"""(points (n,), others (v,), from_point (v, features)) -> raw scores (n, v, raw), without offsets.
+
+The first two are row numbers. Variant i of a point takes the features from_point[i] from it, and the rest
+from the row others[i].
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +95,14 @@ class Engine(ABC):
     @abstractmethod
     def affordable_rows(self, changes: Sequence[Change]) -> int:
         """How many rows `vary` can take within the budget of `max_rows="auto"`."""
+
+    @abstractmethod
+    def mixer(self, table: Table) -> Mixer:
+        """Predicts rows that mix two of the table's rows. It may be called from the runner's threads."""
+
+    def tree_shapley(self, output: Output) -> TreeShapley | None:
+        """The exact way to Shapley values, if the output is a sum of trees that this engine has read."""
+        return None
 
     def averages_every_row(
         self, rows: Rows, changes: Sequence[Change], output: Output, share: float = 1.0

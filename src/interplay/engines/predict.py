@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from interplay.data.rows import Rows, blocks
-from interplay.engines.base import Change, Engine, Reduce, Reduced
+from interplay.data.table import Table
+from interplay.engines.base import Change, Engine, Mixer, Reduce, Reduced
 from interplay.engines.runner import Runner
 from interplay.models.model import Model
 from interplay.models.out_of_bag import OutOfBag
@@ -35,11 +36,11 @@ class PredictEngine(Engine):
         out_of_bag: OutOfBag | None = None,
     ) -> Iterator[tuple[int, Reduced]]:
         check_predictions(len(rows) * sum(change.size for change in changes))
-        batch_rows = max(_LEAST_BATCH_ROWS, _BATCH_CELLS // rows.table.width)
+        size = batch_rows(rows.table)
         tasks = [
             (number, block)
             for number, change in enumerate(changes)
-            for block in blocks(len(rows), max(1, batch_rows // change.size))
+            for block in blocks(len(rows), max(1, size // change.size))
         ]
 
         def work(task: tuple[int, slice]) -> tuple[int, Reduced]:
@@ -66,8 +67,18 @@ class PredictEngine(Engine):
             raw += rows.offset[index, None]
         return raw.reshape(*shape, -1)
 
+    def mixer(self, table: Table) -> Mixer:
+        def mix(points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> np.ndarray:
+            return self.model.raw(table.mix(points, others, from_point)).reshape(len(points), len(others), -1)
+
+        return mix
+
     def average(self, rows: Rows, changes: Sequence[Change], output: Output) -> list[np.ndarray]:
         return super().average(_without_repeats(rows), changes, output)
+
+
+def batch_rows(table: Table) -> int:
+    return max(_LEAST_BATCH_ROWS, _BATCH_CELLS // table.width)
 
 
 def check_predictions(count: int) -> None:

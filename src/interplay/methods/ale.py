@@ -77,12 +77,14 @@ def _sample(
 ) -> Rows:
     if n_bins is not None:
         check_count("n_bins", n_bins)
-    rows = subject.rows
-    corners = [
-        Change.lattice({j: rows.table[j].take(np.zeros(2, np.intp)) for j in subset}) for subset in subsets
-    ]
-    return rows.sample(
-        row_limit(max_rows, len(rows), subject.engine.affordable_rows(corners)), subject.rng("rows")
+    size = row_limit(max_rows, len(subject.rows), affordable_rows(subject, subsets))
+    return subject.rows.sample(size, subject.rng("rows"))
+
+
+def affordable_rows(subject: Subject, subsets: Sequence[Sequence[int]]) -> int:
+    two_rows = subject.rows.table.take(np.zeros(2, np.intp))
+    return subject.engine.affordable_rows(
+        [Change.lattice({j: two_rows[j] for j in subset}) for subset in subsets]
     )
 
 
@@ -171,9 +173,8 @@ def _curve(steps: Steps, rows: Rows, effects: np.ndarray, variances: np.ndarray)
 def _surface(subject: Subject, rows: Rows, pair: Pair, a: Steps, b: Steps, output: Output) -> Surface:
     axes, shape = (Axis.of(a.grid), Axis.of(b.grid)), (a.n_steps, b.n_steps)
     if 0 in shape:
-        return Surface(
-            axes, *np.zeros((2, shape[0] + 1, shape[1] + 1, len(output.targets))), np.zeros(shape, bool)
-        )
+        flat = np.zeros((shape[0] + 1, shape[1] + 1, len(output.targets)))
+        return Surface(axes, flat, flat, np.zeros(shape, bool))
     first, second = a.taken[:, :, None], b.taken[:, None, :]
     taken = np.where((first >= 0) & (second >= 0), first * b.n_steps + second, -1)
     change = Change(pair, (a.grid.slots, b.grid.slots), (a.picks[:, :, None], b.picks[:, None, :]))

@@ -51,7 +51,9 @@ def bind(
     given = Rows(whole.select(model.columns), weights)
     rows = given.weighty()
     seed = int(np.random.default_rng(rng).integers(1 << 63))
-    return Subject(choose_engine(engine, model, rows, runner), whole, given, rows, response, seed)
+    return Subject(
+        choose_engine(engine, model, rows, runner), whole, given, rows, response, seed, whole.library
+    )
 
 
 def _categorical_names(keys: Any, table: Table) -> list[str]:

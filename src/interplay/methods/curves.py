@@ -16,9 +16,9 @@ from interplay.methods.averages import average, centre
 from interplay.methods.exemplar import typical_row
 from interplay.methods.grid_plan import GridPlan
 from interplay.methods.segments import Segments, segment
-from interplay.methods.subject import MaxRows, Subject
+from interplay.methods.subject import MaxRows, Subject, row_numbers
 from interplay.models import Output
-from interplay.results.axis import Observed, as_text
+from interplay.results.axis import as_text, observe_all
 from interplay.results.curves import Curve, Curves, IceRows
 
 MOST_LEVELS = 500
@@ -137,19 +137,7 @@ def _choose_rows(
 
 
 def _given_places(wanted: Any, rows: Rows, n_rows: int) -> np.ndarray:
-    numbers = np.atleast_1d(np.asarray(wanted))
-    if numbers.dtype == bool and numbers.shape == (n_rows,):
-        numbers = np.flatnonzero(numbers)
-    if (
-        numbers.ndim > 1
-        or not len(numbers)
-        or numbers.dtype.kind not in "iu"
-        or not np.all((-n_rows <= numbers) & (numbers < n_rows))
-    ):
-        raise ValueError(
-            f"rows must be positions from 0 to {n_rows - 1}, or a mask of that many rows, and not empty."
-        )
-    place_of = np.full(n_rows, -1)
+    numbers, place_of = row_numbers(wanted, n_rows), np.full(n_rows, -1)
     place_of[rows.numbers] = np.arange(len(rows))
     if (place_of[numbers] < 0).any():
         absent = listing(numbers[place_of[numbers] < 0].tolist())
@@ -172,5 +160,4 @@ def _individual(
 
     predictions, *lines = map(by_segment, found)
     shown = whole.take(rows.numbers[np.where(real, chosen, chosen.max()).ravel()])
-    columns = {name: Observed.of(shown[j]) for j, name in enumerate(shown.names) if shown[j].is_plain}
-    return IceRows(np.where(real, rows.numbers[chosen], -1), predictions, columns), lines
+    return IceRows(np.where(real, rows.numbers[chosen], -1), predictions, observe_all(shown)), lines

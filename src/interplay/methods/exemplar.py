@@ -33,9 +33,9 @@ def exemplar(X: Any, *, sample_weight: Any = None, categorical_features: Any = N
 
 def typical_row(rows: Rows) -> Rows:
     table = rows.table
-    columns = {j: _typical(Profile(table[j], rows.weights)) for j in range(table.width)}
+    columns = [_typical(Profile(table[j], rows.weights)) for j in range(table.width)]
     offset = None if rows.offset is None else np.average(rows.offset, weights=rows.weights, keepdims=True)
-    return Rows(table.like(table.build(np.zeros(1, np.intp), columns)), offset=offset)
+    return Rows(table.like(table.assemble(columns)), offset=offset)
 
 
 def _typical(profile: Profile) -> Column:

@@ -6,13 +6,12 @@ import numpy as np
 
 from interplay.data.association import association
 from interplay.engines.base import Pair
-from interplay.methods.sampled_h import N_POINTS, Estimate, sample_pairs, screen
+from interplay.methods.sampled_h import N_POINTS, Estimate, Z, sample_pairs, screen
 from interplay.methods.subject import MaxRows, Subject, row_limit
 from interplay.models import Output
 from interplay.results.interactions import Interactions
 
 _MOST_SAMPLED_FEATURES = 40
-_Z = 1.959964
 
 
 def pairwise_h(
@@ -54,11 +53,15 @@ def pairwise_h(
     )
     return Interactions(
         tuple(subject.names[j] for j in numbers),
-        *map(matrix, (h, np.maximum(upper - h, h - lower) / _Z, lower, upper, estimate.value)),
+        matrix(h),
+        matrix(np.maximum(upper - h, h - lower) / Z),
+        matrix(lower),
+        matrix(upper),
+        matrix(estimate.value),
         association(rows, numbers, subject.rng("association")),
         bool(normalize),
         subject.info(output, min(size, len(rows)), exact, notes),
-    )  # type: ignore[call-arg]
+    )
 
 
 def _pairs(numbers: list[int]) -> list[Pair]:

@@ -19,7 +19,7 @@ from interplay.models import Output
 
 N_POINTS = 600
 _N_BACKGROUND = 8
-_Z = 1.959964
+Z = 1.959964  # standard errors in half a 95% interval
 _MOST_ROUNDS = 3
 _GROWTH = 4
 _EXTRA_PREDICTIONS = 2_000_000
@@ -51,7 +51,7 @@ class Estimate:
         growth = np.divide(
             (deviations**3).mean(axis=0), variance, out=np.zeros_like(variance), where=variance > 0
         )
-        shift, error = _Z**2 * growth / (2 * len(terms)), _Z * np.sqrt(variance / (len(terms) - 1))
+        shift, error = Z**2 * growth / (2 * len(terms)), Z * np.sqrt(variance / (len(terms) - 1))
         reach = np.hypot(error, shift)
         return cls(value, value - np.maximum(error, reach - shift), value + np.maximum(error, reach + shift))
 

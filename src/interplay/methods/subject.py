@@ -35,6 +35,7 @@ class Subject:
     rows: Rows  # those of positive weight
     y: tuple[Column, ...]
     seed: int
+    library: str  # of the results' tables
 
     @property
     def model(self) -> Model:
@@ -129,7 +130,7 @@ class Subject:
             output.units,
             output.labels,
             (*notes, *self.model.notes, *self.engine.notes),
-            self.whole.library,
+            self.library,
         )
 
 
@@ -140,3 +141,16 @@ def row_limit(max_rows: MaxRows, n_rows: int, affordable: int) -> int:
     if isinstance(max_rows, str) and max_rows == "auto":
         return min(n_rows, max(affordable, _LEAST_SAMPLE))
     return min(n_rows, check_count("max_rows (or 'auto', or None for every row)", max_rows, least=2))
+
+
+def row_numbers(wanted: Any, n_rows: int) -> np.ndarray:
+    """The rows meant by positions or by a mask."""
+    numbers = np.atleast_1d(np.asarray(wanted))
+    if numbers.dtype == bool and numbers.shape == (n_rows,):
+        numbers = np.flatnonzero(numbers)
+    is_list = numbers.ndim == 1 and len(numbers) > 0 and numbers.dtype.kind in "iu"
+    if not (is_list and -n_rows <= numbers.min() and numbers.max() < n_rows):
+        raise ValueError(
+            f"rows must be positions from 0 to {n_rows - 1}, or a mask that selects some of those rows."
+        )
+    return numbers.astype(np.intp) % n_rows

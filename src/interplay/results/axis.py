@@ -10,6 +10,7 @@ import numpy as np
 
 from interplay.data.column import Column, Kind
 from interplay.data.grids import Grid
+from interplay.data.table import Table
 from interplay.results.base import Frozen
 
 MISSING = "missing"
@@ -100,6 +101,10 @@ class Observed(Frozen):
         return replace(
             self, values=self.values[rows], missing=self.missing[rows], positions=self.positions[rows]
         )
+
+
+def observe_all(table: Table) -> dict[str, Observed]:
+    return {name: Observed.of(table[j]) for j, name in enumerate(table.names) if table[j].is_plain}
 
 
 def value_columns(

@@ -65,8 +65,13 @@ class Info:
         """The array with its output axis, even where there is one target."""
         return array if self.has_output_axis else array[..., None]
 
+    @property
+    def output_name(self) -> str:
+        """What the numbers are in terms of: the one target's label, or the units of several."""
+        return self.units if self.has_output_axis else self.labels[0]
+
     def summary(self) -> str:
-        output = self.units if self.has_output_axis else self.labels[0]
+        output = self.output_name
         if not self.engine:
             return output
         return (

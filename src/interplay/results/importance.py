@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from interplay.errors import check_count
+from interplay.errors import check_count, unknown
 from interplay.results.base import Frozen, Info, describe, tidy
 
 if TYPE_CHECKING:
@@ -46,6 +47,16 @@ class Importance(Frozen):
     def top(self, k: int) -> list[str]:
         """The names of the k most important features."""
         return [self.features[place] for place in self.ranking()[: check_count("k", k)]]
+
+    def select(self, features: Sequence[str]) -> Importance:
+        """These features, in this order."""
+        for name in features:
+            if name not in self.features:
+                raise unknown("features", name, "a feature of this result", self.features)
+        places = [self.features.index(name) for name in features]
+        return replace(
+            self, features=tuple(features), values=self.values[places], std_error=self.std_error[places]
+        )
 
     def sel(self, target: Any = None) -> Importance:
         info, index = self.info.select(target)

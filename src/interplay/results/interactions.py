@@ -52,8 +52,7 @@ class Interactions(Frozen):
 
     @property
     def label(self) -> str:
-        output = self.info.units if self.info.has_output_axis else self.info.labels[0]
-        return f"{'normalised H' if self.normalized else 'H'} ({output})"
+        return f"{'normalised H' if self.normalized else 'H'} ({self.info.output_name})"
 
     def _ranked_pairs(self) -> tuple[np.ndarray, np.ndarray]:
         first, second = np.triu_indices(len(self.features), 1)
@@ -122,4 +121,4 @@ class Interactions(Frozen):
             )
             for j, k in zip(*self._ranked_pairs(), strict=True)
         ]
-        return describe(f"Interactions: {self.label}", self.info, header, rows)
+        return describe("Normalised H" if self.normalized else "H", self.info, header, rows)

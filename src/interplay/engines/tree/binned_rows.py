@@ -39,6 +39,10 @@ class BinnedRows:
                 self._kept[chunk.start] = binned
             yield chunk, binned
 
+    def all_bins(self, table: Table) -> np.ndarray:
+        parts = [binned.bins for _, binned in self.chunks(table)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
     def whole(self, table: Table) -> Binned:
         bins = aligned_zeros((-(-len(table) // BLOCK), table.width, BLOCK), self._dtype)
 

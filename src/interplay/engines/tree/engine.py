@@ -7,7 +7,7 @@ import numpy as np
 
 from interplay.data.rows import Rows, blocks
 from interplay.data.table import Table
-from interplay.engines.base import Change, Engine, Pair, Reduce, Reduced
+from interplay.engines.base import Change, Engine, Mixer, Pair, Reduce, Reduced
 from interplay.engines.predict import check_predictions
 from interplay.engines.runner import Runner
 from interplay.engines.tree.additive import AdditiveEffects
@@ -17,9 +17,10 @@ from interplay.engines.tree.forest import plant
 from interplay.engines.tree.jit import compile_notice
 from interplay.engines.tree.near_misses import side_pairs
 from interplay.engines.tree.probes import check_reading
+from interplay.engines.tree.shapley import TreeShapley
 from interplay.engines.tree.swaps import swapped_scores
 from interplay.engines.tree.vectors import BLOCK, LANES
-from interplay.engines.tree.walk import Binned, row_sets
+from interplay.engines.tree.walk import Binned, in_blocks, row_sets
 from interplay.models.ensemble import Ensemble
 from interplay.models.model import Model
 from interplay.models.out_of_bag import OutOfBag
@@ -102,6 +103,22 @@ class TreeEngine(Engine):
         if output.linear is None:
             return super().pair_variances(rows, pairs, output, joint)
         return self._additive.pair_variances(rows, pairs, output.linear[0], joint)
+
+    def tree_shapley(self, output: Output) -> TreeShapley | None:
+        return (
+            None if output.linear is None else TreeShapley(self.forest, self.binned, self.runner, self._n_raw)
+        )
+
+    def mixer(self, table: Table) -> Mixer:
+        by_row = self.binned.all_bins(table).transpose(0, 2, 1).reshape(-1, table.width)
+
+        def mix(points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> np.ndarray:
+            mixed = np.where(from_point, by_row[points, None], by_row[others]).reshape(-1, table.width)
+            bins = np.ascontiguousarray(in_blocks(mixed, mixed.dtype).transpose(0, 2, 1))
+            sums = self._walk(Binned(bins, row_sets(np.ones((1, len(mixed)), bool))), len(mixed), {})[0]
+            return (sums + self.intercept).reshape(len(points), len(others), -1)
+
+        return mix
 
     def _passes(self, changes: Sequence[Change]) -> list[list[int]]:
         """The changes' numbers, grouped so that changes of different single features share a walk."""

@@ -10,7 +10,7 @@ from numba.core import event
 
 # No fastmath: it assumes that there is no NaN. Threads come from the runner, which is safe after a fork.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -21,9 +21,14 @@ def kernel(function: Callable[..., Any]) -> Any:
         return njit(**_OPTIONS)(function)
 
 
+def subroutine(function: Callable[..., Any]) -> Any:
+    """Compile a part of a kernel. It cannot allocate, and so pays for no reference counting."""
+    return njit(**_OPTIONS, **_INNER)(function)
+
+
 def step(function: Callable[..., Any]) -> Any:
-    """Compile a piece of a kernel. It cannot allocate, and so pays for no reference counting."""
-    return njit(**_OPTIONS, **_INLINED)(function)
+    """A subroutine so small that it is inlined."""
+    return njit(forceinline=True, **_OPTIONS, **_INNER)(function)
 
 
 def plain(array: np.ndarray, dtype: Any) -> np.ndarray:

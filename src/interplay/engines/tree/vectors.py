@@ -91,6 +91,17 @@ def _between(builder: Any, vector: Any, low: Any, high: Any) -> Any:
     return builder.icmp_unsigned("<", builder.sub(vector, start), width)
 
 
+def _word_mask(builder: Any, rows: Any, word: int) -> Any:
+    return builder.bitcast(builder.extract_element(rows, _I32(word)), ir.VectorType(_I1, 64))
+
+
+def _add_where(builder: Any, data: Any, position: Any, amount: Any, mask: Any) -> None:
+    old = _load(builder, data, position, _F64, LANES)
+    _store(
+        builder, data, position, builder.select(mask, builder.fadd(old, _splat(builder, amount, LANES)), old)
+    )
+
+
 @intrinsic
 def load_set(_: Any, sets: Any, number: Any) -> Any:
     """The set of this number in an array of uint64 whose last axis is WORDS long."""
@@ -153,7 +164,7 @@ def sum_where(_: Any, values: Any, position: Any, rows: Any) -> Any:
     def generate(builder: Any, data: Any, position: Any, rows: Any) -> Any:
         total = ir.VectorType(_F64, 64)([-0.0] * 64)
         for word in range(WORDS):
-            mask = builder.bitcast(builder.extract_element(rows, _I32(word)), ir.VectorType(_I1, 64))
+            mask = _word_mask(builder, rows, word)
             total = builder.select(
                 mask, builder.fadd(total, _load(builder, data, position, _F64, 64, word)), total
             )
@@ -174,13 +185,7 @@ def add_between(
         inside = _between(
             builder, _load(builder, keys, start, ir.IntType(bins.dtype.bitwidth), LANES), *limits
         )
-        old = _load(builder, data, position, _F64, LANES)
-        _store(
-            builder,
-            data,
-            position,
-            builder.select(inside, builder.fadd(old, _splat(builder, amount, LANES)), old),
-        )
+        _add_where(builder, data, position, amount, inside)
 
     return _emit(types.void, (totals, position, amount, bins, start, low, high), generate)
 
@@ -200,3 +205,53 @@ def count_ones(_: Any, word: Any) -> Any:
 def lowest_one(_: Any, word: Any) -> Any:
     """The place of the lowest bit that is set; 64 if none is."""
     return _emit(types.int64, (word,), lambda builder, word: builder.cttz(word, _I1(0)))
+
+
+@intrinsic
+def mark_rows(_: Any, patterns: Any, position: Any, rows: Any, bits: Any) -> Any:
+    """Set these bits in the patterns of a set's rows, among the BLOCK patterns from `position` on."""
+
+    def generate(builder: Any, data: Any, position: Any, rows: Any, bits: Any) -> None:
+        element = ir.IntType(patterns.dtype.bitwidth)
+        marks = _splat(builder, builder.trunc(bits, element), 64)
+        for word in range(WORDS):
+            old = _load(builder, data, position, element, 64, word)
+            new = builder.select(_word_mask(builder, rows, word), builder.or_(old, marks), old)
+            _store(builder, data, builder.add(position, _I64(64 * word)), new)
+
+    return _emit(types.void, (patterns, position, rows, bits), generate)
+
+
+@intrinsic
+def disjoint(_: Any, patterns: Any, position: Any, bits: Any) -> Any:
+    """A word that says which of the 64 patterns from `position` on have none of these bits."""
+
+    def generate(builder: Any, data: Any, position: Any, bits: Any) -> Any:
+        element = ir.IntType(patterns.dtype.bitwidth)
+        marks = _splat(builder, builder.trunc(bits, element), 64)
+        shared = builder.and_(_load(builder, data, position, element, 64), marks)
+        return builder.bitcast(builder.icmp_unsigned("==", shared, shared.type(None)), _I64)
+
+    return _emit(types.int64, (patterns, position, bits), generate)
+
+
+@intrinsic
+def add_marked(_: Any, totals: Any, position: Any, amount: Any, bits: Any) -> Any:
+    """For LANES lanes i, add `amount` to totals[position + i] if bit i is set."""
+
+    def generate(builder: Any, data: Any, position: Any, amount: Any, bits: Any) -> None:
+        marked = builder.bitcast(builder.trunc(bits, ir.IntType(LANES)), ir.VectorType(_I1, LANES))
+        _add_where(builder, data, position, amount, marked)
+
+    return _emit(types.void, (totals, position, amount, bits), generate)
+
+
+@intrinsic
+def add_scaled(_: Any, totals: Any, position: Any, factor: Any, values: Any, start: Any) -> Any:
+    """For LANES lanes i, add factor * values[start + i] to totals[position + i]."""
+
+    def generate(builder: Any, data: Any, position: Any, factor: Any, source: Any, start: Any) -> None:
+        term = builder.fmul(_splat(builder, factor, LANES), _load(builder, source, start, _F64, LANES))
+        _store(builder, data, position, builder.fadd(_load(builder, data, position, _F64, LANES), term))
+
+    return _emit(types.void, (totals, position, factor, values, start), generate)

@@ -64,6 +64,14 @@ def within(trail: np.ndarray, depth: int, n_misses: int) -> Any:
 
 
 @step
+def passing_side(forest: Forest, bins: np.ndarray, block: int, node: int) -> Any:
+    column, passing = (block * bins.shape[1] + forest.feature[node]) * BLOCK, no_rows()
+    for run in range(forest.edge_start[node], forest.edge_start[node + 1], 2):
+        passing = passing | rows_between(bins, column, forest.edges[run], forest.edges[run + 1])
+    return passing
+
+
+@step
 def next_leaf(
     forest: Forest, rows: Binned, block: int, tree: int, node: int, trail: np.ndarray, n_misses: int
 ) -> int:
@@ -80,12 +88,7 @@ def next_leaf(
         else:
             missed_before = missing_side(trail, forest.narrows[node])
             if forest.depth[node - 1] < depth:
-                column, passing = (block * rows.bins.shape[1] + forest.feature[node]) * BLOCK, no_rows()
-                for run in range(forest.edge_start[node], forest.edge_start[node + 1], 2):
-                    passing = passing | rows_between(
-                        rows.bins, column, forest.edges[run], forest.edges[run + 1]
-                    )
-                missed = ~passing
+                missed = ~passing_side(forest, rows.bins, block, node)
             else:  # a right child takes what its sibling left
                 missed = missed_before | ~load_set(trail, here)
             store_set(trail, here, missed)
@@ -108,14 +111,18 @@ def list_rows(rows: Any, listed: np.ndarray) -> int:
     """Write a set's row numbers to `listed`, which has room for BLOCK + 4. Returns how many there are."""
     size = 0
     for place in range(WORDS):
-        word = word_of(rows, place)
-        stop = size + count_ones(word)
-        while True:  # four at a time, needed or not: guessing wrong costs more than writing too many
-            for i in range(4):
-                listed[np.uint64(size + i)] = 64 * place + lowest_one(word)
-                word &= word - 1
-            size += 4
-            if word == 0:
-                break
-        size = stop
+        size = list_ones(word_of(rows, place), 64 * place, listed, size)
     return size
+
+
+@step
+def list_ones(word: int, first: int, listed: np.ndarray, size: int) -> int:
+    """Append `first` plus the place of each set bit. Returns the new size; up to four more are overwritten."""
+    stop = size + count_ones(word)
+    while True:  # four at a time, needed or not: guessing wrong costs more than writing too many
+        for i in range(4):
+            listed[np.uint64(size + i)] = first + lowest_one(word)
+            word &= word - 1
+        size += 4
+        if word == 0:
+            return stop

@@ -1,0 +1,1 @@
+"""Interventional Shapley values: exact from trees or by enumeration, else sampled."""

@@ -1,0 +1,258 @@
+"""Choose the rows, the background and the way to Shapley values that fit the budget."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from interplay.data.rows import Rows
+from interplay.data.table import Table
+from interplay.engines.moments import Moments
+from interplay.errors import check_choice, check_count
+from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
+from interplay.methods.shapley.game import Game, Solution
+from interplay.methods.shapley.sampling import LEAST_DRAWS, draw_cost, sample_orders
+from interplay.methods.subject import MaxRows, Subject, row_limit, row_numbers
+from interplay.models import Output
+from interplay.results.axis import observe_all
+from interplay.results.importance import Importance
+from interplay.results.shapley import Shapley
+
+if TYPE_CHECKING:
+    from interplay.engines.tree.shapley import TreeShapley
+
+_TREE_BUDGET = 4e10  # cycles
+_PREDICTION_BUDGET = 5_000_000
+_MOST_ENUMERATED = 500_000_000  # predictions under max_rows=None
+_MOST_PER_ROW = 2_000_000  # predictions in pursuit of a tolerance
+_DEFAULT_TOLERANCE = 0.005  # of the output's standard deviation
+_LEAST_ROWS = 1000
+_BACKGROUND_PARTS = 8
+_MOST_VALUES = 1 << 30
+
+
+@dataclass(frozen=True)
+class Request:
+    X: Any = None
+    rows: Any = None
+    background: Any = None
+    groups: Any = None
+    interactions: bool = False
+    method: Literal["auto", "enumerate", "sample"] = "auto"
+    tolerance: float | None = None
+    budget: int | None = None
+    max_rows: MaxRows = "auto"
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, ("auto", "enumerate", "sample"))
+        if self.tolerance is not None and not (
+            np.isscalar(self.tolerance) and np.isreal(self.tolerance) and self.tolerance >= 0
+        ):
+            raise ValueError(
+                f"tolerance is a standard error in the output's units, so not {self.tolerance!r}."
+            )
+        if self.budget is not None:
+            check_count("budget", self.budget)
+        if self.X is not None and self.rows is not None:
+            raise ValueError("Give the rows to explain as X or as rows, not both.")
+
+
+def shapley_values(subject: Subject, request: Request, output: Output) -> Shapley:
+    players = subject.players(request.groups)
+    player_of = np.empty(len(subject.names), np.int64)
+    for number, members in enumerate(players.values()):
+        player_of[members] = number
+    trees = subject.engine.tree_shapley(output) if request.method == "auto" else None
+    rows, whole, notes = _explained_rows(subject, request, output)
+    background = subject.background(request.background)[0]
+
+    n_parts = 1
+    if request.background is None:
+        size = _background_size(request, trees, len(rows), len(background), len(players))
+        if size < len(background):
+            n_parts = min(_BACKGROUND_PARTS, size)
+            notes.append(
+                f"The background is a sample of {size - size % n_parts:,} of {len(background):,} rows."
+            )
+            background = background.take(
+                background.draw(size - size % n_parts, subject.rng("background")), None
+            )
+
+    def solve(part: Rows, number: int) -> Solution:
+        if trees is not None:
+            return _from_trees(trees, rows, part, player_of, output, request.interactions)
+        game = Game(subject.engine, rows, part, player_of, output)
+        return _from_predictions(game, request, n_parts, tolerance, subject.rng(f"orders {number}"))
+
+    predictions, others = (subject.engine.predict(part, output) for part in (rows, background))
+    spread = (
+        np.sqrt(Moments.of(others, background.weights_of()).variance)
+        if len(others) > 1
+        else np.abs(predictions - others).max(axis=0)
+    )
+    tolerance = (
+        _DEFAULT_TOLERANCE * spread
+        if request.tolerance is None
+        else np.full(len(output.targets), request.tolerance)
+    )
+    parts = (
+        [background]
+        if n_parts == 1
+        else [background.take(index, None) for index in np.split(np.arange(len(background)), n_parts)]
+    )
+    solution = _pooled([solve(part, number) for number, part in enumerate(parts)])
+
+    base = np.average(others, axis=0, weights=background.weights)
+    if rows.offset is not None:  # each row is compared with the background at its own offset
+        base = predictions - solution.values.sum(axis=1)
+    exact = solution.variances is None and not notes
+    info = subject.info(output, len(rows), exact, (*notes, *solution.notes))
+    pick = ... if info.has_output_axis else (..., 0)
+    names = tuple(players)
+    return Shapley(
+        names,
+        solution.values[pick],
+        base[pick][()],
+        (
+            np.broadcast_to(0.0, solution.values.shape)
+            if solution.variances is None
+            else np.sqrt(solution.variances)
+        )[pick],
+        predictions[pick],
+        rows.numbers,
+        np.array(rows.weights_of()),
+        observe_all(whole if rows.source is None else whole.take(rows.source)),
+        {name: tuple(subject.names[j] for j in members) for name, members in players.items()},
+        len(background),
+        info,
+        () if solution.pairs is None else tuple((names[j], names[k]) for j, k in solution.pairs),
+        None if solution.pair_values is None else solution.pair_values[pick],
+    )
+
+
+def affordable_rows(subject: Subject, request: Request, output: Output) -> int:
+    """How many rows of X to explain when the request names none."""
+    n_rows, n_players = len(subject.given), len(subject.players(request.groups))
+    n_background = len(subject.background(request.background)[0])
+    trees = subject.engine.tree_shapley(output) if request.method == "auto" else None
+    size = n_rows
+    if trees is not None:
+        passes = 4 if request.interactions else 1
+        while size > _LEAST_ROWS and trees.cost(size, n_background) * passes > _TREE_BUDGET:
+            size = max(_LEAST_ROWS, size // 2)
+    elif n_rows * n_background << min(n_players, 60) > _PREDICTION_BUDGET:
+        size = _PREDICTION_BUDGET // (request.budget or 4 * LEAST_DRAWS * draw_cost(n_players))
+    return row_limit(request.max_rows, n_rows, size)
+
+
+def _explained_rows(subject: Subject, request: Request, output: Output) -> tuple[Rows, Table, list[str]]:
+    given = subject.given
+    if request.X is not None:
+        return *subject.other_rows(request.X, "X"), []
+    if request.rows is not None:
+        numbers = row_numbers(request.rows, len(given))
+        return (
+            given.take(numbers, None if given.weights is None else given.weights[numbers]),
+            subject.whole,
+            [],
+        )
+    size = affordable_rows(subject, request, output)
+    if size == len(given):
+        return given, subject.whole, []
+    rows = subject.rows.sample(size, subject.rng("rows"))
+    return (
+        rows,
+        subject.whole,
+        [f"A sample of {len(rows):,} of {len(given):,} rows is explained; see `rows`."],
+    )
+
+
+def _background_size(
+    request: Request, trees: TreeShapley | None, n_rows: int, n_background: int, n_players: int
+) -> int:
+    size = n_background
+    if trees is None:  # sampling needs one draw for each background row, and enumerating many more
+        size = _PREDICTION_BUDGET // draw_cost(n_players) if request.method != "enumerate" else size
+    elif trees.cost(n_rows, n_background) > _TREE_BUDGET:
+        part = -(-n_background // _BACKGROUND_PARTS)
+        while part > 32 and trees.cost(n_rows, part) * _BACKGROUND_PARTS > _TREE_BUDGET:
+            part //= 2
+        if trees.cost(n_rows, part) * _BACKGROUND_PARTS < trees.cost(n_rows, n_background) / 2:
+            size = part * _BACKGROUND_PARTS
+    return row_limit(request.max_rows, n_background, size)
+
+
+def _from_trees(
+    trees: TreeShapley,
+    rows: Rows,
+    background: Rows,
+    player_of: np.ndarray,
+    output: Output,
+    interactions: bool,
+) -> Solution:
+    assert output.linear is not None
+    matrix = output.linear[0]
+
+    def solve(given: int = -1) -> np.ndarray:
+        raw = trees.values(rows, background, player_of, given)
+        return raw * matrix[0] if len(matrix) == 1 else raw @ matrix
+
+    if not interactions:
+        return Solution(solve())
+    pairs = trees.pairs(player_of)
+    if len(rows) * len(pairs) * matrix.shape[1] > _MOST_VALUES:
+        raise ValueError(
+            f"{len(pairs):,} pairs in {len(rows):,} rows would take over 8 GB. Explain fewer rows, or use groups."
+        )
+    pair_values = np.empty((len(rows), len(pairs), matrix.shape[1]))
+    for given in np.unique(pairs[:, 0]):
+        mine = pairs[:, 0] == given
+        pair_values[:, mine] = solve(int(given))[:, pairs[mine, 1]]
+    return Solution(solve(), None, pairs, pair_values)
+
+
+def _from_predictions(
+    game: Game, request: Request, n_parts: int, tolerance: np.ndarray, rng: np.random.Generator
+) -> Solution:
+    budget = request.budget or (
+        _PREDICTION_BUDGET // len(game.rows) if request.tolerance is None else _MOST_PER_ROW
+    )
+    enumerating = len(game.background) * n_parts << min(game.n_players, 60)
+    is_cheap = (
+        enumerating <= budget
+        if request.tolerance is None
+        else enumerating * len(game.rows) <= _PREDICTION_BUDGET
+    )
+    if request.max_rows is None and request.budget is None and request.tolerance is None:
+        is_cheap = enumerating * len(game.rows) <= _MOST_ENUMERATED
+    if request.method == "enumerate" or (
+        request.method == "auto" and is_cheap and game.n_players <= MOST_PLAYERS
+    ):
+        return enumerate_coalitions(game, request.interactions)
+    if request.interactions:
+        raise ValueError(
+            "Shapley interactions are never sampled. They need a tree model on its own scale or, with few "
+            "features and a small background, method='enumerate'."
+        )
+    return sample_orders(game, tolerance * np.sqrt(n_parts), budget // n_parts, rng)
+
+
+def _pooled(parts: list[Solution]) -> Solution:
+    """The mean over equal parts of a sampled background, whose spread holds all of the sampling error."""
+    if len(parts) == 1:
+        return parts[0]
+    values = np.array([part.values for part in parts])
+    pair_values = (
+        None if parts[0].pairs is None else np.mean([np.asarray(part.pair_values) for part in parts], axis=0)
+    )
+    return Solution(values.mean(axis=0), values.var(axis=0, ddof=1) / len(parts), parts[0].pairs, pair_values)
+
+
+def shapley_importance(subject: Subject, request: Request, output: Output, features: Any) -> Importance:
+    found = shapley_values(subject, request, output)
+    unexplained = (
+        subject.rows.unsampled_share(len(found.rows)) if len(found.rows) < len(subject.rows) else 0.0
+    )
+    return found.importance(unexplained).select(list(subject.players(request.groups, features)))

@@ -1,0 +1,174 @@
+"""The same result for several models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from interplay.errors import check_count, unknown
+from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.shapley import Shapley
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Result = TypeVar("Result", bound=Any)
+
+
+@dataclass(frozen=True, eq=False)
+class Compared(Frozen, Mapping[str, Result], Generic[Result]):
+    """A result for each model, by name, all on one scale."""
+
+    results: dict[str, Result]
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __getitem__(self, name: str) -> Result:
+        if name not in self.results:
+            raise KeyError(str(unknown("model", name, "among those compared", self.results)))
+        return self.results[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    @property
+    def info(self) -> Info:
+        infos = [result.info for result in self.values()]
+        return replace(
+            infos[0],
+            engine=" and ".join(dict.fromkeys(info.engine for info in infos)),
+            exact=all(info.exact for info in infos),
+            notes=tuple(
+                f"{name}: {note}" for name, info in zip(self, infos, strict=True) for note in info.notes
+            ),
+        )
+
+    def sel(self, **choice: Any) -> Self:
+        return type(self)({name: result.sel(**choice) for name, result in self.items()})
+
+    def to_frame(self) -> Any:
+        """The results' tables one below another, with a `model` column."""
+        frames = [
+            nw.from_native(result.to_frame()).select(nw.lit(name).alias("model"), nw.all())
+            for name, result in self.items()
+        ]
+        return nw.maybe_reset_index(nw.concat(frames, how="diagonal")).to_native()
+
+    def plot(self, *arguments: Any, **options: Any) -> Axes | Figure:
+        """Curves share panels; importances, matrices and surfaces stand side by side. Options are the result's own."""
+        from interplay.plots.compared import plot_compared
+
+        return plot_compared(self.results, *arguments, **options)
+
+    def __repr__(self) -> str:
+        return "\n\n".join(f"{name}: {result!r}" for name, result in self.items())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ComparedShapley(Compared[Shapley]):
+    """Shapley values of the same rows under several models."""
+
+    def dependence(self, features: Any = None, **options: Any) -> Axes | Figure:
+        """Influence sensitivity plots with a colour for each model."""
+        from interplay.plots.influence import plot_influence
+
+        return plot_influence(self.results, features, **options)
+
+    def plot(self, *arguments: Any, **options: Any) -> Axes | Figure:
+        return self.dependence(*arguments, **options)
+
+    def differences(
+        self, first: str | None = None, second: str | None = None, *, n_rows: int = 10
+    ) -> Differences:
+        """The rows on which two models (by default the first two) differ most, and the features that cause it."""
+        first = next(name for name in self if name != second) if first is None else first
+        second = next(name for name in self if name != first) if second is None else second
+        a, b = self[first], self[second]
+        gaps = np.abs(a.info.by_output(b.predictions - a.predictions)).max(axis=1)
+        chosen = np.argsort(-gaps, kind="stable")[: check_count("n_rows", n_rows)]
+        features = tuple(dict.fromkeys((*a.features, *b.features)))
+
+        def aligned(result: Shapley, array: np.ndarray) -> np.ndarray:
+            """A feature that a model does not take has no influence in it."""
+            full = np.zeros((len(chosen), len(features), *array.shape[2:]))
+            full[:, [features.index(name) for name in result.features]] = array[chosen]
+            return full
+
+        predictions = np.stack([a.predictions[chosen], b.predictions[chosen]], axis=1)
+        return Differences(
+            (first, second),
+            a.rows[chosen],
+            predictions,
+            features,
+            aligned(b, b.values) - aligned(a, a.values),
+            np.hypot(aligned(a, a.std_error), aligned(b, b.std_error)),
+            np.broadcast_to(b.base - a.base, a.predictions.shape)[chosen],
+            self.info,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Differences(Frozen):
+    """Where the second of two `models` departs most from the first: `base + values.sum(axis=1)` is `gaps`.
+
+    Attributes
+    ----------
+    rows : their positions, widest gap first.
+    predictions : (rows, 2, [output]).
+    values, std_error : (rows, features, [output]) the difference in each feature's Shapley value.
+    base : (rows, [output]) the difference between the models' means.
+    """
+
+    models: tuple[str, str]
+    rows: np.ndarray
+    predictions: np.ndarray
+    features: tuple[str, ...]
+    values: np.ndarray
+    std_error: np.ndarray
+    base: np.ndarray
+    info: Info
+
+    @property
+    def gaps(self) -> np.ndarray:
+        return self.predictions[:, 1] - self.predictions[:, 0]
+
+    @property
+    def causes(self) -> list[str]:
+        """For each row, the feature that adds most to its gap."""
+        towards = self.info.by_output(self.values) * self.info.by_output(self.gaps)[:, None]
+        return [self.features[place] for place in towards.sum(axis=2).argmax(axis=1)]
+
+    def sel(self, target: Any = None) -> Differences:
+        info, index = self.info.select(target)
+        arrays = {name: getattr(self, name)[index] for name in ("predictions", "values", "std_error", "base")}
+        return replace(self, info=info, **arrays)
+
+    def to_frame(self) -> Any:
+        """A row for each explained row, feature and target."""
+        keys = {
+            "row": np.repeat(self.rows, len(self.features)),
+            "feature": np.tile(self.features, len(self.rows)),
+        }
+        gaps = np.broadcast_to(self.gaps[:, None], self.values.shape)
+        return tidy(self.info, keys, {"gap": gaps, "difference": self.values, "std_error": self.std_error})
+
+    def plot(self, **options: Any) -> Axes | Figure:
+        """See `interplay.plots.differences.plot_differences` for the options."""
+        from interplay.plots.differences import plot_differences
+
+        return plot_differences(self, **options)
+
+    def __repr__(self) -> str:
+        predictions = self.info.by_output(self.predictions)
+        widest = np.abs(self.info.by_output(self.gaps)).argmax(axis=1)
+        rows = [(row, *predictions[i, :, widest[i]], self.causes[i]) for i, row in enumerate(self.rows)]
+        return describe("Widest differences", self.info, ("row", *self.models, "main cause"), rows)

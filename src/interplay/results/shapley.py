@@ -1,0 +1,208 @@
+"""Each feature's influence on each row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from interplay.errors import unknown
+from interplay.results.axis import Observed, value_columns
+from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.importance import Importance
+from interplay.results.trends import Trends, fit_trend, summarise, unexplained_after
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Shapley(Frozen):
+    """Interventional Shapley values: `base + values.sum(axis=1)` is each row's prediction.
+
+    Attributes
+    ----------
+    features : the players: features, or groups of them (see `members`).
+    values, std_error : shape (rows, features, [output]).
+    base : the background's mean prediction, ([output]); with offsets, (rows, [output]).
+    predictions : (rows, [output]).
+    rows : the position of each row in the table that it came from.
+    weights : of the rows, for summaries.
+    data : the rows' values in every column, by name.
+    pairs, pair_values : with `interactions=True`, the pairs that can interact and their whole interaction
+        index, (rows, pairs, [output]). Each of the two players' values holds half of it.
+    """
+
+    features: tuple[str, ...]
+    values: np.ndarray
+    base: Any
+    std_error: np.ndarray
+    predictions: np.ndarray
+    rows: np.ndarray
+    weights: np.ndarray
+    data: dict[str, Observed]
+    members: dict[str, tuple[str, ...]]
+    n_background: int
+    info: Info
+    pairs: tuple[tuple[str, str], ...] = ()
+    pair_values: np.ndarray | None = None
+
+    def place(self, feature: str) -> int:
+        if feature not in self.features:
+            raise unknown("feature", feature, "a feature of this result", self.features)
+        return self.features.index(feature)
+
+    def __getitem__(self, key: str | tuple[str, str]) -> np.ndarray:
+        """One feature's values, or one pair's interaction values: (rows, [output])."""
+        if isinstance(key, str):
+            return self.values[:, self.place(key)]
+        if self.pair_values is None:
+            raise ValueError("This result has no pair values. Compute it with shapley(interactions=True).")
+        pair = tuple(self.features[place] for place in sorted(map(self.place, key)))
+        return (
+            self.pair_values[:, self.pairs.index(pair)]
+            if pair in self.pairs
+            else np.zeros_like(self.predictions)
+        )
+
+    def observed(self, feature: str) -> Observed | None:
+        """A player's values; None for a group of several features."""
+        members = self.members[self.features[self.place(feature)]]
+        return self.data.get(members[0]) if len(members) == 1 else None
+
+    def importance(self, unexplained_share: float = 0.0) -> Importance:
+        """The mean absolute value of each feature.
+
+        If the rows are a sample, `unexplained_share` (1 - sample / population) adds that to the error.
+        """
+        weights = self.weights if self.weights.any() else None
+        sizes = np.abs(self.values)
+        mean = np.average(sizes, axis=0, weights=weights)
+        # Rows share their random orders, so their errors do not average out.
+        variance = np.average(self.std_error, axis=0, weights=weights) ** 2
+        if unexplained_share:
+            variance += sizes.var(axis=0, ddof=1) / len(sizes) * unexplained_share
+        label = f"mean |Shapley value| ({self.info.output_name})"
+        return Importance(
+            self.features, mean, np.sqrt(variance), self.info, "shapley", label, f"{len(sizes):,} rows"
+        )
+
+    def trend(self, feature: str) -> np.ndarray:
+        """In each row, the part of the feature's value that the feature alone accounts for: (rows, [output])."""
+        fitted = fit_trend(self.observed(feature), self.info.by_output(self[feature]), self.weights)
+        return fitted if self.info.has_output_axis else fitted[:, 0]
+
+    def trends(self) -> Trends:
+        """For each feature: the direction, monotonicity and linearity of its trend, and the spread around it."""
+        observed = [self.observed(name) for name in self.features]
+        return summarise(self.features, observed, self.info.by_output(self.values), self.weights, self.info)
+
+    def partner(self, feature: str) -> str | None:
+        """The feature that this one interacts with most; None if there is no sign of any.
+
+        Without pair values it is the one that best explains the spread around the trend.
+        """
+        others = [name for name in self.features if name != feature and self.observed(name) is not None]
+        influence = self.info.by_output(self[feature])
+        if self.pair_values is not None:
+            scores = [np.sqrt(np.mean(self[feature, name] ** 2)) for name in others]
+        else:
+            rest = influence - self.info.by_output(self.trend(feature))
+            candidates = [self.observed(name) for name in others]
+            scores = list(
+                np.sqrt(
+                    np.maximum(
+                        np.mean(rest**2) - unexplained_after(rest, self.observed(feature), candidates), 0
+                    )
+                )
+            )
+        return (
+            others[int(np.argmax(scores))]
+            if others and max(scores) > 1e-6 * np.abs(influence).max()
+            else None
+        )
+
+    def sel(self, target: Any = None) -> Shapley:
+        info, index = self.info.select(target)
+        names = ["values", "std_error", "predictions", *["pair_values"] * (self.pair_values is not None)]
+        return replace(
+            self,
+            info=info,
+            base=np.asarray(self.base)[index][()],
+            **{name: getattr(self, name)[index] for name in names},
+        )
+
+    def to_frame(self) -> Any:
+        """A row for each feature, explained row and target."""
+        n_rows = len(self.rows)
+        nothing = ("numeric", np.full(n_rows, np.nan), np.zeros(n_rows, bool))
+        parts: list[Any] = [
+            nothing if o is None else (o.kind, o.values, o.missing) for o in map(self.observed, self.features)
+        ]
+        keys = {
+            "feature": np.repeat(self.features, n_rows),
+            "row": np.tile(self.rows, len(self.features)),
+            **value_columns(parts),
+        }
+        return tidy(
+            self.info,
+            keys,
+            {"shapley": self.values.swapaxes(0, 1), "std_error": self.std_error.swapaxes(0, 1)},
+        )
+
+    def to_shap(self) -> Any:
+        """The same numbers as a `shap.Explanation`. Levels become their numbers, and keep their text for display."""
+        try:
+            import shap
+        except ImportError:
+            raise ImportError("to_shap() needs the shap package. Install it with: pip install shap") from None
+        numbers = np.full(self.values.shape[:2], np.nan)
+        shown = numbers.astype(object)
+        for place, observed in enumerate(map(self.observed, self.features)):
+            if observed is not None:
+                numbers[:, place] = observed.positions
+                present = observed.values[~observed.missing]
+                shown[~observed.missing, place] = (
+                    present.astype(str) if observed.kind == "datetime" else present
+                )
+        return shap.Explanation(
+            np.array(self.values),
+            base_values=np.array(np.broadcast_to(self.base, self.predictions.shape)),
+            data=numbers,
+            display_data=shown,
+            feature_names=list(self.features),
+            output_names=[str(target) for target in self.info.targets] if self.info.has_output_axis else None,
+        )
+
+    def dependence(self, features: Any = None, **options: Any) -> Axes | Figure:
+        """Influence sensitivity plots. See `interplay.plots.influence.plot_influence` for the options."""
+        from interplay.plots.influence import plot_influence
+
+        return plot_influence({"": self}, features, **options)
+
+    def beeswarm(self, **options: Any) -> Axes | Figure:
+        """Every row's value for each feature. See `interplay.plots.beeswarm.plot_beeswarm` for the options."""
+        from interplay.plots.beeswarm import plot_beeswarm
+
+        return plot_beeswarm(self, **options)
+
+    def bars(self, **options: Any) -> Axes | Figure:
+        """Mean absolute values, with the options of `Importance.plot`."""
+        return self.importance().plot(**{"style": "bars", **options})
+
+    def waterfall(self, row: int = 0, **options: Any) -> Axes | Figure:
+        """From the base to the prediction of `values[row]`. See `interplay.plots.waterfall.plot_waterfall`."""
+        from interplay.plots.waterfall import plot_waterfall
+
+        return plot_waterfall(self, row, **options)
+
+    plot = beeswarm
+
+    def __repr__(self) -> str:
+        found = self.importance()
+        sizes, values = self.info.by_output(found.values).mean(axis=1), self.values
+        rows = [(self.features[j], sizes[j], values[:, j].min(), values[:, j].max()) for j in found.ranking()]
+        title = f"Shapley values against {self.n_background:,} background rows"
+        return describe(title, self.info, ("feature", "mean absolute", "lowest", "highest"), rows)
