@@ -70,8 +70,9 @@ class Rows:
         return self if size >= len(self) else self.take(np.sort(self.draw(size, rng)), None)
 
     def unsampled_share(self, size: int) -> float:
-        """The factor on the variance of a sample's mean: the finite population correction, where it holds."""
-        return 1 - size / len(self) if self.weights is None else 1.0
+        """The finite population correction: the factor on the variance of the mean of a sample of this size."""
+        shares = self.weights_of() / self.weights_of().sum()
+        return max(0.0, 1 - float(np.sum(shares * np.minimum(1.0, size * shares))))
 
 
 def blocks(n_items: int, size: int) -> Iterator[slice]:

@@ -44,3 +44,11 @@ class Ensemble:
     encoders: tuple[Encoder, ...]  # one for each of the model's columns
     cover: np.ndarray  # (n_nodes,) training weight, as the library counts it
     gain: np.ndarray  # (n_nodes,) fall in the training loss at a split; NaN if the library keeps none
+    # Behind a pipeline, `feature` counts the trees' own inputs, and this gives the model's column that feeds
+    # each. A column's encoder then returns (rows, inputs that it feeds), those inputs in ascending order.
+    source: np.ndarray | None = None
+
+    @property
+    def column(self) -> np.ndarray:
+        """(n_nodes,) the model's column that decides each split; anything at a leaf."""
+        return self.feature if self.source is None else self.source.take(self.feature, mode="clip")

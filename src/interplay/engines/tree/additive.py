@@ -13,6 +13,7 @@ from interplay.engines.runner import Runner
 from interplay.engines.tree.binned_rows import BinnedRows, get_column
 from interplay.engines.tree.binning import Binning
 from interplay.engines.tree.forest import Forest, leaf_values, tree_batches
+from interplay.engines.tree.jit import summing_kernel
 from interplay.engines.tree.near_misses import NearMisses, count_misses, main_effects, no_misses
 from interplay.engines.tree.pair_sweep import (
     PairIndex,
@@ -21,7 +22,6 @@ from interplay.engines.tree.pair_sweep import (
     make_slots,
     residuals,
     slots_of,
-    spread,
 )
 from interplay.engines.tree.walk import Binned, in_blocks, new_trail
 
@@ -133,7 +133,7 @@ class AdditiveEffects:
         for chunk, binned in self._binned.chunks(rows.table):
             n_rows, weights = chunk.stop - chunk.start, np.array(rows.weights_of(chunk))
             bins = {j: get_column(binned.bins, j, n_rows) for j in np.union1d(first, second)}
-            slots, points = make_slots(forest, bins), np.empty((rows.table.width, n_rows), np.int32)
+            slots, points = make_slots(forest, bins), np.empty((rows.table.width, n_rows), np.uint32)
             for j, found in bins.items():
                 points[j] = slots_of(forest, slots, j, found)
             size = max(16, _TASK_RESIDUALS // n_rows)
@@ -173,9 +173,27 @@ class AdditiveEffects:
         terms = residuals(
             self._forest, self._index, misses, value, slots, j, partners, points[j], points, partners
         )
-        spread(terms, weights, *found[0])
+        _mean_and_squares(terms, weights, *found[0])
         if curves:
             for term, k in zip(terms, partners, strict=True):
                 term += curves[j] + curves[k]
-            spread(terms, weights, *found[1])
+            _mean_and_squares(terms, weights, *found[1])
         return found
+
+
+@summing_kernel
+def _mean_and_squares(
+    values: np.ndarray, weights: np.ndarray, means: np.ndarray, squares: np.ndarray
+) -> None:
+    """The weighted mean of each row of `values`, and its weighted sum of squared deviations."""
+    total = 0.0
+    for i in range(len(weights)):
+        total += weights[i]
+    for row in range(len(values)):
+        mean = square = 0.0
+        for i in range(len(weights)):
+            mean += weights[i] * values[row, i]
+        mean /= total
+        for i in range(len(weights)):
+            square += weights[i] * (values[row, i] - mean) * (values[row, i] - mean)
+        means[row], squares[row] = mean, square

@@ -8,17 +8,22 @@ import numpy as np
 from numba import njit
 from numba.core import event
 
-# No fastmath: it assumes that there is no NaN. Threads come from the runner, which is safe after a fork.
+# No blanket fastmath: it assumes that there is no NaN. Threads come from the runner, which is safe after a fork.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that Python calls, and keep the machine code on disk."""
     try:
-        return njit(cache=True, **_OPTIONS)(function)
+        return njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # no cache folder is writable
-        return njit(**_OPTIONS)(function)
+        return njit(**_OPTIONS, **options)(function)
+
+
+def summing_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel whose sums may be reordered, and so vectorised."""
+    return kernel(function, fastmath={"reassoc"})
 
 
 def subroutine(function: Callable[..., Any]) -> Any:

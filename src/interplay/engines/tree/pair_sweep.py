@@ -14,11 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from interplay.engines.tree.forest import Forest
-from interplay.engines.tree.jit import kernel, step
+from interplay.engines.tree.jit import kernel, summing_kernel
 from interplay.engines.tree.near_misses import NearMisses
 
-_SPAN_BITS = 5  # running sums are kept per slot and per span of 32 slots, so that reading one is short
-_RECTANGLE = np.dtype([("low", "i4"), ("high", "i4"), ("origin", "i8"), ("height", "f8"), ("strip", "f8")])
+_SPAN_BITS = 6  # a feature with many slots also keeps sums over spans of 64, so that reading one is short
+_FEW_SLOTS = 1024
+_RECTANGLE = np.dtype([("low", "u4"), ("high", "u4"), ("height", "f8")])
 
 
 class Slots(NamedTuple):
@@ -27,47 +28,58 @@ class Slots(NamedTuple):
     start: np.ndarray  # (features,) a feature's first slot, at the start of a span
     size: np.ndarray  # (features,)
     of_edge: np.ndarray  # laid out by `bin_start`: the first slot at or above an edge
-    edges: np.ndarray  # the forest's edges, as slots
+    sides: np.ndarray  # (nodes + 1, 4): the side's feature, its first run, and where its other runs start
+    more_runs: np.ndarray  # (runs, 2)
 
 
 class PairIndex(NamedTuple):
-    """For each feature, the sides on it that have a later side in their box."""
+    """For each feature, the sides on it, with the leaves that they belong to."""
 
     start: np.ndarray  # (features + 1,)
-    side: np.ndarray  # places in `Forest.sides`
-    leaf: np.ndarray
+    entries: np.ndarray  # (sides, 2) the leaf, and the side's place in its box
     most_rectangles: np.ndarray  # (features,)
     most_events: np.ndarray  # (features,)
     shares_path: np.ndarray  # (features, features) upper triangle
 
 
+class _Sweep(NamedTuple):
+    partner_of: np.ndarray  # (features,) place among the partners, or -1
+    steps: np.ndarray  # by slot of the partners: how the residual differs from the slot before
+    strips: np.ndarray  # (own slots + 1, partners) the same for the terms that do not depend on the partner
+    rectangles: np.ndarray
+    events: (
+        np.ndarray
+    )  # (own slot, first, last) adds rectangles[first:last], or removes rectangles[last:first]
+
+
 def index_pairs(forest: Forest) -> PairIndex:
-    p, n_sides = len(forest.bin_start) - 1, len(forest.sides)
+    p = len(forest.bin_start) - 1
     counts = (np.zeros(p, np.int64), np.zeros(p, np.int64), np.zeros((p, p), bool))
-    index = PairIndex(
-        np.zeros(p + 1, np.int64), np.empty(n_sides, np.int64), np.empty(n_sides, np.int32), *counts
-    )
-    _index_pairs(forest, index, np.zeros(p, np.int64))
+    index = PairIndex(np.zeros(p + 1, np.int64), np.empty((len(forest.sides), 2), np.uint32), *counts)
+    _index_pairs(forest, index, np.zeros(p, np.int64), np.zeros(p, np.uint32))
     return index
 
 
 def make_slots(forest: Forest, bins: dict[int, np.ndarray]) -> Slots:
     """Slots for points whose features have these bins."""
-    p, span = len(forest.bin_start) - 1, 1 << _SPAN_BITS
+    p, span, free = len(forest.bin_start) - 1, 1 << _SPAN_BITS, 0
     start, size, of_edge = (
         np.zeros(p, np.int64),
         np.zeros(p, np.int64),
-        np.zeros(forest.bin_start[-1], np.int32),
+        np.zeros(forest.bin_start[-1], np.uint32),
     )
-    free = 0
     for j, found in bins.items():
         table = of_edge[forest.bin_start[j] : forest.bin_start[j + 1]]
         np.cumsum(np.bincount(found, minlength=len(table) - 1) > 0, out=table[1:])
         start[j], size[j] = free, table[-1]
         table += free
-        free += (table[-1] - free) // span * span + span
-    slots = Slots(start, size, of_edge, np.empty(len(forest.edges), np.int32))
-    _renumber_edges(forest, slots)
+        free += int(size[j]) // span * span + span
+    sides, more_runs = (
+        np.empty((len(forest.end) + 1, 4), np.uint32),
+        np.empty((len(forest.edges) // 2, 2), np.uint32),
+    )
+    slots = Slots(start, size, of_edge, sides, more_runs)
+    _renumber_sides(forest, slots)
     return slots
 
 
@@ -91,69 +103,95 @@ def residuals(
 
     Point i has slot own_slot[i] of the feature, and slot points[point_rows[k], i] of partner number k.
     """
-    wanted = np.zeros(len(slots.start), bool)
-    wanted[partners] = True
-    n_slots = int((slots.start + slots.size).max()) + 1
-    steps, spans = np.zeros(n_slots), np.zeros((n_slots >> _SPAN_BITS) + 1)
-    rectangles = np.empty(index.most_rectangles[feature], _RECTANGLE)
-    events = np.empty((index.most_events[feature], 3), np.int32)
-    n_events = _gather(forest, index, misses, value, slots, feature, wanted, steps, rectangles, events)
-
-    first, size = slots.start[feature], slots.size[feature]
-    result = np.empty((len(partners), len(own_slot)))
-    by_event, by_point = _by_slot(events[:n_events, 0], first, size), _by_slot(own_slot, first, size)
-    queries = (slots.start[partners], slots.size[partners], points, point_rows)
-    _sweep(
-        rectangles,
-        events[by_event[1]],
-        by_event[0],
-        *by_point,
-        *queries,
-        steps,
-        spans,
-        np.empty(n_slots),
-        result,
+    first, size, n_slots = (
+        slots.start[feature],
+        slots.size[feature],
+        int((slots.start + slots.size).max()) + 1,
     )
+    partner_of = np.full(len(slots.start), -1)
+    partner_of[partners] = np.arange(len(partners))
+    sweep = _Sweep(
+        partner_of,
+        np.zeros(n_slots),
+        np.zeros((size + 1, len(partners))),
+        np.empty(index.most_rectangles[feature], _RECTANGLE),
+        np.empty((index.most_events[feature] + 1, 3), np.uint32),
+    )
+    n_events = _gather(forest, index, misses, value, slots, feature, sweep)
+
+    event_start, order = _by_slot(sweep.events[:n_events, 0], size)
+    sweep = sweep._replace(
+        events=sweep.events.take(order, axis=0),
+        strips=sweep.strips.cumsum(axis=0)[:, partner_of[partners]].copy(),
+    )
+    sizes, result = slots.size[partners], np.empty((len(partners), len(own_slot)))
+    spans = np.zeros((n_slots >> _SPAN_BITS) + 1 if sizes.max() > _FEW_SLOTS else 0)
+    queries = (*_by_slot(own_slot - first, size), slots.start[partners], sizes, points, point_rows)
+    _sweep(sweep, event_start, *queries, spans, np.empty(n_slots), result)
     return result
 
 
-def _by_slot(keys: np.ndarray, first: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+def _by_slot(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Where each slot's items start in the order that sorts the keys, and that order."""
-    keys = (keys - first).astype(np.min_scalar_type(size))
-    return np.concatenate([[0], np.cumsum(np.bincount(keys, minlength=size))]), np.argsort(
-        keys, kind="stable"
-    )
+    start, order = np.zeros(size + 2, np.int64), np.empty(len(keys), np.uint32)
+    _counting_sort(keys.astype(np.uint32), start, order)
+    return start[:-1], order
 
 
 @kernel
-def _index_pairs(forest: Forest, index: PairIndex, cursor: np.ndarray) -> None:
-    for leaf in range(len(forest.end)):
-        for a in range(forest.side_start[leaf], forest.side_start[leaf + 1] - 1):
-            cursor[forest.feature[forest.sides[a]]] += 1
+def _counting_sort(keys: np.ndarray, start: np.ndarray, order: np.ndarray) -> None:
+    for key in keys:
+        start[key + 2] += 1
+    for place in range(2, len(start)):
+        start[place] += start[place - 1]
+    for item in range(len(keys)):
+        order[np.uint64(start[keys[item] + 1])] = item
+        start[keys[item] + 1] += 1
+
+
+@kernel
+def _index_pairs(forest: Forest, index: PairIndex, cursor: np.ndarray, features: np.ndarray) -> None:
+    for side in forest.sides:
+        cursor[np.uint32(forest.feature[np.uint32(side)])] += 1
     for j in range(len(cursor)):
         index.start[j + 1] = index.start[j] + cursor[j]
         cursor[j] = index.start[j]
     for leaf in range(len(forest.end)):
-        last, later_runs = forest.side_start[leaf + 1] - 1, 0
-        for a in range(last, forest.side_start[leaf] - 1, -1):
-            side = forest.sides[a]
-            j, n_edges = forest.feature[side], forest.edge_start[side + 1] - forest.edge_start[side]
-            if a < last:
-                index.side[cursor[j]], index.leaf[cursor[j]] = a, leaf
-                cursor[j] += 1
-                index.most_rectangles[j] += later_runs
-                index.most_events[j] += n_edges
-                for b in range(a + 1, last + 1):
-                    index.shares_path[j, forest.feature[forest.sides[b]]] = True
+        sides, later_runs = forest.sides[forest.side_start[leaf] : forest.side_start[leaf + 1]], 0
+        for a in range(len(sides) - 1, -1, -1):
+            side = np.uint32(sides[a])
+            j, n_edges = (
+                np.uint32(forest.feature[side]),
+                forest.edge_start[side + 1] - forest.edge_start[side],
+            )
+            features[a] = j
+            index.entries[cursor[j], 0], index.entries[cursor[j], 1] = leaf, a
+            cursor[j] += 1
+            index.most_rectangles[j] += later_runs
+            index.most_events[j] += n_edges + 2
             later_runs += n_edges // 2 + 1
+            for b in range(a + 1, len(sides)):
+                index.shares_path[j, features[b]] = True
 
 
 @kernel
-def _renumber_edges(forest: Forest, slots: Slots) -> None:
+def _renumber_sides(forest: Forest, slots: Slots) -> None:
+    """Runs that hold no point are dropped, which leaves most sides with one."""
+    size = 0
     for node in range(len(forest.end)):
-        start = forest.bin_start[forest.feature[node]]
-        for edge in range(forest.edge_start[node], forest.edge_start[node + 1]):
-            slots.edges[edge] = slots.of_edge[start + forest.edges[edge]]
+        start, side = forest.bin_start[forest.feature[node]], slots.sides[node]
+        side[0], side[1], side[2], side[3] = (
+            forest.feature[node],
+            slots.of_edge[start],
+            slots.of_edge[start],
+            size,
+        )
+        for run in range(forest.edge_start[node], forest.edge_start[node + 1], 2):
+            low, high = slots.of_edge[start + forest.edges[run]], slots.of_edge[start + forest.edges[run + 1]]
+            slots.more_runs[size, 0], slots.more_runs[size, 1] = side[1], side[2]
+            size += (side[1] < side[2]) & (low < high)
+            side[1], side[2] = low if low < high else side[1], high if low < high else side[2]
+    slots.sides[len(forest.end), 3] = size
 
 
 @kernel
@@ -164,69 +202,57 @@ def _gather(
     value: np.ndarray,
     slots: Slots,
     j: int,
-    wanted: np.ndarray,
-    steps: np.ndarray,
-    rectangles: np.ndarray,
-    events: np.ndarray,
+    sweep: _Sweep,
 ) -> int:
-    """List the rectangles of feature j and put the terms without I_j into `steps`. Returns the events' count.
-
-    An event (slot, first, last) adds rectangles[first:last], or removes rectangles[last:first].
-    """
-    size = n_events = 0
-    past_end = slots.start[j] + slots.size[j]
+    """List the rectangles of feature j, and sum the terms that vary along one axis. Returns the events' count."""
+    size, n_events, origin, sides = 0, 0, slots.start[j], slots.sides
     for entry in range(index.start[j], index.start[j + 1]):
-        a, leaf = index.side[entry], index.leaf[entry]
-        v, c, first = value[leaf], misses.inside[leaf], size
+        leaf = index.entries[entry, 0]
+        v, c, first, last = value[leaf], misses.inside[leaf], size, forest.side_start[leaf + 1]
         if v == 0:
             continue
-        last = forest.side_start[leaf + 1]
+        a = forest.side_start[leaf] + np.int64(index.entries[entry, 1])
+        own, own_share = np.uint32(forest.sides[a]), c + misses.single[a]
         # Counting back from the end of the box's pairs, side a and those after it have this many.
         pair = misses.double_start[leaf + 1] - ((last - a) * (last - a - 1) >> 1) - (a + 1)
         for b in range(a + 1, last):
-            side = forest.sides[b]
-            k = forest.feature[side]
-            height = v * (c + misses.single[a] + misses.single[b] + misses.double[pair + b])
-            if height == 0 or not wanted[k]:
+            side, single = np.uint32(forest.sides[np.uint64(b)]), misses.single[np.uint64(b)]
+            partner = sweep.partner_of[sides[side, 0]]
+            if partner < 0:
                 continue
-            origin, own_strip, strip = slots.start[k], v * (c + misses.single[a]), v * (c + misses.single[b])
-            steps[origin] += v * c
-            run, last_run = forest.edge_start[side], forest.edge_start[side + 1]
-            while True:  # at least once, to carry the strip even if the side is empty
-                low, high = (
-                    (slots.edges[run], slots.edges[run + 1]) if run < last_run else (np.int32(0), np.int32(0))
-                )
-                run += 2
-                if low < high or run >= last_run:
-                    steps[low] -= strip
-                    steps[high] += strip
-                    rectangle = rectangles[size]
-                    rectangle.low, rectangle.high, rectangle.origin = low, high, origin
-                    rectangle.height, rectangle.strip = height, own_strip
-                    size, own_strip = size + 1, 0.0
-                if run >= last_run:
+            height, strip = v * (own_share + single + misses.double[np.uint64(pair + b)]), v * (c + single)
+            sweep.strips[0, np.uint64(partner)] += v * c
+            run, low, high = np.int64(sides[side, 3]), sides[side, 1], sides[side, 2]
+            while True:
+                sweep.steps[low] -= strip
+                sweep.steps[high] += strip
+                rectangle = sweep.rectangles[np.uint64(size)]
+                rectangle.low, rectangle.high, rectangle.height = low, high, height
+                size += height != 0
+                if run == sides[side + 1, 3]:
                     break
-        side = forest.sides[a]
-        for run in range(forest.edge_start[side], forest.edge_start[side + 1], 2):
-            low, high = slots.edges[run], slots.edges[run + 1]
-            if low < high and first < size:
-                events[n_events, 0], events[n_events, 1], events[n_events, 2] = low, first, size
-                n_events += 1
-                events[n_events, 0], events[n_events, 1], events[n_events, 2] = high, size, first
-                n_events += high < past_end
+                run, low, high = run + 1, slots.more_runs[run, 0], slots.more_runs[run, 1]
+        run, low, high = np.int64(sides[own, 3]), sides[own, 1], sides[own, 2]
+        while True:
+            rise, fall = np.uint32(low - origin), np.uint32(high - origin)
+            for b in range(a + 1, last):
+                partner = sweep.partner_of[sides[np.uint32(forest.sides[np.uint64(b)]), 0]]
+                if partner >= 0:
+                    sweep.strips[rise, np.uint64(partner)] -= v * own_share
+                    sweep.strips[fall, np.uint64(partner)] += v * own_share
+            events, counts = sweep.events[n_events:], (rise < fall) & (first < size)
+            events[0, 0], events[0, 1], events[0, 2] = rise, first, size
+            events[1, 0], events[1, 1], events[1, 2] = fall, size, first
+            n_events += counts + (counts & (fall < slots.size[j]))
+            if run == sides[own + 1, 3]:
+                break
+            run, low, high = run + 1, slots.more_runs[run, 0], slots.more_runs[run, 1]
     return n_events
 
 
-@step
-def _shift(steps: np.ndarray, spans: np.ndarray, slot: int, amount: float) -> None:
-    steps[np.uint64(slot)] += amount
-    spans[np.uint64(slot >> _SPAN_BITS)] += amount
-
-
-@kernel
+@summing_kernel
 def _sweep(
-    rectangles: np.ndarray,
-    events: np.ndarray,
+    sweep: _Sweep,
     event_start: np.ndarray,
     point_start: np.ndarray,
     point_order: np.ndarray,
@@ -234,53 +260,40 @@ def _sweep(
     sizes: np.ndarray,
     points: np.ndarray,
     point_rows: np.ndarray,
-    steps: np.ndarray,
     spans: np.ndarray,
     running: np.ndarray,
     result: np.ndarray,
 ) -> None:
-    for slot in range(len(steps)):
+    steps = sweep.steps
+    for slot in range(len(steps) if len(spans) else 0):
         spans[slot >> _SPAN_BITS] += steps[slot]
     for own in range(len(event_start) - 1):
         for event in range(event_start[own], event_start[own + 1]):
-            first, last = events[event, 1], events[event, 2]
+            first, last = np.int64(sweep.events[event, 1]), np.int64(sweep.events[event, 2])
             sign = 1.0 if first < last else -1.0
             for number in range(first if first < last else last, last if first < last else first):
-                rectangle = rectangles[np.uint64(number)]
-                _shift(steps, spans, rectangle.low + 0, sign * rectangle.height)
-                _shift(steps, spans, rectangle.high + 0, -sign * rectangle.height)
-                _shift(steps, spans, rectangle.origin, -sign * rectangle.strip)
+                rectangle = sweep.rectangles[np.uint64(number)]
+                steps[rectangle.low] += sign * rectangle.height
+                steps[rectangle.high] -= sign * rectangle.height
+                if len(spans):
+                    spans[rectangle.low >> _SPAN_BITS] += sign * rectangle.height
+                    spans[rectangle.high >> _SPAN_BITS] -= sign * rectangle.height
         here = point_order[point_start[own] : point_start[own + 1]]
         for partner in range(len(origins)):
-            origin, row = origins[partner], point_rows[partner]
-            if len(here) << _SPAN_BITS > sizes[partner]:
-                total = 0.0
+            origin, row, strip = origins[partner], points[point_rows[partner]], sweep.strips[own, partner]
+            if len(here) > 1 + (sizes[partner] >> _SPAN_BITS if len(spans) else 0):
                 for slot in range(origin, origin + sizes[partner]):
-                    total += steps[slot]
-                    running[slot] = total
+                    strip += steps[np.uint64(slot)]
+                    running[np.uint64(slot)] = strip
                 for point in here:
-                    result[partner, point] = running[points[row, point]]
-            else:
-                for point in here:
-                    slot, total = points[row, point], 0.0
+                    result[partner, point] = running[row[point]]
+                continue
+            for point in here:
+                total, start, slot = strip, origin, np.int64(row[point])
+                if len(spans):
+                    start = slot >> _SPAN_BITS << _SPAN_BITS
                     for span in range(origin >> _SPAN_BITS, slot >> _SPAN_BITS):
-                        total += spans[span]
-                    for near in range(slot >> _SPAN_BITS << _SPAN_BITS, slot + 1):
-                        total += steps[near]
-                    result[partner, point] = total
-
-
-@kernel
-def spread(values: np.ndarray, weights: np.ndarray, means: np.ndarray, squares: np.ndarray) -> None:
-    """The weighted mean of each row of `values`, and its weighted sum of squared deviations."""
-    total = 0.0
-    for weight in weights:
-        total += weight
-    for row in range(len(values)):
-        mean = square = 0.0
-        for i in range(len(weights)):
-            mean += weights[i] * values[row, i]
-        mean /= total
-        for i in range(len(weights)):
-            square += weights[i] * (values[row, i] - mean) ** 2
-        means[row], squares[row] = mean, square
+                        total += spans[np.uint64(span)]
+                for near in range(start, slot + 1):
+                    total += steps[np.uint64(near)]
+                result[partner, point] = total

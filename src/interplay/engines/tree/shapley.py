@@ -51,7 +51,7 @@ class TreeShapley:
         size = max(BLOCK, _CHUNK_CELLS // (n_players * width) // BLOCK * BLOCK)
         for chunk in blocks(len(rows), size):
             bins, n_rows = x_bins[chunk.start // BLOCK : -(-chunk.stop // BLOCK)], chunk.stop - chunk.start
-            if rows.table is background.table and n_rows == len(rows):
+            if np.array_equal(bins, z_bins):
                 sample = Sample(bins, n_rows, 0, weights)
             else:
                 sample = Sample(np.concatenate([bins, z_bins]), n_rows, len(bins) * BLOCK, weights)

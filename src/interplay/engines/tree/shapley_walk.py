@@ -125,7 +125,7 @@ def _walk_patches(
             n_leaves, n_above = (forest.end[node] - node + 1) // 2, path.n_players[forest.depth[node]]
             n_bits = n_above + n_leaves - 1
             # Not every pattern occurs, and a class costs a leaf about what a row costs a patch.
-            is_patch = n_bits <= _MOST_PATCH_BITS and n_leaves * 2.0 ** (0.85 * n_bits) <= n_rows / 2
+            is_patch = n_bits <= _MOST_PATCH_BITS and n_leaves * 2.0 ** (0.85 * n_bits) <= 2 * n_rows
             if n_above <= MOST_PLAYERS and (n_leaves == 1 or is_patch):
                 _solve_patch(forest, player_of, given, node, n_bits, sample, work, values)
                 node = forest.end[node]

@@ -9,7 +9,6 @@ import numpy as np
 
 from interplay.data.rows import Rows
 from interplay.data.table import Table
-from interplay.engines.moments import Moments
 from interplay.errors import check_choice, check_count
 from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
 from interplay.methods.shapley.game import Game, Solution
@@ -68,11 +67,11 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
     rows, whole, notes = _explained_rows(subject, request, output)
     background = subject.background(request.background)[0]
 
-    n_parts = 1
+    n_parts, unsampled = 1, 0.0
     if request.background is None:
         size = _background_size(request, trees, len(rows), len(background), len(players))
         if size < len(background):
-            n_parts = min(_BACKGROUND_PARTS, size)
+            n_parts, unsampled = min(_BACKGROUND_PARTS, size), background.unsampled_share(size)
             notes.append(
                 f"The background is a sample of {size - size % n_parts:,} of {len(background):,} rows."
             )
@@ -80,33 +79,26 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
                 background.draw(size - size % n_parts, subject.rng("background")), None
             )
 
+    tolerance = np.zeros(0) if trees else _tolerance(subject, request, rows, background, output)
+
     def solve(part: Rows, number: int) -> Solution:
         if trees is not None:
             return _from_trees(trees, rows, part, player_of, output, request.interactions)
         game = Game(subject.engine, rows, part, player_of, output)
         return _from_predictions(game, request, n_parts, tolerance, subject.rng(f"orders {number}"))
 
-    predictions, others = (subject.engine.predict(part, output) for part in (rows, background))
-    spread = (
-        np.sqrt(Moments.of(others, background.weights_of()).variance)
-        if len(others) > 1
-        else np.abs(predictions - others).max(axis=0)
-    )
-    tolerance = (
-        _DEFAULT_TOLERANCE * spread
-        if request.tolerance is None
-        else np.full(len(output.targets), request.tolerance)
-    )
     parts = (
         [background]
         if n_parts == 1
         else [background.take(index, None) for index in np.split(np.arange(len(background)), n_parts)]
     )
-    solution = _pooled([solve(part, number) for number, part in enumerate(parts)])
+    solution = _pooled([solve(part, number) for number, part in enumerate(parts)], unsampled)
 
-    base = np.average(others, axis=0, weights=background.weights)
-    if rows.offset is not None:  # each row is compared with the background at its own offset
-        base = predictions - solution.values.sum(axis=1)
+    totals = solution.values.sum(axis=1)
+    if rows.offset is None:  # the values add up exactly, so one prediction gives the base and all the others
+        base = subject.engine.predict(rows.take(np.zeros(1, np.intp), None), output)[0] - totals[0]
+    else:  # each row is compared with the background at its own offset
+        base = subject.engine.predict(rows, output) - totals
     exact = solution.variances is None and not notes
     info = subject.info(output, len(rows), exact, (*notes, *solution.notes))
     pick = ... if info.has_output_axis else (..., 0)
@@ -120,7 +112,7 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
             if solution.variances is None
             else np.sqrt(solution.variances)
         )[pick],
-        predictions[pick],
+        (base + totals)[pick],
         rows.numbers,
         np.array(rows.weights_of()),
         observe_all(whole if rows.source is None else whole.take(rows.source)),
@@ -184,6 +176,17 @@ def _background_size(
     return row_limit(request.max_rows, n_background, size)
 
 
+def _tolerance(
+    subject: Subject, request: Request, rows: Rows, background: Rows, output: Output
+) -> np.ndarray:
+    if request.tolerance is not None:
+        return np.full(len(output.targets), request.tolerance)
+    some = (part.sample(_LEAST_ROWS, subject.rng("rows")) for part in (rows, background))
+    return _DEFAULT_TOLERANCE * np.concatenate([subject.engine.predict(part, output) for part in some]).std(
+        axis=0
+    )
+
+
 def _from_trees(
     trees: TreeShapley,
     rows: Rows,
@@ -239,15 +242,18 @@ def _from_predictions(
     return sample_orders(game, tolerance * np.sqrt(n_parts), budget // n_parts, rng)
 
 
-def _pooled(parts: list[Solution]) -> Solution:
-    """The mean over equal parts of a sampled background, whose spread holds all of the sampling error."""
+def _pooled(parts: list[Solution], unsampled: float) -> Solution:
+    """The mean over equal parts of a sampled background, whose spread gives the error."""
     if len(parts) == 1:
         return parts[0]
     values = np.array([part.values for part in parts])
     pair_values = (
         None if parts[0].pairs is None else np.mean([np.asarray(part.pair_values) for part in parts], axis=0)
     )
-    return Solution(values.mean(axis=0), values.var(axis=0, ddof=1) / len(parts), parts[0].pairs, pair_values)
+    # The finite population shrinks the error from sampling rows, but not that from sampling orders.
+    of_orders = np.mean([0.0 if part.variances is None else part.variances for part in parts], axis=0)
+    variances = (unsampled * values.var(axis=0, ddof=1) + (1 - unsampled) * of_orders) / len(parts)
+    return Solution(values.mean(axis=0), variances, parts[0].pairs, pair_values)
 
 
 def shapley_importance(subject: Subject, request: Request, output: Output, features: Any) -> Importance:
