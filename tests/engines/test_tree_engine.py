@@ -67,7 +67,7 @@ def test_more_thresholds_than_sixteen_bits_hold():
     model = ExtraTreesRegressor(7, random_state=0).fit(X[:, :2], y)
     X = X[:90, :2]
     ex = Explainer(model, X, engine="tree")
-    assert ex._subject.engine.binning.n_bins.max() > 1 << 16
+    assert ex._subject.engine.grove.binning.n_bins.max() > 1 << 16
     assert_close(ex.interactions().values, twins.h_matrix(model.predict, X))
     curve = ex.ice("x0")["x0"]
     assert_close(curve.individual, twins.ice(model.predict, X, x0=curve.grid))

@@ -110,15 +110,19 @@ class Engine(ABC):
         """Whether `average` fits this share of the budget."""
         return len(rows) <= self.affordable_rows(changes) * share
 
-    def pairs_every_row(self, rows: Rows, pairs: Sequence[Pair], output: Output) -> bool:
-        """Whether `pair_variances` fits the budget."""
+    def observes_every_row(self, rows: Rows, subsets: Sequence[Sequence[int]], output: Output) -> bool:
+        """Whether `average_at_rows`, and so `pair_variances`, fits the budget."""
         changes = []
-        for features in [*{(j,) for pair in pairs for j in pair}, *pairs]:
+        for features in subsets:
             changes.append(_observed(rows, features)[0])
             # Stop early, as listing the combinations of every pair of a large table takes long.
             if len(changes).bit_count() == 1 and not self.averages_every_row(rows, changes, output):
                 return False
         return self.averages_every_row(rows, changes, output)
+
+    def distinct(self, table: Table, feature: int) -> tuple[np.ndarray, np.ndarray]:
+        """A row for each value of a feature that the model may tell apart, and each row's place among them."""
+        return table.distinct([feature])
 
     def rounding(self, rows: Rows, output: Output) -> np.ndarray:
         """For each target, the size below which a difference of averages is only rounding."""

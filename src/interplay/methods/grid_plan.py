@@ -86,10 +86,26 @@ def _split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndar
     distinct = profile.distinct
     if len(distinct) < 2:
         return distinct
-    splits = (ensemble.left >= 0) & (ensemble.feature == feature) & ~ensemble.is_categorical
-    cuts = np.unique(ensemble.threshold[splits])
-    if (splits & ensemble.zero_is_missing).any():
-        cuts = np.union1d(cuts, [-1e-30, 0.0])
+    column, is_split = profile.column, (ensemble.left >= 0) & ~ensemble.is_categorical
+    inputs = [feature] if ensemble.source is None else np.flatnonzero(ensemble.source == feature).tolist()
+    cuts = [_cuts(ensemble, is_split & (ensemble.feature == i)) for i in inputs]
+    # Behind a pipeline the thresholds are in other units, and the data's own values stand in for them.
+    candidates = distinct if ensemble.source is not None else _around(cuts[0], profile)
+    encoded = ensemble.encoders[feature](column.holding(candidates)).reshape(len(candidates), len(inputs))
+    steps = np.zeros(len(candidates) - 1, bool)
+    for edges, values in zip(cuts, encoded.T, strict=True):
+        steps |= np.diff(np.searchsorted(edges, values) - np.isnan(values) * (len(edges) + 1)) != 0
+    return np.union1d(distinct[:1], candidates[np.append(steps, True)])
+
+
+def _cuts(ensemble: Ensemble, splits: np.ndarray) -> np.ndarray:
+    zero = [-1e-30, 0.0] if (splits & ensemble.zero_is_missing).any() else []
+    return np.union1d(ensemble.threshold[splits], zero)
+
+
+def _around(cuts: np.ndarray, profile: Profile) -> np.ndarray:
+    """The data's values, and the largest at or below each cut within their range."""
+    distinct = profile.distinct
     low, high = distinct[[0, -1]].astype(np.float64)
     inner = cuts[(low <= cuts) & (cuts < high)]
     if profile.is_whole:
@@ -98,6 +114,4 @@ def _split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndar
         single = inner.astype(np.float32)
         near = np.concatenate([inner, single, np.nextafter(single, np.float32(-np.inf))])
     candidates = np.union1d(near.astype(distinct.dtype), distinct)
-    candidates = candidates[(distinct[0] <= candidates) & (candidates <= distinct[-1])]
-    stretch = np.searchsorted(cuts, ensemble.encoders[feature](profile.column.holding(candidates)))
-    return np.union1d(distinct[:1], candidates[np.append(stretch[1:] != stretch[:-1], True)])
+    return candidates[(distinct[0] <= candidates) & (candidates <= distinct[-1])]

@@ -22,7 +22,8 @@ def pairwise_h(
     kept = np.arange(len(numbers))
     size = row_limit(max_rows, len(rows), len(rows))
     exact = size == len(rows) and (
-        max_rows != "auto" or subject.engine.pairs_every_row(rows, _pairs(numbers), output)
+        max_rows != "auto"
+        or subject.engine.observes_every_row(rows, [*zip(numbers), *_pairs(numbers)], output)
     )
     if not exact and features is None and len(numbers) > _MOST_SAMPLED_FEATURES:
         kept = np.sort(np.argsort(-screen(subject, numbers, output), kind="stable")[:_MOST_SAMPLED_FEATURES])

@@ -9,6 +9,7 @@ from interplay.data.table import Table
 from interplay.engines.runner import Runner
 from interplay.engines.tree.binning import Binning
 from interplay.engines.tree.jit import aligned_zeros
+from interplay.engines.tree.raw_binning import RawBinning
 from interplay.engines.tree.vectors import BLOCK
 from interplay.engines.tree.walk import Binned, row_sets
 
@@ -21,7 +22,7 @@ _THREADED_ROWS = 1 << 13  # below this, threads would only wait for the interpre
 class BinnedRows:
     """Bins any table, and remembers the bins of the explainer's own unless it is huge."""
 
-    def __init__(self, binning: Binning, own: Table, runner: Runner) -> None:
+    def __init__(self, binning: Binning | RawBinning, own: Table, runner: Runner) -> None:
         self._binning, self._own, self._runner = binning, own, runner
         self._dtype = np.uint16 if binning.n_bins.max() < 1 << 16 else np.uint32
         self._kept: dict[int, Binned] = {}

@@ -15,7 +15,7 @@ from interplay.models.ensemble import Ensemble
 
 
 class Splits(NamedTuple):
-    """For each node of an Ensemble, its feature and the bins that go left: edges[start[node]:start[node + 1]]."""
+    """Each Ensemble node's feature, and the bins that go left: edges[start[node]:start[node + 1]]."""
 
     feature: np.ndarray
     start: np.ndarray
@@ -23,9 +23,9 @@ class Splits(NamedTuple):
 
 
 class Binning:
-    def __init__(self, ensemble: Ensemble) -> None:
+    def __init__(self, ensemble: Ensemble, n_features: int) -> None:
         self._encoders = ensemble.encoders
-        n_features, n_nodes = len(ensemble.encoders), len(ensemble.left)
+        n_nodes = len(ensemble.left)
         is_split = ensemble.left >= 0
         numeric = np.flatnonzero(is_split & ~ensemble.is_categorical)
         listed_feature = np.repeat(ensemble.feature, np.diff(ensemble.listed_start))
@@ -45,14 +45,12 @@ class Binning:
             zero = [np.nextafter(0.0, -1.0), 0.0] if j in zeroed else []
             self._cuts.append(np.unique(np.concatenate([thresholds, codes - 1, codes, zero])))
             node_bin[numeric[nodes]], listed_bin[entries] = (
-                self._search(j, thresholds),
-                self._search(j, codes),
+                self.search(j, thresholds),
+                self.search(j, codes),
             )
 
         self.n_bins = np.array([len(cuts) + 2 for cuts in self._cuts], np.int32)
-        zero_bin = np.array(
-            [self._search(j, np.zeros(1))[0] if j in zeroed else 0 for j in range(n_features)]
-        )
+        zero_bin = np.array([self.search(j, np.zeros(1))[0] if j in zeroed else 0 for j in range(n_features)])
         self.splits = Splits(
             ensemble.feature.astype(np.int32),
             np.zeros(n_nodes + 1, np.int64),
@@ -74,9 +72,9 @@ class Binning:
     def bins(self, feature: int, column: Column) -> np.ndarray:
         if not len(self._cuts[feature]):  # the trees never look at it
             return np.ones(len(column), np.int32)
-        return self._search(feature, self._encoders[feature](column))
+        return self.search(feature, self._encoders[feature](column))
 
-    def _search(self, feature: int, values: np.ndarray) -> np.ndarray:
+    def search(self, feature: int, values: np.ndarray) -> np.ndarray:
         bins = np.empty(len(values), np.int32)
         if len(values):
             _search(self._cuts[feature], plain(values, np.float64), bins)
@@ -108,7 +106,7 @@ def _search(cuts: np.ndarray, values: np.ndarray, bins: np.ndarray) -> None:
 
 @step
 def _flip(edges: np.ndarray, first: int, size: int, low: int, high: int) -> int:
-    """Flip the bins low <= bin < high in the set edges[first:size], keeping it sorted. Returns the new size."""
+    """Flip the bins low <= bin < high in the sorted set edges[first:size]. Returns the new size."""
     for edge in (low, high):
         place = size
         while place > first and edges[place - 1] > edge:

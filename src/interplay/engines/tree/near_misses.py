@@ -35,7 +35,7 @@ def no_misses(forest: Forest, pairs: bool) -> NearMisses:
 
 
 @step
-def _weigh(rows: Any, weights: np.ndarray | None, block: int) -> float:
+def weigh(rows: Any, weights: np.ndarray | None, block: int) -> float:
     if weights is None:
         return float(count(rows))
     return 0.0 if is_empty(rows) else sum_where(weights, block * BLOCK, rows)
@@ -61,18 +61,18 @@ def count_misses(
                 if leaf < 0:
                     break
                 depth, first, last = forest.depth[leaf], forest.side_start[leaf], forest.side_start[leaf + 1]
-                misses.inside[leaf] += _weigh(within(trail, depth, 0), weights, block)
+                misses.inside[leaf] += weigh(within(trail, depth, 0), weights, block)
                 near = within(trail, depth, 1)
                 for a in range(first, last):
                     missed = missing_side(trail, forest.depth[forest.sides[a]])
-                    misses.single[a] += _weigh(near & missed, weights, block)
+                    misses.single[a] += weigh(near & missed, weights, block)
                 if n_misses == 2:
                     slot, near = misses.double_start[leaf], within(trail, depth, 2)
                     for a in range(first, last - 1):
                         missed = near & missing_side(trail, forest.depth[forest.sides[a]])
                         for b in range(a + 1, last):
                             both = missed & missing_side(trail, forest.depth[forest.sides[b]])
-                            misses.double[slot] += _weigh(both, weights, block)
+                            misses.double[slot] += weigh(both, weights, block)
                             slot += 1
 
 

@@ -109,7 +109,7 @@ def residuals(
         int((slots.start + slots.size).max()) + 1,
     )
     partner_of = np.full(len(slots.start), -1)
-    partner_of[partners] = np.arange(len(partners))
+    partner_of[partners] = np.arange(len(partners))  # a partner that is asked for twice uses its last place
     sweep = _Sweep(
         partner_of,
         np.zeros(n_slots),

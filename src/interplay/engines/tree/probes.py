@@ -40,18 +40,26 @@ def _probe_table(ensemble: Ensemble, table: Table) -> Table:
     nodes = _top_splits(ensemble)
     rows = rng.integers(len(sample), size=_N_PROBES)
     replace = {}
-    for j, places in enumerate(group(ensemble.feature[nodes], table.width)):
+    for j, places in enumerate(group(ensemble.column[nodes], table.width)):
         column = sample[j]
         pool = column.take(np.append(rows, np.argmax(column.missing)))
         picks = np.arange(_N_PROBES)
         picks[_N_PROBES // 4 :: 2] = rng.integers(_N_PROBES, size=len(picks[_N_PROBES // 4 :: 2]))
         picks[rng.integers(_N_PROBES // 4, _N_PROBES, size=8)] = _N_PROBES
-        if len(places) and column.kind in ("numeric", "integer"):
+        if len(places) and column.kind in ("numeric", "integer") and _reaches_trees(ensemble, j, pool):
             edges = _near_thresholds(column, rng.choice(ensemble.threshold[nodes[places]], _N_PROBES // 4))
             pool = pool.append(edges)
             picks[_N_PROBES // 4 + 1 :: 2] = _N_PROBES + 1 + rng.integers(len(edges), size=3 * _N_PROBES // 8)
         replace[j] = pool.take(picks)
     return table.like(sample.build(rows, replace))
+
+
+def _reaches_trees(ensemble: Ensemble, feature: int, column: Column) -> bool:
+    """Whether thresholds are in the column's own units, as they are unless a pipeline transforms it."""
+    if ensemble.source is None:
+        return True
+    inputs, present = ensemble.encoders[feature](column), ~column.missing
+    return inputs.shape[1] == 1 and np.allclose(inputs[present, 0], column.floats()[present], atol=0)
 
 
 def _top_splits(ensemble: Ensemble) -> np.ndarray:
@@ -65,7 +73,7 @@ def _top_splits(ensemble: Ensemble) -> np.ndarray:
 
 def _near_thresholds(column: Column, thresholds: np.ndarray) -> Column:
     present = column.floats()[~column.missing]
-    low, high = present.min(initial=0.0), present.max(initial=0.0)
+    low, high = (present.min(), present.max()) if len(present) else (0.0, 0.0)
     thresholds = thresholds[(low <= thresholds) & (thresholds <= high) & (np.abs(thresholds) < 1e18)]
     if column.kind == "integer":
         values = [np.floor(thresholds), np.ceil(thresholds)]
@@ -75,4 +83,4 @@ def _near_thresholds(column: Column, thresholds: np.ndarray) -> Column:
             *casts,
             *(np.nextafter(cast, cast.dtype.type(end)) for cast in casts for end in (-np.inf, np.inf)),
         ]
-    return column.holding(np.concatenate([*values, [0.0]]))
+    return column.holding(np.concatenate([*values, [np.clip(0.0, low, high)]]))

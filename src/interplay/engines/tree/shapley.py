@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from interplay.data.rows import Rows, blocks
-from interplay.engines.runner import Runner
-from interplay.engines.tree.binned_rows import BinnedRows, get_column
+from interplay.engines.tree.binned_rows import get_column
 from interplay.engines.tree.forest import Forest
+from interplay.engines.tree.grove import Grove
 from interplay.engines.tree.patterns import coalition_shares
 from interplay.engines.tree.shapley_walk import MOST_PLAYERS, Sample, tree_shapley
 from interplay.engines.tree.vectors import BLOCK
@@ -18,8 +18,8 @@ _LEAST_TASKS = 4
 
 
 class TreeShapley:
-    def __init__(self, forest: Forest, binned: BinnedRows, runner: Runner, n_raw: int) -> None:
-        self._forest, self._binned, self._runner, self._n_raw = forest, binned, runner, n_raw
+    def __init__(self, grove: Grove) -> None:
+        self._grove, self._forest = grove, grove.forest
 
     def cost(self, n_rows: int, n_background: int) -> float:
         """Roughly, in processor cycles."""
@@ -43,10 +43,11 @@ class TreeShapley:
 
     def values(self, rows: Rows, background: Rows, player_of: np.ndarray, given: int = -1) -> np.ndarray:
         """(rows, players, raw scores). With a `given` player, each one's interaction with it."""
-        forest, n_players = self._forest, player_of.max() + 1
-        x_bins, z_bins = (self._binned.all_bins(part.table) for part in (rows, background))
+        grove = self._grove.covering([rows.table, background.table])
+        forest, n_players = grove.forest, player_of.max() + 1
+        x_bins, z_bins = (grove.binned.all_bins(part.table) for part in (rows, background))
         weights = background.weights_of() / background.weights_of().sum()
-        result = np.zeros((len(rows), n_players, self._n_raw))
+        result = np.zeros((len(rows), n_players, grove.n_raw))
         width = forest.value.shape[1]
         size = max(BLOCK, _CHUNK_CELLS // (n_players * width) // BLOCK * BLOCK)
         for chunk in blocks(len(rows), size):
@@ -57,7 +58,7 @@ class TreeShapley:
                 sample = Sample(np.concatenate([bins, z_bins]), n_rows, len(bins) * BLOCK, weights)
             tasks = self._tasks(len(sample.bins) * BLOCK)
             work = partial(tree_shapley, forest, player_of=player_of, given=given, sample=sample)
-            for trees, values in zip(tasks, self._runner.map(work, tasks, "Shapley values"), strict=True):
+            for trees, values in zip(tasks, grove.runner.map(work, tasks, "Shapley values"), strict=True):
                 first = forest.first_output[trees[0]]
                 result[chunk, :, first : first + width] += values.transpose(0, 2, 1)
             _add_long_paths(forest, player_of, given, sample, result[chunk])

@@ -35,13 +35,12 @@ class _Scratch(NamedTuple):
 
 def swapped_scores(
     forest: Forest,
-    trees: tuple[int, int],
     rows: Binned,
     n_rows: int,
     n_raw: int,
     new_bins: dict[int, np.ndarray],
 ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
-    """The sum of some trees, (rows, n_raw), and its shift under each swap, (rows, values, n_raw).
+    """The sum of the trees, (rows, n_raw), and its shift under each swap, (rows, values, n_raw).
 
     A feature's new bins have shape (rows, values), or (1, values) if every row gets the same.
     """
@@ -59,7 +58,7 @@ def swapped_scores(
         np.zeros((n_raw, padded)),
         aligned_zeros((int(plan.width.sum()) * padded * n_raw,), np.float64),
     )
-    _walk_swaps(forest, *trees, rows, plan, scratch, scores, flat)
+    _walk_swaps(forest, rows, plan, scratch, scores, flat)
 
     shifts = {}
     for j, bins in new_bins.items():
@@ -100,8 +99,6 @@ def _plan(
 @kernel
 def _walk_swaps(
     forest: Forest,
-    first_tree: int,
-    last_tree: int,
     rows: Binned,
     plan: _Plan,
     scratch: _Scratch,
@@ -111,7 +108,7 @@ def _walk_swaps(
     trail, own_value, listed, near_rows, near_place = scratch
     n_misses = 1 if len(shifts) else 0
     for block in range(len(rows.bins)):
-        for tree in range(first_tree, last_tree):
+        for tree in range(len(forest.first_output)):
             output, n_near = forest.first_output[tree], 0
             leaf = forest.tree_start[tree] - 1
             while True:

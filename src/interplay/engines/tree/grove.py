@@ -1,0 +1,66 @@
+"""A model made ready for the kernels: its boxes, and the way from values to bins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from interplay.data.column import Column
+from interplay.data.table import Table
+from interplay.engines.base import Change
+from interplay.engines.runner import Runner
+from interplay.engines.tree.binned_rows import BinnedRows
+from interplay.engines.tree.binning import Binning
+from interplay.engines.tree.forest import plant
+from interplay.engines.tree.near_misses import NearMisses
+from interplay.engines.tree.pair_sweep import PairIndex, index_pairs
+from interplay.engines.tree.raw_binning import RawBinning
+from interplay.engines.tree.swaps import swapped_scores
+from interplay.engines.tree.walk import Binned
+from interplay.models.ensemble import Ensemble
+
+
+class Grove:
+    """`own` is the explainer's table, whose bins and counts are worth keeping."""
+
+    def __init__(
+        self, ensemble: Ensemble, own: Table, runner: Runner, binning: Binning | RawBinning | None = None
+    ) -> None:
+        if binning is None and ensemble.source is not None:
+            binning = RawBinning(ensemble, ensemble.source).including(_columns_of([own]))
+        self.ensemble, self.own, self.runner = ensemble, own, runner
+        self.n_trees, self.n_raw = len(ensemble.roots), len(ensemble.intercept)
+        self.binning = binning or Binning(ensemble, own.width)
+        self.forest = plant(ensemble, self.binning.splits, self.binning.n_bins)
+        self.binned = BinnedRows(self.binning, own, runner)
+        self.kept_misses: NearMisses | None = None
+
+    def covering(self, tables: Sequence[Table], changes: Sequence[Change] = ()) -> Grove:
+        """A grove that can bin these values: this one, unless they take new ways through a pipeline."""
+        if not isinstance(self.binning, RawBinning):
+            return self
+        given = {pair for change in changes for pair in zip(change.features, change.values, strict=True)}
+        wider = self.binning.including(
+            [*_columns_of([table for table in tables if table is not self.own]), *given]
+        )
+        return self if wider is self.binning else Grove(self.ensemble, self.own, self.runner, wider)
+
+    @cached_property
+    def pair_index(self) -> PairIndex:
+        return index_pairs(self.forest)
+
+    def walk(
+        self, binned: Binned, n_rows: int, new_bins: dict[int, np.ndarray]
+    ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+        """See `swapped_scores`."""
+        return swapped_scores(self.forest, binned, n_rows, self.n_raw, new_bins)
+
+    def raw(self, table: Table) -> np.ndarray:
+        grove = self.covering([table])
+        return grove.walk(grove.binned.whole(table), len(table), {})[0] + self.ensemble.intercept
+
+
+def _columns_of(tables: Sequence[Table]) -> Iterator[tuple[int, Column]]:
+    return ((j, table[j]) for table in tables for j in range(table.width))
