@@ -12,7 +12,7 @@ from interplay.models.encoders import Levels
 from interplay.models.ensemble import Encoder, Ensemble, UnreadableModel
 from interplay.models.feeding import Feed
 from interplay.models.heads import Head
-from interplay.models.model import Model, sample_rows
+from interplay.models.model import Model, TreeKind, no_offset, sample_rows
 from interplay.models.predictions import agree, as_scores, class_columns
 
 
@@ -20,6 +20,7 @@ class BoosterModel(Model):
     """Raw scores are the margins, provided that the objective's head turns them into the predictions."""
 
     adds_up_on_link = True
+    tree_kind: TreeKind | None = "boosted"
     _feed: Feed
     _unreadable: str | None = None
 
@@ -45,6 +46,11 @@ class BoosterModel(Model):
         if self._unreadable is not None:
             raise UnreadableModel(self._unreadable)
         return self._read(table)
+
+    def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        if self._unreadable is not None:
+            raise no_offset(self._unreadable)
+        return offset
 
     def _settle_head(self, table: Table, objective: str, classes: Any) -> None:
         """Take the objective's head if it gives the model's predictions, or else use those as they are."""

@@ -44,6 +44,15 @@ class CatBoostModel(BoosterModel):
             self._feed = Matrix(table, [Numbers(np.float32)] * table.width, np.float32)
         self._settle_head(table, self._loss, estimator.classes_ if self._gives_probabilities else None)
 
+    def own_importances(self) -> dict[str, np.ndarray]:
+        from catboost import CatBoostError
+
+        name = "PredictionValuesChange"
+        try:
+            return {name: self.estimator.get_feature_importance(type=name, thread_count=self._threads)}
+        except CatBoostError:  # the model was saved without its leaves' weights
+            return {}
+
     def _margins(self, fed: Any) -> np.ndarray:
         return self.estimator.predict(fed, prediction_type="RawFormulaVal", thread_count=self._threads)
 

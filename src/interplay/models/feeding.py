@@ -1,5 +1,6 @@
 """Put the user's table into the form that a model was fitted on."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,14 @@ Feed = Callable[[Any], Any]
 
 def unchanged(native: Any) -> Any:
     return native
+
+
+def is_sparse(native: Any) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(native)
+
+
+def count_rows(native: Any) -> int:
+    return native.shape[0] if is_sparse(native) else len(native)
 
 
 def has_text_labels(native: Any) -> bool:
@@ -72,7 +81,9 @@ class Matrix:
             isinstance(encoder, Numbers) for encoder in encoders
         )
 
-    def __call__(self, native: Any) -> np.ndarray:
+    def __call__(self, native: Any) -> Any:
+        if is_sparse(native):  # from a pipeline's steps; each library has its own rule for absent entries
+            return native.tocsr()
         if self._all_numbers:
             array = as_array(native)
             return array if array.dtype in (np.float32, np.float64) else array.astype(self._dtype)

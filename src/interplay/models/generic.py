@@ -15,7 +15,7 @@ from interplay.models.ensemble import Ensemble, UnreadableModel
 from interplay.models.feeding import Feed, as_array, feed_by_name, has_text_labels, unchanged
 from interplay.models.links import has_linear_scores, has_log_link, has_logit_link, log_of_mean
 from interplay.models.matching import match_columns
-from interplay.models.model import Model, sample_rows
+from interplay.models.model import Model, feature_importances, no_offset, sample_rows
 from interplay.models.origin import comes_from, innermost, not_fitted
 from interplay.models.predictions import agree, as_scores, class_columns, precision_of, require_classes
 
@@ -47,6 +47,14 @@ class GenericModel(Model):
 
     def read_trees(self, table: Table) -> Ensemble:
         raise UnreadableModel(self._unreadable)
+
+    def own_importances(self) -> dict[str, np.ndarray]:
+        return feature_importances(self.estimator, len(self.columns))
+
+    def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        if self._method is None:
+            raise no_offset("it is only a function of X, whose link is unknown")
+        return super()._raw_offset(offset)
 
     def _predict(self, native: Any) -> Any:
         n_rows = len(native)

@@ -56,6 +56,9 @@ class LightGBMModel(BoosterModel):
         self._feed = Matrix(table, encoders, dtype)
         self._settle_head(table, self._objective, self._classes)
 
+    def own_importances(self) -> dict[str, np.ndarray]:
+        return {name: self._booster.feature_importance(name).astype(np.float64) for name in ("split", "gain")}
+
     def _encoders(self, table: Table, dtype: type) -> list[Encoder]:
         stored = self._booster.pandas_categorical
         encoders: list[Encoder] = [Numbers(dtype)] * table.width

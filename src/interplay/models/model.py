@@ -8,6 +8,7 @@ import numpy as np
 from interplay.data.table import Table
 from interplay.errors import check_choice
 from interplay.models.ensemble import Ensemble
+from interplay.models.feeding import count_rows
 from interplay.models.heads import Head
 from interplay.models.matching import Match
 from interplay.models.out_of_bag import OutOfBag
@@ -15,6 +16,8 @@ from interplay.models.output import Output, make_output, output_names, target_pl
 from interplay.models.predictions import as_scores, plain_labels
 
 _N_SAMPLE_ROWS = 7
+
+TreeKind = Literal["tree", "forest", "boosted"]
 
 
 class Model(ABC):
@@ -28,6 +31,9 @@ class Model(ABC):
     head : the way from `raw` to the response and the link.
     adds_up_on_link : whether the link, rather than the response, is the model's own scale.
     precision : machine epsilon of the model's arithmetic.
+    tree_kind : how its trees are combined, or None if it is no tree model. A booster in forest mode counts
+        as boosted, because its gains are a booster's.
+    absent_entry : the value that the model takes for an entry left out of a sparse matrix.
     notes : what a user should know about how the table was matched to the model.
     """
 
@@ -35,6 +41,8 @@ class Model(ABC):
     targets: tuple[Any, ...]
     categorical: frozenset[str] = frozenset()
     adds_up_on_link = False
+    tree_kind: TreeKind | None = None
+    absent_entry = 0.0
     precision = float(np.finfo(np.float64).eps)
 
     def __init__(self, estimator: Any, match: Match) -> None:
@@ -58,13 +66,31 @@ class Model(ABC):
         """The rows that each member never saw, if the model is bagged and `table` is its training data."""
         return None
 
+    def own_importances(self) -> dict[str, np.ndarray]:
+        """The measures that the model itself carries, by its library's names; a value for each column."""
+        return {}
+
     def raw(self, native: Any) -> np.ndarray:
         """Scores (n_rows, n_raw) on the scale on which the model adds up.
 
         `native` has the container and dtypes of X and exactly `columns`. It may be modified.
         """
-        n_rows = len(native)
+        n_rows = count_rows(native)
         return as_scores(self._predict(native), n_rows, self.head.n_raw)
+
+    def raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        """What to add to `raw`, as (n_rows, 1), for an offset (n_rows,) on the link scale."""
+        if self.head.n_raw > 1:
+            raise no_offset(f"it has {self.head.n_raw} outputs")
+        return self._raw_offset(np.asarray(offset, dtype=np.float64).reshape(-1, 1))
+
+    def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        link = self.head.link
+        if link is None and not self.is_classifier:
+            return offset
+        if link is None or not link.is_linear:
+            raise no_offset("it gives probabilities or classes, with no score behind them to add to")
+        return offset / link.affine.matrix[0, -1]
 
     def output(
         self,
@@ -92,6 +118,19 @@ class Model(ABC):
             self.targets = plain_labels(labels)
         else:
             self.targets = tuple(range(head.n_targets)) if head.classifies else output_names(head.n_targets)
+
+
+def feature_importances(estimator: Any, n_columns: int) -> dict[str, np.ndarray]:
+    """scikit-learn's measure, if an estimator has it for each column."""
+    values: Any = getattr(estimator, "feature_importances_", None)
+    return {"feature_importances_": np.array(values, np.float64)} if np.shape(values) == (n_columns,) else {}
+
+
+def no_offset(reason: str) -> ValueError:
+    return ValueError(
+        f"offset has no meaning for this model: {reason}. Leave offset out, or make it a column of X "
+        "and pass a function that applies it to the predictions."
+    )
 
 
 def sample_rows(table: Table) -> np.ndarray:

@@ -15,10 +15,17 @@ _SPLITS_OF_EVIDENCE = 100
 
 
 class OutOfBag:
-    """`mask` (n_estimators, n_rows) is True where a training row was not drawn for an estimator."""
+    """The members of a bagged model, and the training rows that each never saw.
 
-    def __init__(self, estimator: Any, feed: Feed, mask: np.ndarray) -> None:
+    Attributes
+    ----------
+    mask : (n_estimators, n_rows), True where a training row was not drawn for an estimator.
+    source : for each column of `inputs`, the model's column that feeds it; None if a pipeline mixes them.
+    """
+
+    def __init__(self, estimator: Any, feed: Feed, mask: np.ndarray, source: np.ndarray | None) -> None:
         self.mask = mask
+        self.source = source
         self._estimator = estimator
         self._feed = feed
 
@@ -27,22 +34,24 @@ class OutOfBag:
 
         Returns (len(rows), n_raw); 0 for a row that every estimator drew.
         """
-        inputs = self._inputs(native)
-        is_classifier = hasattr(self._estimator, "classes_")
-        members = self._estimator.estimators_
-        total = np.zeros((len(rows), node_scores(members[0].tree_.value, is_classifier).shape[1]))
-        for index, member in enumerate(members):
-            unseen = np.flatnonzero(self.mask[index].take(rows))
+        inputs = self.inputs(native)
+        total = np.zeros((len(rows), self.member_raw(0, inputs[:1]).shape[1]))
+        for index, is_unseen in enumerate(self.mask):
+            unseen = np.flatnonzero(is_unseen.take(rows))
             if len(unseen):
-                leaves = self._leaves(index, inputs.take(unseen, axis=0))
-                total[unseen] += node_scores(member.tree_.value.take(leaves, axis=0), is_classifier)
+                total[unseen] += self.member_raw(index, inputs.take(unseen, axis=0))
         return total
 
-    def _inputs(self, native: Any) -> np.ndarray:
-        """The array that the ensemble hands to its members."""
+    def inputs(self, native: Any) -> np.ndarray:
+        """The dense array that the ensemble hands to its members."""
         if hasattr(self._estimator, "estimators_features_"):
-            return np.ascontiguousarray(as_array(native))
+            return np.ascontiguousarray(as_array(self._feed(native)))
         return np.ascontiguousarray(self._estimator._validate_X_predict(self._feed(native)))
+
+    def member_raw(self, index: int, inputs: np.ndarray) -> np.ndarray:
+        """One member's own predictions (rows, n_raw) for rows of `inputs`. The model's are their mean."""
+        values = self._estimator.estimators_[index].tree_.value.take(self._leaves(index, inputs), axis=0)
+        return node_scores(values, hasattr(self._estimator, "classes_"))
 
     def _leaves(self, index: int, inputs: np.ndarray) -> np.ndarray:
         member = self._estimator.estimators_[index]
@@ -54,7 +63,7 @@ class OutOfBag:
 
     def _was_trained_on(self, table: Table) -> bool:
         """Whether the rows drawn for some trees fill their leaves exactly as in training."""
-        inputs = self._inputs(table.build(np.arange(len(table))))
+        inputs = self.inputs(table.build(np.arange(len(table))))
         members = self._estimator.estimators_
         n_splits = 0
         # The last tree comes first: after a warm start it may have seen other data than the rest.
@@ -70,7 +79,7 @@ class OutOfBag:
         return n_splits > 0
 
 
-def find_out_of_bag(estimator: Any, feed: Feed, table: Table) -> OutOfBag | None:
+def find_out_of_bag(estimator: Any, feed: Feed, table: Table, source: np.ndarray | None) -> OutOfBag | None:
     """For a forest or bagged trees, if `table` is their training data in its order and rows were left out."""
     is_forest = not hasattr(estimator, "estimators_features_")
     if getattr(estimator, "_n_samples", None) != len(table) or (is_forest and not estimator.bootstrap):
@@ -78,7 +87,7 @@ def find_out_of_bag(estimator: Any, feed: Feed, table: Table) -> OutOfBag | None
     mask = np.ones((len(estimator.estimators_), len(table)), dtype=bool)
     for index, drawn in enumerate(_forest_draws(estimator) if is_forest else estimator.estimators_samples_):
         mask[index, drawn] = False
-    found = OutOfBag(estimator, feed, mask)
+    found = OutOfBag(estimator, feed, mask, source)
     return found if mask.any() and found._was_trained_on(table) else None
 
 

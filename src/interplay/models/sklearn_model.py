@@ -1,5 +1,7 @@
 """scikit-learn's trees, forests, bagging and boosters."""
 
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,10 +9,10 @@ import numpy as np
 from interplay.data.table import Table
 from interplay.models import heads
 from interplay.models.ensemble import Ensemble
-from interplay.models.feeding import Feed, as_array, feed_by_name, has_text_labels, unchanged
+from interplay.models.feeding import Feed, as_array, count_rows, feed_by_name, has_text_labels, unchanged
 from interplay.models.links import has_log_link, log_of_mean
 from interplay.models.matching import match_columns
-from interplay.models.model import Model
+from interplay.models.model import Model, feature_importances
 from interplay.models.origin import comes_from, not_fitted
 from interplay.models.out_of_bag import OutOfBag, find_out_of_bag
 from interplay.models.predictions import class_columns, require_classes
@@ -18,6 +20,8 @@ from interplay.models.sklearn_histogram import read_histogram_boosting
 from interplay.models.sklearn_trees import is_bagging_of_trees, is_tree, read_average, read_gradient_boosting
 
 _FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegressor", "ExtraTreesClassifier")
+# Handing a tree to a worker costs about as much as running it on this many rows.
+_ROWS_WORTH_WORKERS = 2000
 
 
 class SklearnTreeModel(Model):
@@ -49,16 +53,27 @@ class SklearnTreeModel(Model):
         if is_categorical is not None:
             self.categorical = frozenset(self.columns[index] for index in np.flatnonzero(is_categorical))
         self.adds_up_on_link = _is_booster(estimator)
+        self.tree_kind = "boosted" if _is_booster(estimator) else "tree" if is_tree(estimator) else "forest"
         self._set_head(_head(estimator), getattr(estimator, "classes_", None))
 
+    @cached_property
+    def _sequential(self) -> Any:
+        """The same fitted trees, run one after another."""
+        if getattr(self.estimator, "n_jobs", None) in (None, 1):
+            return self.estimator
+        twin = copy(self.estimator)
+        twin.n_jobs = 1
+        return twin
+
     def _predict(self, native: Any) -> Any:
+        estimator = self._sequential if count_rows(native) < _ROWS_WORTH_WORKERS else self.estimator
         fed = self._feed(native)
         if not self.is_classifier:
-            predictions = self.estimator.predict(fed)
+            predictions = estimator.predict(fed)
             return predictions if self.head.link is None else log_of_mean(predictions)
         if self.adds_up_on_link:
-            return self.estimator.decision_function(fed)
-        return class_columns(self.estimator.predict_proba(fed))
+            return estimator.decision_function(fed)
+        return class_columns(estimator.predict_proba(fed))
 
     def read_trees(self, table: Table) -> Ensemble:
         if comes_from(self.estimator, "sklearn", "BaseHistGradientBoosting"):
@@ -68,9 +83,16 @@ class SklearnTreeModel(Model):
         return read_average(self.estimator)
 
     def out_of_bag(self, table: Table) -> OutOfBag | None:
-        if is_tree(self.estimator) or _is_booster(self.estimator):
+        return self.out_of_bag_behind(unchanged, table, np.arange(table.width))
+
+    def out_of_bag_behind(self, steps: Feed, table: Table, source: np.ndarray | None) -> OutOfBag | None:
+        """`out_of_bag`, where `steps` turn the rows of `table` into this model's own columns."""
+        if self.tree_kind != "forest":
             return None
-        return find_out_of_bag(self.estimator, self._feed, table)
+        return find_out_of_bag(self.estimator, lambda native: self._feed(steps(native)), table, source)
+
+    def own_importances(self) -> dict[str, np.ndarray]:
+        return feature_importances(self._sequential, len(self.columns))
 
 
 def _is_booster(estimator: Any) -> bool:

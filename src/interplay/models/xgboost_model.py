@@ -1,6 +1,7 @@
 """XGBoost's scikit-learn wrappers and its native Booster."""
 
 import json
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
@@ -18,12 +19,15 @@ from interplay.models.matching import match_columns
 from interplay.models.origin import comes_from, not_fitted
 from interplay.models.xgboost_trees import LOG_LINK, LOGISTIC, SavedBooster, XGBoostEncoder
 
+_IMPORTANCES = ("weight", "gain", "cover", "total_gain", "total_cover")
+
 
 class XGBoostModel(BoosterModel):
     """Feeds the booster arrays of codes, which it takes whatever the table's library, dtypes or levels."""
 
     package = "xgboost"
     precision = float(np.finfo(np.float32).eps)
+    absent_entry = np.nan
     _feed: Matrix
 
     @staticmethod
@@ -43,6 +47,7 @@ class XGBoostModel(BoosterModel):
         learner = json.loads(booster.save_config())["learner"]
         self._objective = learner["objective"]["name"]
         self._is_linear = learner["gradient_booster"]["name"] == "gblinear"
+        self.tree_kind = None if self._is_linear else "boosted"
         # Only the wrappers stop at the best round, or have a stand-in for NaN.
         best = None if self._is_native or self._is_linear else booster.attr("best_iteration")
         self._n_rounds = 0 if best is None else int(best) + 1
@@ -55,6 +60,21 @@ class XGBoostModel(BoosterModel):
         self._note_unseen_levels(table, encoders)
         self._feed = Matrix(table, encoders, np.float32)
         self._settle_head(table, self._objective, self._classes)
+
+    def own_importances(self) -> dict[str, np.ndarray]:
+        from xgboost.core import XGBoostError
+
+        names = self._booster.feature_names or [f"f{index}" for index in range(len(self.columns))]
+        found = {}
+        for measure in () if self._is_linear else _IMPORTANCES:
+            with suppress(XGBoostError):  # older versions keep no gains or covers for vector leaves
+                scores = self._booster.get_score(importance_type=measure)
+                found[measure] = np.array([scores.get(name, 0.0) for name in names])
+        return found
+
+    def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        """A base margin takes the place of the base score."""
+        return super()._raw_offset(offset) - self._saved.intercept(1)
 
     @cached_property
     def _saved(self) -> SavedBooster:

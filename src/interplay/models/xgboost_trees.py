@@ -80,13 +80,13 @@ class SavedBooster:
             listed=_listed(trees, sizes) if is_categorical.any() else None,
             listed_go_left=False,
             value=value,
-            intercept=self._intercept(n_raw),
+            intercept=self.intercept(n_raw),
             encoders=encoders,
             cover=_statistic(trees, "sum_hessian", len(left)),
             gain=np.where(is_leaf, 0.0, _statistic(trees, "loss_changes", len(left))),
         )
 
-    def _intercept(self, n_raw: int) -> np.ndarray:
+    def intercept(self, n_raw: int) -> np.ndarray:
         text = self._learner["learner_model_param"]["base_score"]
         base = np.array(text.strip("[]").split(","), dtype=np.float32).astype(np.float64)
         objective = self._learner["objective"]["name"]
