@@ -15,11 +15,11 @@ from interplay.errors import check_count, listing
 from interplay.methods.averages import average, centre
 from interplay.methods.exemplar import typical_row
 from interplay.methods.grid_plan import GridPlan
-from interplay.methods.segments import Segments, segment
 from interplay.methods.subject import MaxRows, Subject, row_numbers
 from interplay.models import Output
 from interplay.results.axis import as_text, observe_all
 from interplay.results.curves import Curve, Curves, IceRows
+from interplay.results.segments import Segments, segment
 
 MOST_LEVELS = 500
 _MOST_ICE_VALUES = 1 << 30

@@ -35,8 +35,11 @@ def segment(by: Any, n_bins: int | None, rows: Rows, whole: Table) -> Segments:
         column = whole[whole.names.index(column_name(by, whole.names, "by"))]
     else:
         column = as_column(by, "by", len(whole))
-    column = column.take(rows.numbers)
-    profile = Profile(column, rows.weights)
+    return segment_column(column.take(rows.numbers), rows.weights, n_bins)
+
+
+def segment_column(column: Column, weights: np.ndarray | None, n_bins: int | None) -> Segments:
+    profile = Profile(column, weights)
     if column.has_levels or len(profile.distinct) <= (_FEW_VALUES if n_bins is None else 1):
         levels = column.levels
         labels, of_row = as_text(levels) if column.kind == "datetime" else levels.tolist(), column.codes
