@@ -1,6 +1,7 @@
 """Choosing what to show, and saying below the figure what is shown and what is left out."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from interplay.errors import check_count
@@ -29,6 +30,16 @@ def source(method: str, info: Info) -> str:
 def output_label(info: Info) -> str:
     """The name of a scale that all the targets share."""
     return info.units if info.has_output_axis else info.labels[0]
+
+
+def shared_info(infos: Sequence[Info]) -> Info:
+    """The info that speaks for compared models. A plain function's output has no name, so another's wins."""
+    named = next((info for info in infos if info.labels != Info().labels), infos[0])
+    return replace(named, exact=all(info.exact for info in infos))
+
+
+def influence_label(output: str) -> str:
+    return f"influence on {output}"
 
 
 def value_label(label: str, method: str, centred: bool = False) -> str:

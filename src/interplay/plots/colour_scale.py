@@ -64,9 +64,9 @@ class ColourScale:
         inside = [tick for tick in locator.tick_values(low, high) if low - slack <= tick <= high + slack]
         return {tick: f"{tick if abs(tick) > slack else 0:,.7g}" for tick in inside}
 
-    def draw_bar(self, ax: Axes, length: float, label: str, size: float) -> None:
+    def draw_bar(self, ax: Axes, length: float, label: str, size: float, location: Any = "right") -> None:
         mappable = ScalarMappable(self.norm, self.colormap)
-        bar = Colorbar(ax, mappable, extend=self.extend, extendfrac=0.07)  # type: ignore[arg-type]
+        bar = Colorbar(ax, mappable, extend=self.extend, extendfrac=0.07, location=location)  # type: ignore[arg-type]
         ticks = self.ticks(length)
         bar.set_ticks(list(ticks), labels=list(ticks.values()))
         bar.set_label(label, labelpad=4, **text.literal(label, size))

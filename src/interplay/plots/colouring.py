@@ -37,6 +37,15 @@ def line_key(label: str, colour: Any, linestyle: Any = "-") -> Key:
     return Line2D([], [], color=colour, linestyle=linestyle, linewidth=2), label
 
 
+def as_dots(keys: Sequence[Key], longest: int = 48) -> list[Key]:
+    """Line keys redrawn for points, with labels of at most `longest` characters."""
+    lines = [handle for handle, _ in keys if isinstance(handle, Line2D)]
+    dots = [
+        Line2D([], [], color=line.get_color(), linestyle="", marker="o", markersize=4.5) for line in lines
+    ]
+    return list(zip(dots, text.shorten((label for _, label in keys), longest), strict=True))
+
+
 def group_keys(name: str, labels: Sequence[Any], colours: np.ndarray) -> list[Key]:
     """A key for each group, such as "zone: north"."""
     prefix = f"{text.shorten([name], 18)[0]}: " if name else ""
@@ -50,9 +59,14 @@ def colour_by_values(values: np.ndarray, label: str, palette: style.Palette) -> 
     return Colouring(scale.colours(values), [scale])
 
 
-def colour_by_column(column: Observed, palette: style.Palette = style.COLUMN) -> Colouring:
+def colour_by_column(
+    column: Observed,
+    palette: style.Palette = style.COLUMN,
+    most_levels: int = len(style.GROUPS) - 1,
+    weights: np.ndarray | None = None,
+) -> Colouring:
     """Numbers and dates get a bar, and levels a legend in which the rare share a colour. Missing is grey."""
-    ruler = Ruler.of_observed(column, len(style.GROUPS) - 1)
+    ruler = Ruler.of_observed(column, most_levels, weights)
     positions = np.where(column.missing, np.nan, ruler.place_rows(column))
     found = _by_level(ruler, positions) if ruler.kind == "levels" else _by_number(ruler, positions, palette)
     if not column.missing.any():

@@ -63,6 +63,8 @@ class CurveContent:
         for one in self.series:
             reach = np.outer([-Z_95, Z_95], one.errors * self.band)
             found.append(Trace.of(self.ruler, one.axis, self.bandwidth).shown(one.means + reach))
+            if one.lines is not None:
+                found.append(Trace.of(self.ruler, one.axis, self.bandwidth).shown(one.lines))
         return found
 
     def draw(self, ax: Axes) -> None:
@@ -77,6 +79,8 @@ class CurveContent:
                 Trace.of(self.ruler, one.axis, self.bandwidth),
                 step * (place - (len(self.series) - 1) / 2),
             )
+            if one.lines is not None:
+                draw_individuals(ax, trace, one.lines, np.array([one.colour]), faint=True)
             draw_mean(
                 ax,
                 trace,
@@ -85,7 +89,7 @@ class CurveContent:
                 one.colour,
                 linestyle=one.linestyle,
                 dodge=dodge,
-                joined=len(lines) > 0,
+                joined=len(lines) > 0 or one.lines is not None,
             )
 
 

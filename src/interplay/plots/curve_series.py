@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -24,17 +25,31 @@ class Series:
     errors: np.ndarray
     colour: Any
     linestyle: Any
+    lines: np.ndarray | None = None  # (rows, slots): a compared model's own ICE curves
 
 
 @dataclass(frozen=True)
 class Layers:
-    """Results with their labels. The first sets the features, the targets, the segments and the level."""
+    """Results with their labels. The first sets the features, the targets, the segments and the level.
+
+    Compared models `are_peers`: each has a colour, any may lack a feature, and `ice` applies to all.
+    """
 
     results: Sequence[Curves]
     labels: Sequence[str]
+    are_peers: bool = False
+    ice: bool = False
+
+    @classmethod
+    def of_models(cls, results: Mapping[str, Curves], ice: bool) -> Layers:
+        for one, other in combinations(results.values(), 2):
+            _check_kinds(one, other)
+        return cls(list(results.values()), text.shorten(results, 48), are_peers=True, ice=ice)
 
     @classmethod
     def of(cls, first: Curves, label: str | None, overlay: Any) -> Layers:
+        if isinstance(overlay, Layers):
+            return overlay
         others = [] if overlay is None else [overlay] if isinstance(overlay, Curves) else overlay
         results = [
             first,
@@ -57,7 +72,7 @@ class Layers:
         return [result[name].axis for result in self.results if name in result]
 
     def series(self, name: str, target: int) -> list[Series]:
-        first, found = self.results[0], []
+        first, found = self._first_with(name), []
         own = first[name].part(slice(None), slice(target, target + 1))
         for layer, result in enumerate(self.results):
             if name not in result:
@@ -71,7 +86,8 @@ class Layers:
                 wanted = _level(own.axis, own.means[..., 0])
                 means = means - _level(curve.axis, means) + (wanted if result.segments else wanted.mean())
             for segment, errors in enumerate(curve.errors[..., output]):
-                found.append(Series(curve.axis, means[segment], errors, *self._look(layer, segment)))
+                lines = curve.lines[segment, ..., output] if self.ice and curve.lines is not None else None
+                found.append(Series(curve.axis, means[segment], errors, *self._look(layer, segment), lines))
         return found
 
     def keys(self) -> list[Key]:
@@ -90,8 +106,11 @@ class Layers:
             if any(name in result and self._is_shifted(result, name) for name in names)
         ]
 
+    def _first_with(self, name: str) -> Curves:
+        return next(result for result in self.results if name in result)
+
     def _is_shifted(self, result: Curves, name: str) -> bool:
-        first = self.results[0]
+        first = self._first_with(name)
         return _origin(result, result[name]) != _origin(first, first[name])
 
     def _look(self, layer: int, segment: int) -> tuple[Any, Any]:
@@ -99,6 +118,8 @@ class Layers:
         linestyle = _LINESTYLES[layer % len(_LINESTYLES)]
         if segments := self.results[layer].segments:
             return group_colours(len(segments))[segment], linestyle
+        if self.are_peers:
+            return group_colours(len(self.results))[layer], linestyle
         if layer == 0 or self.results[0].segments:
             return style.INK, linestyle
         return group_colours(len(self.results) - 1)[layer - 1], linestyle
@@ -144,6 +165,10 @@ def _check_comparable(first: Curves, other: Any) -> None:
         )
     if not set(first) & set(other):
         raise ValueError("overlay has none of these curves' features. Compute both for the same features.")
+    _check_kinds(first, other)
+
+
+def _check_kinds(first: Curves, other: Curves) -> None:
     for name in set(first) & set(other):
         one, another = first[name].axis, other[name].axis
         if (one.has_levels, one.kind == "datetime") != (another.has_levels, another.kind == "datetime"):

@@ -153,6 +153,7 @@ def _describe(curves: Curves, names: Sequence[str], contents: Sequence[CurveCont
     is_smoothed = any(content.trace.kernel is not None for content in contents)
     return [
         f"Thin lines: ICE curves of {n_lines:,} row{'s' * (n_lines > 1)}." * (n_lines > 0),
+        "Thin lines: each model's ICE curves." * any(one.lines is not None for one in first.series),
         "Coloured: each cluster's mean, with its number of curves above the panel." * first.by_cluster,
         "Bands and error bars: 95% intervals." * has_band,
         f"Smoothed by a Gaussian kernel with SD {100 * first.bandwidth:.3g}% of each range." * is_smoothed,

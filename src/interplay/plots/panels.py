@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
 from interplay.plots import style, text
+from interplay.plots.colour_scale import ColourScale
 from interplay.plots.ruler import Ruler
 from interplay.plots.sheet import KEY_ROW, Key, Sheet, draw_keys, key_grid, key_width
 from interplay.plots.ticks import Guide, Side
@@ -21,6 +22,8 @@ _MOST_FACET_COLUMNS = 6
 _SMALLEST_PANEL = 0.3
 _SLIGHT_MARGIN = 0.25
 _TITLE_PAD = 0.1
+_BAR_ROW = 0.3
+_BAR_HEIGHT = 0.07
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Panel:
     ----------
     cell : its row and column.
     x_side, y_side : where each ruler is labelled; None leaves that to a neighbour.
-    keys : a legend of its own, above it.
+    keys, scale, heading : a legend and a colour bar of its own, above it, and the line that names them.
     """
 
     cell: Cell
@@ -42,6 +45,8 @@ class Panel:
     title: str = ""
     keys: Sequence[Key] = ()
     longest_level: int = 22
+    scale: ColourScale | None = None
+    heading: str = ""
 
 
 def facet_cells(n_items: int, n_targets: int) -> list[list[Cell]]:
@@ -120,7 +125,12 @@ class _Frame:
             for side, reach in [(guide.side, guide.depth), *zip(ends, guide.overhang, strict=True)]:
                 self.margins[side] = max(self.margins[side], reach)
         self.keys_at = self.margins["top"] + 0.03
-        self.title_at = self.margins["top"] + key_rows * KEY_ROW
+        self.bar_at = self.margins["top"] + key_rows * KEY_ROW
+        self.heading = text.wrap(panel.heading, style.NOTE_SIZE, width)
+        self.heading_at = self.bar_at + _BAR_ROW * bool(panel.scale)
+        self.title_at = self.heading_at + (text.height(self.heading, style.NOTE_SIZE) + 0.04) * bool(
+            self.heading
+        )
         self.margins["top"] = (
             self.title_at + text.height(self.title, style.LABEL_SIZE) + _TITLE_PAD * bool(self.title)
         )
@@ -140,6 +150,13 @@ class _Frame:
         ax.set_title(self.title, y=1 + self.title_at / self.height, pad=4, fontweight="normal", **font)
         if panel.keys:
             draw_keys(ax, panel.keys, "lower left", (0, 1 + self.keys_at / self.height), self.key_columns)
+        if panel.scale:
+            bar = ax.inset_axes((0.1, 1 + (self.bar_at + 0.06) / self.height, 0.8, _BAR_HEIGHT / self.height))
+            panel.scale.draw_bar(bar, 0.45 * self.width, "", style.NOTE_SIZE, "top")
+        if self.heading:
+            font = text.literal(self.heading, style.NOTE_SIZE, style.MUTED)
+            at = 1 + (self.heading_at + 0.02) / self.height
+            ax.text(0, at, self.heading, transform=ax.transAxes, va="bottom", gid="heading", **font)
 
 
 class _Grid:

@@ -58,15 +58,16 @@ class Ruler:
         return cls._commonest(first.name, shares, most_levels, missing)
 
     @classmethod
-    def of_observed(cls, column: Observed, most_levels: int = MOST_LEVELS) -> Ruler:
-        """A ruler for the values that occur in some rows."""
+    def of_observed(
+        cls, column: Observed, most_levels: int = MOST_LEVELS, weights: np.ndarray | None = None
+    ) -> Ruler:
+        """A ruler for the values that occur in some rows. With `weights`, the heaviest levels are kept."""
         missing = float(column.missing.mean()) if column.missing.any() else None
         if not column.has_levels:
             return cls._continuous(column.name, column.values[np.isfinite(column.positions)], missing)
-        counts = np.bincount(column.positions[~column.missing].astype(int), minlength=len(column.levels))
-        seen = {
-            level: float(count) for level, count in zip(as_text(column.levels), counts, strict=True) if count
-        }
+        codes, levels = column.positions[~column.missing].astype(int), as_text(column.levels)
+        totals = np.bincount(codes, None if weights is None else weights[~column.missing])
+        seen = {levels[code]: float(totals[code]) for code in np.unique(codes)}
         return cls._commonest(column.name, seen, most_levels, missing)
 
     @classmethod

@@ -26,6 +26,7 @@ _BAR_GAP = 0.28
 _LONGEST_BAR = 2.3
 _BARS_ALLOWANCE = 1.0
 _KEY_HANDLE = 0.45
+_TIGHT_KEY_HANDLE = 0.2
 KEY_ROW = 0.19
 _NARROWEST_FOOTER = 4.0
 
@@ -128,9 +129,10 @@ class Sheet:
             )
 
 
-def key_width(keys: Sequence[Key]) -> float:
+def key_width(keys: Sequence[Key], tight: bool = False) -> float:
     """The inches of one column of a legend."""
-    return max((text.width(label, style.NOTE_SIZE) + _KEY_HANDLE for _, label in keys), default=0)
+    handle = _TIGHT_KEY_HANDLE if tight else _KEY_HANDLE
+    return max((text.width(label, style.NOTE_SIZE) + handle for _, label in keys), default=0)
 
 
 def key_grid(keys: Sequence[Key], width: float) -> tuple[int, int]:
@@ -141,8 +143,10 @@ def key_grid(keys: Sequence[Key], width: float) -> tuple[int, int]:
     return ceil(len(keys) / columns), columns
 
 
-def draw_keys(ax: Axes, keys: Sequence[Key], loc: Any, corner: tuple[float, float], columns: int) -> None:
-    """A legend whose `loc` is at a corner given in fractions of `ax`."""
+def draw_keys(
+    ax: Axes, keys: Sequence[Key], loc: Any, corner: tuple[float, float], columns: int, tight: bool = False
+) -> None:
+    """A legend whose `loc` is at a corner given in fractions of `ax`. A `tight` one suits dots."""
     legend = Legend(
         ax,
         [handle for handle, _ in keys],
@@ -155,9 +159,9 @@ def draw_keys(ax: Axes, keys: Sequence[Key], loc: Any, corner: tuple[float, floa
         borderpad=0,
         borderaxespad=0,
         labelspacing=0.5,
-        handlelength=1.6,
-        handletextpad=0.6,
-        columnspacing=1.5,
+        handlelength=0.6 if tight else 1.6,
+        handletextpad=0.3 if tight else 0.6,
+        columnspacing=0.9 if tight else 1.5,
     )
     for label in legend.get_texts():
         label.set(**text.literal(label.get_text(), style.NOTE_SIZE))
@@ -171,7 +175,8 @@ def slot_size(ax: Axes) -> tuple[float, float]:
 
 def inner_size(ax: Axes) -> tuple[float, float]:
     """The inches of a panel that has been placed."""
-    return _inches(ax.get_position(), ax)
+    locator = ax.get_axes_locator()  # the user's Axes moves to its place only when it is drawn
+    return _inches(locator(ax, None) if isinstance(locator, _Locator) else ax.get_position(), ax)
 
 
 def _inches(box: Bbox, ax: Axes) -> tuple[float, float]:
