@@ -31,9 +31,17 @@ def goes_left(trees, node, value):
     return value <= trees.threshold[node]
 
 
+def inputs(trees, table):
+    """(n_rows, n_inputs) the numbers that the trees compare."""
+    by_column = np.column_stack([encode(table[index]) for index, encode in enumerate(trees.encoders)])
+    return (
+        by_column if trees.source is None else by_column[:, np.argsort(np.argsort(trees.source, stable=True))]
+    )
+
+
 def leaves(trees, table):
     """(n_rows, n_trees) the node at which each row ends."""
-    rows = np.column_stack([encode(table[index]) for index, encode in enumerate(trees.encoders)]).tolist()
+    rows = inputs(trees, table).tolist()
     left, right, feature = trees.left.tolist(), trees.right.tolist(), trees.feature.tolist()
     reached = np.empty((len(rows), len(trees.roots)), int)
     for place, row in enumerate(rows):
@@ -56,7 +64,7 @@ def probes(trees, table, with_nan):
     rng = np.random.default_rng(0)
     values = {}
     for index in range(table.width):
-        splits = (trees.left >= 0) & (trees.feature == index)
+        splits = (trees.left >= 0) & (trees.column == index)
         if table[index].values.dtype.kind != "f" or trees.is_categorical[splits].any():
             continue
         exact = np.unique(trees.threshold[splits])

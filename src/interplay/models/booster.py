@@ -10,7 +10,7 @@ from interplay.errors import listing
 from interplay.models import heads
 from interplay.models.encoders import Levels
 from interplay.models.ensemble import Encoder, Ensemble, UnreadableModel
-from interplay.models.feeding import Feed
+from interplay.models.feeding import Feed, refuse_dates
 from interplay.models.heads import Head
 from interplay.models.model import Model, TreeKind, no_offset, sample_rows
 from interplay.models.predictions import agree, as_scores, class_columns
@@ -55,7 +55,7 @@ class BoosterModel(Model):
     def _settle_head(self, table: Table, objective: str, classes: Any) -> None:
         """Take the objective's head if it gives the model's predictions, or else use those as they are."""
         sample = table.take(sample_rows(table))
-        _refuse_dates(sample)
+        refuse_dates(sample)
         fed = self._feed(sample.native)
         margins, responses = (as_scores(call(fed), len(sample)) for call in (self._margins, self._responses))
         head = self._head(margins.shape[1], fed)
@@ -77,13 +77,3 @@ class BoosterModel(Model):
                     self.notes += (
                         f"Levels of {column.name!r} new to the model count as missing: {listing(unseen)}.",
                     )
-
-
-def _refuse_dates(table: Table) -> None:
-    """No booster is fitted on dates, and the unit in which they were counted cannot be guessed."""
-    dates = [name for index, name in enumerate(table.names) if table[index].kind == "datetime"]
-    if dates:
-        raise ValueError(
-            f"X has dates or durations in {listing(dates)}, but the model takes numbers there. "
-            "Convert them as for fitting."
-        )

@@ -9,6 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.data.table import Table
+from interplay.errors import listing
 from interplay.models.encoders import Numbers
 from interplay.models.ensemble import Encoder
 
@@ -101,3 +102,13 @@ def _holds_only_numbers(native: Any) -> bool:
         return all(dtype.kind in "fiub" for dtype in native.dtypes)
     dtypes = nw.from_native(native, eager_only=True).schema.dtypes()
     return all(dtype.is_float() or dtype.is_integer() for dtype in dtypes)
+
+
+def refuse_dates(table: Table) -> None:
+    """For a model of numbers: the unit in which dates were counted cannot be guessed."""
+    dates = [name for index, name in enumerate(table.names) if table[index].kind == "datetime"]
+    if dates:
+        raise ValueError(
+            f"X has dates or durations in {listing(dates)}, but the model takes numbers there. "
+            "Convert them as for fitting."
+        )

@@ -1,7 +1,7 @@
 """Any model or function, known only by what it predicts."""
 
-import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -12,12 +12,13 @@ from interplay.data.table import Table
 from interplay.errors import listing
 from interplay.models import heads
 from interplay.models.ensemble import Ensemble, UnreadableModel
-from interplay.models.feeding import Feed, as_array, feed_by_name, has_text_labels, unchanged
 from interplay.models.links import has_linear_scores, has_log_link, has_logit_link, log_of_mean
 from interplay.models.matching import match_columns
 from interplay.models.model import Model, feature_importances, no_offset, sample_rows
-from interplay.models.origin import comes_from, innermost, not_fitted
+from interplay.models.origin import comes_from
 from interplay.models.predictions import agree, as_scores, class_columns, precision_of, require_classes
+from interplay.models.trial import choose_feed, try_on_rows
+from interplay.models.wrappers import innermost
 
 _SEVERAL_OUTPUTS = (
     "The model classifies several outputs, not all of them in two classes. Explain one output at a time, "
@@ -28,21 +29,17 @@ _SEVERAL_OUTPUTS = (
 class GenericModel(Model):
     """Calls the model on a few rows to learn what it returns, and then only ever calls it."""
 
-    def __init__(self, estimator: Any, table: Table, unreadable: str | None = None) -> None:
+    def __init__(self, estimator: Any, table: Table, unreadable: str) -> None:
         self._method = _prediction_method(estimator)
         names = _first_attribute(estimator, "feature_names_in_", "feature_names_")
         width = getattr(estimator, "n_features_in_", None)
         match = match_columns(table, names, width, underscores=comes_from(innermost(estimator), "lightgbm"))
         super().__init__(estimator, match)
-        self._unreadable = unreadable or f"there is no tree reader for a {type(estimator).__name__}"
+        self._unreadable = unreadable
         self._convert: Callable[[Any, int], Any] | None = None
 
         sample = table.take(sample_rows(table)).select(self.columns)
-        self._feed: Feed = unchanged
-        if match.model_names is not None:
-            self._feed = feed_by_name(sample, match.model_names)
-        elif width is not None and has_text_labels(sample.native) and not self._takes_frames(sample):
-            self._feed = as_array
+        self._feed = choose_feed(sample, match, width, self._function(self._method))
         self._describe(sample)
 
     def read_trees(self, table: Table) -> Ensemble:
@@ -62,26 +59,13 @@ class GenericModel(Model):
         return predictions if self._convert is None else self._convert(predictions, n_rows)
 
     def _call(self, method: str | None, native: Any) -> Any:
-        return (self.estimator if method is None else getattr(self.estimator, method))(self._feed(native))
+        return self._function(method)(self._feed(native))
+
+    def _function(self, method: str | None) -> Callable[[Any], Any]:
+        return self.estimator if method is None else getattr(self.estimator, method)
 
     def _try(self, method: str | None, sample: Table) -> Any:
-        try:
-            return self._call(method, sample.build(np.arange(len(sample))))
-        except Exception as error:
-            if comes_from(error, "sklearn", "NotFittedError"):
-                raise not_fitted(self.estimator) from error
-            error.add_note("The model raised this on rows of X. Pass X as the model takes it.")
-            raise
-
-    def _takes_frames(self, sample: Table) -> bool:
-        """A model without column names may still need a frame, so an array is only the second choice."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("error", message="X has feature names")
-            try:
-                self._try(self._method, sample)
-            except Exception:
-                return False
-        return True
+        return try_on_rows(self.estimator, partial(self._call, method), sample)
 
     def _describe(self, sample: Table) -> None:
         predictions = self._try(self._method, sample)

@@ -106,6 +106,12 @@ def logistic(n_raw: int, factor: float = 1.0) -> Head:
     return Head(response, _logits(n_raw, factor), classifies=True)
 
 
+def binomial(inverse_link: Function) -> Head:
+    """Two classes and a link other than the logit, such as the probit."""
+    response = _of_class("probability", _shares(1), before=inverse_link)
+    return Head(response, _of_class("linear predictor", _contrasts(1)), classifies=True)
+
+
 def one_versus_all(n_raw: int, factor: float = 1.0) -> Head:
     """Each class has log-odds of its own, so the probabilities need not add up to 1."""
     own = _each(n_raw, factor)

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from interplay.models.origin import comes_from, innermost
+from interplay.models.origin import comes_from
+from interplay.models.wrappers import innermost
 
 _SKLEARN_BOOSTERS = ("BaseGradientBoosting", "BaseHistGradientBoosting")
 _LOG_LINK_LOSSES = ("poisson", "gamma", "tweedie")

@@ -26,13 +26,9 @@ def overridden_method(estimator: Any, package: str) -> str | None:
     return None
 
 
-def innermost(estimator: Any) -> Any:
-    """The estimator whose predictions a pipeline or a parameter search hands on."""
-    if comes_from(estimator, "sklearn", "Pipeline"):
-        return innermost(estimator.steps[-1][1])
-    if comes_from(estimator, "sklearn", "BaseSearchCV") and hasattr(estimator, "best_estimator_"):
-        return innermost(estimator.best_estimator_)
-    return estimator
+def sklearn_name(estimator: Any) -> str:
+    """The name of the estimator's class if scikit-learn defines that very class, and otherwise empty."""
+    return type(estimator).__name__ if _package(type(estimator)) == "sklearn" else ""
 
 
 def not_fitted(estimator: Any) -> ValueError:

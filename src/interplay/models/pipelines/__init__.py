@@ -1,0 +1,1 @@
+"""scikit-learn pipelines, followed from each raw column to the inputs of the final model."""

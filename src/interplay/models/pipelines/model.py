@@ -1,0 +1,118 @@
+"""Pipelines as models of their raw columns."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from interplay.data.intake import as_table
+from interplay.data.table import Table
+from interplay.models.ensemble import Ensemble, UnreadableModel
+from interplay.models.feeding import is_sparse
+from interplay.models.generic import GenericModel
+from interplay.models.matching import match_columns
+from interplay.models.model import Model, sample_rows
+from interplay.models.out_of_bag import OutOfBag
+from interplay.models.pipelines.column_encoder import ColumnEncoder
+from interplay.models.pipelines.tracing import NamedSteps, Trace, is_skipped
+from interplay.models.sklearn_model import SklearnTreeModel
+from interplay.models.trial import choose_feed, try_on_rows
+from interplay.models.wrappers import is_pipeline, unwrapped
+
+_MEANS_OVER_SPLITS = ("gain", "cover")  # in XGBoost, which has their totals as well
+
+
+def split_pipeline(pipeline: Any) -> tuple[NamedSteps, Any]:
+    """The steps that transform, and the model after them, through any pipelines and wrappers at the end."""
+    steps = [(name, step) for name, step in pipeline.steps[:-1] if not is_skipped(step)]
+    final = unwrapped(pipeline.steps[-1][1])
+    more, final = split_pipeline(final) if is_pipeline(final) else ([], final)
+    return [*steps, *more], final
+
+
+class CalledPipeline(GenericModel):
+    """A pipeline that ends in no tree model. Its steps still tell which columns hold levels."""
+
+    def __init__(self, pipeline: Any, table: Table, unreadable: str) -> None:
+        super().__init__(pipeline, table, unreadable)
+        steps, _ = split_pipeline(pipeline)
+        rows = table.take(sample_rows(table)).select(self.columns).native
+        trace = Trace(steps, self._feed(rows), len(self.columns))
+        self.categorical = frozenset(self.columns[place] for place in trace.encoded)
+
+
+class TreePipeline(Model):
+    """Runs the steps, and leaves the rest to the final model's own `adapter`."""
+
+    def __init__(self, pipeline: Any, table: Table, adapter: Any) -> None:
+        self._steps, final = split_pipeline(pipeline)
+        first = self._steps[0][1]
+        width = getattr(first, "n_features_in_", None)
+        match = match_columns(table, getattr(first, "feature_names_in_", None), width)
+        super().__init__(pipeline, match)
+
+        sample = table.take(sample_rows(table)).select(self.columns)
+        self._feed = choose_feed(sample, match, width, self._transform)
+        trace = try_on_rows(pipeline, lambda rows: Trace(self._steps, self._feed(rows), sample.width), sample)
+        transformed = as_table(_dense(trace.end.rows))
+        self._final: Model = adapter(final, transformed)
+        self._inputs = transformed.select(self._final.columns)
+        self._takes_all = self._inputs is transformed
+
+        self._obstacle = trace.obstacle
+        wires = dict(zip(transformed.names, trace.end.wires, strict=False))
+        self._wires = [] if trace.obstacle else [wires[name] for name in self._final.columns]
+        self._source = np.array([wire.column for wire in self._wires], np.intp)
+        split_by_level = [wire for name, wire in wires.items() if name in self._final.categorical]
+        levelled = trace.encoded | {wire.column for wire in split_by_level if wire.keeps_values}
+        self.categorical = frozenset(self.columns[place] for place in levelled)
+
+        self.head, self.targets = self._final.head, self._final.targets
+        self.adds_up_on_link, self.precision = self._final.adds_up_on_link, self._final.precision
+        self.tree_kind = self._final.tree_kind
+
+    def read_trees(self, table: Table) -> Ensemble:
+        if self._obstacle is not None:
+            raise UnreadableModel(self._obstacle)
+        trees = self._final.read_trees(self._inputs)
+        fed: list[list[Any]] = [[] for _ in self.columns]
+        for wire, encoder in zip(self._wires, trees.encoders, strict=True):
+            fed[wire.column].append((wire, encoder))
+        encoders = tuple(ColumnEncoder(inputs, self._final.absent_entry) for inputs in fed)
+        return replace(trees, encoders=encoders, source=self._source)
+
+    def out_of_bag(self, table: Table) -> OutOfBag | None:
+        if not isinstance(self._final, SklearnTreeModel):
+            return None
+        source = None if self._obstacle else self._source
+        return self._final.out_of_bag_behind(lambda native: _dense(self._final_rows(native)), table, source)
+
+    def own_importances(self) -> dict[str, np.ndarray]:
+        measures = {} if self._obstacle else self._final.own_importances()
+        return {
+            name: np.bincount(self._source, values, len(self.columns))
+            for name, values in measures.items()
+            if not ("weight" in measures and name in _MEANS_OVER_SPLITS)
+        }
+
+    def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        return self._final.raw_offset(offset)
+
+    def _predict(self, native: Any) -> np.ndarray:
+        return self._final.raw(self._final_rows(native))
+
+    def _final_rows(self, native: Any) -> Any:
+        rows = self._transform(self._feed(native))
+        if is_sparse(rows):
+            return rows
+        table = as_table(rows)
+        return table.native if self._takes_all else table.select(self._final.columns).native
+
+    def _transform(self, rows: Any) -> Any:
+        for _, step in self._steps:
+            rows = step.transform(rows)
+        return rows
+
+
+def _dense(rows: Any) -> Any:
+    return rows.toarray() if is_sparse(rows) else rows

@@ -1,0 +1,137 @@
+"""Follow each raw column through a pipeline's steps, while running them on a few rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from interplay.models.feeding import as_array, is_sparse
+from interplay.models.origin import comes_from, sklearn_name
+from interplay.models.pipelines.transformers import ENCODERS, OneColumn, output_sources, treats_columns_alone
+from interplay.models.pipelines.wires import UNTRACED, Block, Wire, to_dense, to_sparse
+from interplay.models.wrappers import thawed
+
+NamedSteps = Sequence[tuple[str, Any]]
+
+
+class Stage(NamedTuple):
+    """Some rows as they are between two steps, and a wire for each of their columns."""
+
+    rows: Any
+    wires: list[Wire]
+
+
+class Trace:
+    """What some steps do to a table of `width` columns, of which `rows` is a sample.
+
+    Attributes
+    ----------
+    end : the stage after the last step.
+    obstacle : why the columns cannot be followed to the end, or None if they can.
+    encoded : the raw columns whose values some step takes for levels.
+    """
+
+    def __init__(self, steps: NamedSteps, rows: Any, width: int) -> None:
+        self.obstacle: str | None = None
+        self.encoded: set[int] = set()
+        self.end = self._chain(steps, Stage(rows, [Wire(column) for column in range(width)]))
+
+    def _chain(self, steps: NamedSteps, stage: Stage) -> Stage:
+        for name, step in steps:
+            stage = self._step(name, thawed(step), stage)
+        return stage
+
+    def _step(self, name: str, step: Any, stage: Stage) -> Stage:
+        if is_skipped(step):
+            return stage
+        kind = sklearn_name(step)
+        if kind == "Pipeline":
+            return self._chain(step.steps, stage)
+        rows = step.transform(stage.rows)
+        is_table = _width(stage.rows) == len(stage.wires)
+        wires = self._follow(step, stage, is_sparse(rows)) if is_table else None
+        if wires is None or len(wires) != _width(rows):
+            self.obstacle = self.obstacle or (
+                f"the pipeline's step {name!r} ({type(step).__name__}) may mix columns"
+            )
+            wires = [UNTRACED] * (_width(rows) or 0)
+        return Stage(rows, wires)
+
+    def _follow(self, step: Any, stage: Stage, gives_sparse: bool) -> list[Wire] | None:
+        kind = sklearn_name(step)
+        if kind == "ColumnTransformer":
+            return self._join(step, _selections(step, stage), gives_sparse)
+        if kind == "FeatureUnion":
+            branches = ((name, branch, stage) for name, branch in step.transformer_list)
+            return self._join(step, branches, gives_sparse)
+        if kind == "FunctionTransformer" and step.func is None:
+            return stage.wires
+        if kind and comes_from(step, "sklearn", "SelectorMixin"):
+            return [stage.wires[index] for index in step.get_support(indices=True)]
+        return self._each_column(step, stage) if treats_columns_alone(step) else None
+
+    def _join(self, step: Any, branches: Iterable[tuple[str, Any, Stage]], as_sparse: bool) -> list[Wire]:
+        """The wires of some branches, side by side."""
+        joined = []
+        for name, branch, stage in branches:
+            if branch == "drop":
+                continue
+            rows, wires = self._step(name, thawed(branch), stage)
+            if (weight := (step.transformer_weights or {}).get(name)) is not None:
+                wires = [wire.through(partial(_weighted, weight)) for wire in wires]
+            if is_sparse(rows) != as_sparse:
+                convert = to_sparse if as_sparse else to_dense
+                wires = [wire.through(convert, keeps_values=True) for wire in wires]
+            joined += wires
+        return joined
+
+    def _each_column(self, step: Any, stage: Stage) -> list[Wire]:
+        kind, width = sklearn_name(step), len(stage.wires)
+        if kind in ENCODERS:
+            self.encoded |= {wire.column for wire in stage.wires if wire.keeps_values}
+        dtype = _shared_dtype(step, stage.rows)
+        operations = [OneColumn(step, index, width, dtype) for index in range(width)]
+        wires, n_made = [], Counter[int]()
+        for index in output_sources(step, width).tolist():
+            is_imputed = kind == "SimpleImputer" and n_made[index] == 0
+            wires.append(
+                stage.wires[index].through(operations[index], n_made[index], keeps_values=is_imputed)
+            )
+            n_made[index] += 1
+        return wires
+
+
+def is_skipped(step: Any) -> bool:
+    return step is None or (isinstance(step, str) and step == "passthrough")
+
+
+def _weighted(weight: float, block: Block) -> Block:
+    return Block(block.values * weight, block.stored)
+
+
+def _width(rows: Any) -> int | None:
+    """None for anything but a table, such as a list of documents."""
+    shape: Sequence[int] = getattr(rows, "shape", ())
+    return shape[1] if len(shape) == 2 else None
+
+
+def _selections(transformer: Any, stage: Stage) -> Iterable[tuple[str, Any, Stage]]:
+    """Each branch of a ColumnTransformer that adds columns, with the part of the table that it takes."""
+    from sklearn.utils import _safe_indexing
+
+    for name, branch, key in transformer.transformers_:
+        outputs, places = transformer.output_indices_[name], transformer._transformer_to_input_indices[name]
+        if outputs.start < outputs.stop:
+            rows = _safe_indexing(stage.rows, places[0] if np.isscalar(key) else places, axis=1)
+            yield name, branch, Stage(rows, [stage.wires[place] for place in places])
+
+
+def _shared_dtype(step: Any, rows: Any) -> np.dtype | None:
+    """The dtype to which a step brings all its columns, which decides how it rounds; None if it does not."""
+    if isinstance(rows, np.ndarray) or is_sparse(rows):
+        return rows.dtype
+    kind = sklearn_name(step)
+    keeps_frame = kind in ENCODERS or (kind == "FunctionTransformer" and not step.validate)
+    return None if keeps_frame else as_array(rows).dtype

@@ -1,0 +1,32 @@
+"""PyTorch modules are called in evaluation mode, and left as they were."""
+
+import numpy as np
+import pytest
+
+from tests.models.walker import bind, predictions
+from tests.zoo import make_data
+
+torch = pytest.importorskip("torch")
+nn = torch.nn
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.bfloat16])
+@pytest.mark.parametrize("table", ["numpy", "pandas", "polars"])
+def test_a_module_predicts_as_in_evaluation_and_is_not_changed(table, dtype):
+    X, _ = make_data(table=table)
+    module = nn.Sequential(nn.Linear(5, 4), nn.BatchNorm1d(4), nn.Dropout(), nn.Linear(4, 2)).to(dtype)
+    module[0].eval()
+    found = predictions(module, X)
+    assert [part.training for part in module.modules()] == [True, False, True, True, True]
+    assert module[1].num_batches_tracked == 0
+    expected = module.eval()(torch.tensor(make_data()[0], dtype=dtype))
+    np.testing.assert_array_equal(found, expected.detach().double())
+    model, _ = bind(module, X)
+    assert (model.targets, model.head.link, model.precision) == (("y0", "y1"), None, torch.finfo(dtype).eps)
+
+
+def test_text_and_outputs_that_are_no_tensor_are_refused():
+    with pytest.raises(ValueError, match="'zone' holds values"):
+        bind(nn.Linear(5, 1), make_data(table="text")[0])
+    with pytest.raises(TypeError, match="returned a tuple"):
+        bind(nn.GRU(5, 1), make_data()[0])
