@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from interplay.models import UnreadableModel
 from tests.models.walker import bind, fresh, inputs, walk
-from tests.zoo import CASES, N_ROWS, XGBOOST, make_data
+from tests.zoo import CASES, CATBOOST, LIGHTGBM, N_ROWS, XGBOOST, make_data
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:Skipping features",
@@ -192,6 +192,29 @@ def test_a_step_that_may_mix_columns_is_named(step, columns):
     np.testing.assert_allclose(model.raw(fresh(table))[:, 0], pipeline.predict(X))
     assert model.categorical == {"c"}
     assert model.own_importances() == {}
+
+
+def test_columns_are_found_by_name_behind_a_step_that_knows_no_names():
+    X, y = make_data("regression", "text")
+    steps = make_column_transformer((pre.OneHotEncoder(), ["zone"]), (pre.StandardScaler(), ["a"]))
+    assert_encodes_as_the_steps(fitted(make_pipeline("passthrough", steps), X, y), X.iloc[:, [4, 2, 1, 3, 0]])
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize("library", ["lightgbm", "catboost"])
+def test_other_boosters_read_absent_entries_as_zero(library):
+    package = pytest.importorskip(library)
+    final = (
+        package.LGBMRegressor(**LIGHTGBM) if library == "lightgbm" else package.CatBoostRegressor(**CATBOOST)
+    )
+    X, y = make_data("regression", "text", np.nan)
+    steps = make_column_transformer(
+        (pre.OneHotEncoder(), ["zone"]), remainder="passthrough", sparse_threshold=1
+    )
+    pipeline = make_pipeline(steps, final).fit(X, y)
+    model, table = bind(pipeline, X)
+    for raw in (model.raw(fresh(table)), walk(model.read_trees(table), table)):
+        np.testing.assert_allclose(raw[:, 0], final.predict(steps.transform(X)))
 
 
 def test_a_frozen_step_is_followed():

@@ -61,6 +61,7 @@ def test_a_formula_takes_a_polars_frame():
         (sm.families.Binomial(sm.families.links.CLogLog()), "binary codes", True, "linear predictor"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The Sqrt link")
 def test_a_glm_adds_up_on_its_link_and_takes_its_offset_anew(family, task, classifies, units):
     X, y = make_data(task)
     design, offset = sm.add_constant(X), np.log(EXPOSURE) / 4
@@ -73,11 +74,15 @@ def test_a_glm_adds_up_on_its_link_and_takes_its_offset_anew(family, task, class
     np.testing.assert_allclose(response(raw + model.raw_offset(offset))[:, 0], results.fittedvalues)
 
 
-@pytest.mark.parametrize("kind", ["poisson", "negativebinomial"])
+@pytest.mark.parametrize("kind", ["Poisson", "NegativeBinomial"])
 def test_exposure_from_fitting_is_left_out(kind):
     X, y = make_data("positive", "pandas")
-    results = getattr(smf, kind)("y ~ a + b", X.assign(y=(y**6).round()), exposure=EXPOSURE).fit(disp=0)
-    np.testing.assert_allclose(predictions(results, X)[:, 0] * EXPOSURE, results.predict())
+    counts = np.random.default_rng(0).negative_binomial(2, 1 / (1 + y))
+    results = getattr(sm, kind)(counts, sm.add_constant(X), exposure=EXPOSURE).fit(disp=0)
+    expected = results.predict()
+    np.testing.assert_allclose(predictions(results, X)[:, 0] * EXPOSURE, expected)
+    results.remove_data()
+    np.testing.assert_allclose(predictions(results, X)[:, 0] * EXPOSURE, expected)
 
 
 def test_classes_keep_the_labels_of_y():

@@ -20,7 +20,8 @@ class ArrayDesign:
 
     def __init__(self, model: Any, table: Table) -> None:
         data = model.data
-        names = list(data.xnames)
+        # Parameters with no column, such as a negative binomial's alpha, are named after the others.
+        names = list(data.xnames)[: len(data.xnames) - getattr(model, "k_extra", 0)]
         has_names = type(data).__name__ != "ModelData" and not isinstance(data.orig_exog, np.ndarray)
         place = getattr(data, "const_idx", None)
         self._constant_place = None if place is None else int(place)

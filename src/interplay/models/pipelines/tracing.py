@@ -121,9 +121,14 @@ def _selections(transformer: Any, stage: Stage) -> Iterable[tuple[str, Any, Stag
     """Each branch of a ColumnTransformer that adds columns, with the part of the table that it takes."""
     from sklearn.utils import _safe_indexing
 
+    # It finds a frame's columns by name, so they need not stand where they did in fitting.
+    labels = {label: place for place, label in enumerate(getattr(stage.rows, "columns", ()))}
+    fitted_on = getattr(transformer, "feature_names_in_", None) if labels else None
     for name, branch, key in transformer.transformers_:
         outputs, places = transformer.output_indices_[name], transformer._transformer_to_input_indices[name]
         if outputs.start < outputs.stop:
+            if fitted_on is not None:
+                places = [labels[fitted_on[place]] for place in places]
             rows = _safe_indexing(stage.rows, places[0] if np.isscalar(key) else places, axis=1)
             yield name, branch, Stage(rows, [stage.wires[place] for place in places])
 
