@@ -1,22 +1,29 @@
-"""See what a fitted tabular model has learned: which features matter, how each acts, and which act together."""
+"""See what a fitted tabular model has learned: what matters, how it acts, and what acts together."""
 
 from interplay.comparison import Comparison, compare
 from interplay.explainer import Explainer
 from interplay.methods.exemplar import exemplar
 from interplay.models import UnreadableModel
+from interplay.results.associations import Associations
 from interplay.results.base import Info
 from interplay.results.compared import Compared, ComparedShapley, Differences
 from interplay.results.curves import Curve, Curves
 from interplay.results.importance import Importance
 from interplay.results.interactions import Interactions
+from interplay.results.rules import Rules
+from interplay.results.selection import Selection
 from interplay.results.shapley import Shapley
+from interplay.results.strengths import Strengths
 from interplay.results.surfaces import Pairs, Surface, Surfaces, Zen
+from interplay.results.surrogate import Surrogate
+from interplay.results.tree import Tree
 from interplay.results.trends import Trends
 from interplay.results.vivi import Vivi
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Associations",
     "Compared",
     "ComparedShapley",
     "Comparison",
@@ -28,9 +35,14 @@ __all__ = [
     "Info",
     "Interactions",
     "Pairs",
+    "Rules",
+    "Selection",
     "Shapley",
+    "Strengths",
     "Surface",
     "Surfaces",
+    "Surrogate",
+    "Tree",
     "Trends",
     "UnreadableModel",
     "Vivi",

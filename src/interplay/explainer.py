@@ -7,18 +7,28 @@ from interplay.data.intake import column_names
 from interplay.engines.runner import Runner
 from interplay.errors import check_choice
 from interplay.methods import ale, curves, displays, surfaces
-from interplay.methods.binding import bind
+from interplay.methods.associations import feature_associations
+from interplay.methods.binding import bind, on_other_rows
 from interplay.methods.grid_plan import plan_grids
-from interplay.methods.interactions import pairwise_h
-from interplay.methods.permutation import permutation_importance
-from interplay.methods.shapley.explain import Request, shapley_importance, shapley_values
+from interplay.methods.importance import kinds
+from interplay.methods.importance.selection import select_features
+from interplay.methods.interactions import higher
+from interplay.methods.interactions.pairwise import pairwise_h
+from interplay.methods.shapley.explain import Request, shapley_values
+from interplay.methods.single_tree import describe_tree
 from interplay.methods.subject import MaxRows
+from interplay.methods.surrogate import distill
 from interplay.methods.vivi import combine
+from interplay.results.associations import Associations
 from interplay.results.curves import Curves
 from interplay.results.importance import Importance
 from interplay.results.interactions import Interactions
+from interplay.results.selection import Selection
 from interplay.results.shapley import Shapley
+from interplay.results.strengths import Strengths
 from interplay.results.surfaces import Pairs, Surfaces, Zen
+from interplay.results.surrogate import Surrogate
+from interplay.results.tree import Tree
 from interplay.results.vivi import Vivi
 
 Scale = Literal["response", "link"] | None
@@ -36,6 +46,8 @@ class Explainer:
         others are left out. It is not copied, so do not change it while you use the Explainer.
     y : the response, or its column in `X`, which then never reaches the model. Optional.
     sample_weight : a weight for each row, or their column in `X`. Weights act as repeated rows.
+    offset : for each row, an offset on the link scale, such as log exposure, or their column in `X`. Tables
+        passed to methods bring their own in the column of that name.
     feature_names : names for an array's columns; by default x0, x1, ...
     categorical_features : numeric columns to treat as categories.
     engine : "tree" reads the model's trees, "predict" calls the model, and "auto" prefers "tree".
@@ -75,6 +87,7 @@ class Explainer:
         y: Any = None,
         *,
         sample_weight: Any = None,
+        offset: Any = None,
         feature_names: Sequence[str] | None = None,
         categorical_features: Any = None,
         engine: Literal["auto", "tree", "predict"] = "auto",
@@ -87,6 +100,7 @@ class Explainer:
             X,
             y,
             sample_weight=sample_weight,
+            offset=offset,
             feature_names=feature_names,
             categorical_features=categorical_features,
             engine=engine,
@@ -120,45 +134,73 @@ class Explainer:
         kind: str = "permutation",
         *,
         features: Any = None,
-        loss: Any = "rmse",
-        n_repeats: int = 5,
         groups: Any = None,
-        ratio: bool = False,
-        out_of_bag: bool | Literal["auto"] = "auto",
+        loss: Any = None,
+        n_repeats: int | None = None,
         scale: Scale = None,
         target: Any = None,
         max_rows: MaxRows = "auto",
+        **options: Any,
     ) -> Importance:
-        """How much each feature matters: the rise in a loss when it is shuffled.
-
-        Without `y`, it is the root mean square change in the prediction.
+        """How much each feature matters, in the sense that `kind` names. Larger is always more.
 
         Parameters
         ----------
-        loss : "rmse", "mse", "mae", "log_loss", "brier", "poisson", "gamma", "auc", a scikit-learn scorer
-            or its name, or a function of (y_true, y_pred).
-        groups : a dict from names to lists of features that are shuffled together.
-        ratio : divide the losses rather than subtract them.
-        out_of_bag : "auto" uses out-of-bag predictions when `X` is a bagged model's training data, because
-            shuffling the rows that a model has memorised makes noise look important.
+        kind : one of these, or the name of a measure that the model carries, such as XGBoost's "cover".
+
+            "permutation": the rise in a loss when the feature is shuffled; without `y`, the root mean square
+            change in the prediction. Options: `loss`, `n_repeats` (5), `ratio`, `conditional` (shuffle among
+            similar rows) and `out_of_bag` ("auto" uses out-of-bag predictions on a bagged model's training
+            rows, because shuffling rows that a model has memorised makes noise look important).
+
+            "shapley": the mean absolute Shapley value. Option: `background`.
+
+            "oob": Breiman's rise in each tree's error on its out-of-bag rows. Options: `n_repeats`, `scaled`.
+
+            "impurity": the total gain of the splits; for a forest, per tree. Option: `normalize` for shares.
+
+            "competing": a single tree's gains, with those of the runners-up at each split. Options:
+            `n_competitors` (4), `normalize`.
+
+            "pd": how much the partial dependence curve moves. Options: `measure` ("variance" or "slopes"),
+            `grid`, `grid_resolution`, `percentiles`.
+        groups : a dict from names to lists of features that count as one.
+        loss : "rmse" (the default), "mse", "mae", "log_loss", "brier", "poisson", "gamma", "auc", a
+            scikit-learn scorer or its name, or a function of (y_true, y_pred).
         """
-        check_choice("kind", kind, ("permutation", "shapley"))
-        if kind == "shapley":
-            output = self._subject.output(scale, target, "additive")
-            return shapley_importance(
-                self._subject, Request(groups=groups, max_rows=max_rows), output, features
-            )
-        return permutation_importance(
-            self._subject,
-            self._subject.players(groups, features),
-            loss=loss,
-            n_repeats=n_repeats,
-            ratio=ratio,
-            out_of_bag=out_of_bag,
-            scale=scale,
-            target=target,
-            max_rows=max_rows,
+        shared = {"scale": scale, "target": target, "max_rows": max_rows}
+        return kinds.importance(
+            self._subject, kind, features, groups, shared, {"loss": loss, "n_repeats": n_repeats, **options}
         )
+
+    def select(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        fdr: float = 0.1,
+        loss: Any = "mse",
+        n_repeats: int = 10,
+        groups: Any = None,
+        sample_weight: Any = None,
+        offset: Any = None,
+        target: Any = None,
+    ) -> Selection:
+        """The features that add something given the others, at a false discovery rate of at most `fdr`.
+
+        `X` and `y` must be rows that the model was not fitted to. Two copies of one feature add nothing given
+        each other, so test such features as `groups`. For simply the top k, use `importance().top(k)`.
+        """
+        held_out = on_other_rows(self._subject, X, y, sample_weight, offset)
+        return select_features(held_out, self._subject.players(groups), fdr, loss, n_repeats, target)
+
+    def associations(self, features: Any = None) -> Associations:
+        """How the features depend on each other in X, clustered. Its `groups()` suit `groups=` elsewhere."""
+        return feature_associations(self._subject, self._subject.features(features))
+
+    def tree(self, index: int = 0, *, max_depth: int = 3, target: Any = None) -> Tree:
+        """One of the model's trees, with its splits in the names and units of X."""
+        return describe_tree(self._subject, index, max_depth, target)
 
     def interactions(
         self,
@@ -178,20 +220,65 @@ class Explainer:
             self._subject, features, normalize=normalize, scale=scale, target=target, max_rows=max_rows
         )
 
+    def total_interaction(
+        self, *, normalize: bool = True, scale: Scale = None, target: Any = None, max_rows: MaxRows = "auto"
+    ) -> Strengths:
+        """How far the model is from the sum of its partial dependence curves. See the result's `share`."""
+        return higher.total_h(
+            self._subject, self._subject.output(scale, target, "additive"), normalize, max_rows
+        )
+
+    def overall_interactions(
+        self,
+        features: Any = None,
+        *,
+        normalize: bool = False,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Strengths:
+        """For each feature, H with all others together: the standard deviation of f - PD_j - PD_others."""
+        subject = self._subject
+        return higher.overall_h(
+            subject,
+            subject.features(features),
+            subject.output(scale, target, "additive"),
+            normalize,
+            max_rows,
+        )
+
+    def three_way_interactions(
+        self,
+        features: Any = None,
+        *,
+        top: int = 5,
+        normalize: bool = False,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Strengths:
+        """H of what three features do together beyond their pairs.
+
+        `features` is a list of triples, or of features to take all triples of. By default those are the `top`
+        features by overall H.
+        """
+        output = self._subject.output(scale, target, "additive")
+        return higher.three_way_h(self._subject, features, top, output, normalize, max_rows)
+
     def vivi(
         self,
         features: Any = None,
         *,
         importance: str = "permutation",
-        loss: Any = "rmse",
-        n_repeats: int = 5,
+        loss: Any = None,
+        n_repeats: int | None = None,
         normalize: bool = False,
         reorder: bool = True,
         scale: Scale = None,
         target: Any = None,
         max_rows: MaxRows = "auto",
     ) -> Vivi:
-        """One matrix with `importance` on the diagonal and `interactions` off it; `scale` is that of H.
+        """One matrix with `importance` of any kind on the diagonal and `interactions` off it.
 
         A requested column that the model does not take gets NaN. `reorder` puts strong features first and
         those that interact side by side.
@@ -202,14 +289,12 @@ class Explainer:
             else column_names(features, self._subject.whole.names, "features")
         )
         taken = None if features is None else [name for name in names if name in self.features] or names
-        shared: dict[str, Any] = {"target": target, "max_rows": max_rows}
-        own_scale = scale if importance == "shapley" else None
-        diagonal = self.importance(
-            importance, features=taken, loss=loss, n_repeats=n_repeats, scale=own_scale, **shared
-        )
-        matrix = combine(
-            names, diagonal, self.interactions(taken, normalize=normalize, scale=scale, **shared)
-        )
+        shared: dict[str, Any] = {"scale": scale, "target": target, "max_rows": max_rows}
+        # A loss compares responses, whatever the scale of H, and some kinds have no targets.
+        own = shared | {"scale": None} if importance == "permutation" else shared
+        own = {name: own[name] for name in kinds.options_of(self._subject, importance) if name in own}
+        diagonal = self.importance(importance, features=taken, loss=loss, n_repeats=n_repeats, **own)
+        matrix = combine(names, diagonal, self.interactions(taken, normalize=normalize, **shared))
         return matrix.reorder() if reorder else matrix
 
     def partial_dependence(
@@ -411,6 +496,7 @@ class Explainer:
         X: Any = None,
         *,
         rows: Any = None,
+        offset: Any = None,
         background: Any = None,
         groups: Any = None,
         interactions: bool = False,
@@ -430,6 +516,7 @@ class Explainer:
         ----------
         X, rows : the rows to explain, as a table or as positions or a mask in the Explainer's. By default
             all of those, or a sample if that would take too long.
+        offset : of the rows of `X`, if they are not in a column.
         background : the comparison group, as a table or a mask; by default the data. It is never cut if given.
         groups : a dict from names to lists of features that each play as one.
         interactions : also compute each pair's Shapley interaction index.
@@ -437,5 +524,26 @@ class Explainer:
         tolerance : when sampling, the standard error to reach; by default 0.5% of the predictions' spread.
         budget : when sampling, the most predictions to spend on each row.
         """
-        request = Request(X, rows, background, groups, interactions, method, tolerance, budget, max_rows)
+        request = Request(
+            X, rows, background, groups, interactions, method, tolerance, budget, max_rows, offset
+        )
         return shapley_values(self._subject, request, self._subject.output(scale, target, "additive"))
+
+    def distill(
+        self,
+        features: Any = None,
+        *,
+        sparse: bool = False,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Surrogate:
+        """An additive model fitted to this one's predictions: a non-negative weighted sum of centred PD curves.
+
+        It predicts without the model, and its `fidelity` says how well. `sparse` drops the features that
+        cross-validation finds no use for.
+        """
+        subject = self._subject
+        return distill(
+            subject, subject.features(features), subject.output(scale, target, "response"), sparse, max_rows
+        )

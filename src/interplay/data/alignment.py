@@ -1,5 +1,6 @@
 """Bring a second table (a background, or rows to explain) into the form of X."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from interplay.data.intake import as_table
@@ -8,26 +9,23 @@ from interplay.data.table import Table
 from interplay.errors import listing
 
 
-def named_like(other: Any, whole: Table, taken: Table, argument: str) -> Table:
-    """`other` with names: its own, or for an array those of X (`whole`) or of the model's part of X."""
+def named_like(
+    other: Any, whole: Sequence[str], taken: Sequence[str], argument: str, needed: Sequence[str] | None = None
+) -> Table:
+    """`other` with names: its own or, for an array, those of X (`whole`) or of the columns that the model takes."""
     table = as_table(other, argument=argument)
-    if not isinstance(table, NumpyTable) and (
-        set(taken.names) <= set(table.names) or not isinstance(whole, NumpyTable)
-    ):
-        absent = [name for name in taken.names if name not in table.names]
-        if absent:
-            raise ValueError(f"{argument} lacks the columns {listing(absent)}. Give it the columns of X.")
-        return table
-    if not isinstance(table, NumpyTable):
+    if isinstance(table, NumpyTable):
+        for names in (whole, taken):
+            if len(names) == table.width:
+                return NumpyTable(table.native, names)
         raise ValueError(
-            f"X is an array, so pass {argument} as an array too, or name X's columns with feature_names."
+            f"{argument} has {table.width} columns but X has {len(whole)}. Give it the columns of X."
         )
-    for names in (whole.names, [name for name in whole.names if name in taken.names]):
-        if len(names) == table.width:
-            return NumpyTable(table.native, names)
-    raise ValueError(
-        f"{argument} has {table.width} columns but X has {whole.width}. Give it the columns of X."
-    )
+    if absent := [name for name in (taken if needed is None else needed) if name not in table.names]:
+        raise ValueError(
+            f"{argument} lacks the columns {listing(absent)}. Give it the columns of X, or as an array."
+        )
+    return table
 
 
 def conform(other: Table, reference: Table) -> Table:

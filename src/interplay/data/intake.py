@@ -104,6 +104,15 @@ def as_weights(column: Column) -> np.ndarray | None:
     return None if weights.min() == weights.max() else weights / weights.max()
 
 
+def as_offsets(column: Column) -> np.ndarray:
+    if column.values.dtype.kind not in "fiu" or not np.isfinite(column.floats()).all():
+        raise ValueError(
+            "offset must be a finite number in every row, on the link scale. "
+            "For an exposure, pass its logarithm and leave out the rows where it is 0."
+        )
+    return column.floats()
+
+
 def column_name(key: Any, names: Sequence[str], argument: str) -> str:
     """The column that a user means by a name or, failing a column of that label, by a position."""
     if str(key) in names:

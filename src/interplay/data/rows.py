@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,21 +42,18 @@ class Rows:
             return self
         return self.take(np.flatnonzero(mask), None if self.weights is None else self.weights[mask])
 
+    def at_mean_offset(self) -> Rows:
+        """For statistics of the features alone, to which differing offsets would add variation."""
+        if self.offset is None:
+            return self
+        return replace(self, offset=np.full(len(self), np.average(self.offset, weights=self.weights)))
+
     def weighty(self) -> Rows:
         """Without the rows of weight 0, which stand for no row at all."""
         return self if self.weights is None else self.where(self.weights > 0)
 
     def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
-        """Row numbers in random order, each drawn in proportion to its weight and as evenly as can be.
-
-        Without weights, `size = len(self)` gives a permutation.
-        """
-        if self.weights is None and size <= len(self):
-            return rng.choice(len(self), size, replace=False)
-        order = rng.permutation(len(self))
-        reach = np.cumsum(self.weights_of(order))
-        marks = (np.arange(size) + rng.random()) * (reach[-1] / size)
-        return rng.permutation(order[np.searchsorted(reach[:-1], marks, side="right")])
+        return draw(len(self), self.weights, size, rng)
 
     def pick(self, size: int, rng: np.random.Generator) -> np.ndarray:
         """At most `size` different rows to show, ascending; the heavier the likelier."""
@@ -73,6 +70,19 @@ class Rows:
         """The finite population correction: the factor on the variance of the mean of a sample of this size."""
         shares = self.weights_of() / self.weights_of().sum()
         return max(0.0, 1 - float(np.sum(shares * np.minimum(1.0, size * shares))))
+
+
+def draw(n_rows: int, weights: np.ndarray | None, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Row numbers in random order, each drawn in proportion to its weight and as evenly as can be.
+
+    Without weights, `size = n_rows` gives a permutation.
+    """
+    if weights is None and size <= n_rows:
+        return rng.choice(n_rows, size, replace=False)
+    order = rng.permutation(n_rows)
+    reach = np.arange(1.0, n_rows + 1) if weights is None else np.cumsum(weights[order])
+    marks = (np.arange(size) + rng.random()) * (reach[-1] / size)
+    return rng.permutation(order[np.searchsorted(reach[:-1], marks, side="right")])
 
 
 def blocks(n_items: int, size: int) -> Iterator[slice]:

@@ -1,12 +1,13 @@
 """Check what the user passed to the Explainer, and bind it into a Subject."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from interplay.data.column import Column
-from interplay.data.intake import as_column, as_table, as_weights, column_name, column_names
+from interplay.data.intake import as_column, as_offsets, as_table, as_weights, column_name, column_names
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines import choose_engine
@@ -16,12 +17,33 @@ from interplay.methods.truth import check_response
 from interplay.models import adapt
 
 
+class _PerRow:
+    """Reads arguments that have a value for each row, and remembers which columns of the table they named."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.named: set[str] = set()
+
+    def column(self, values: Any, argument: str) -> Column:
+        if not isinstance(values, str):
+            return as_column(values, argument, len(self._table))
+        self.named.add(column_name(values, self._table.names, argument))
+        return self._table[self._table.names.index(values)]
+
+    def response(self, y: Any) -> tuple[Column, ...]:
+        return () if y is None else tuple(self.column(part, "y") for part in _response_parts(y, self._table))
+
+    def weights(self, sample_weight: Any) -> np.ndarray | None:
+        return None if sample_weight is None else as_weights(self.column(sample_weight, "sample_weight"))
+
+
 def bind(
     estimator: Any,
     X: Any,
     y: Any,
     *,
     sample_weight: Any,
+    offset: Any,
     feature_names: Sequence[str] | None,
     categorical_features: Any,
     engine: str,
@@ -31,29 +53,34 @@ def bind(
     whole = as_table(X, feature_names)
     if categorical_features is not None:
         whole = whole.declare_categorical(_categorical_names(categorical_features, whole))
-    set_aside: set[str] = set()
-
-    def per_row(values: Any, argument: str) -> Column:
-        if not isinstance(values, str):
-            return as_column(values, argument, len(whole))
-        set_aside.add(column_name(values, whole.names, argument))
-        return whole[whole.names.index(values)]
-
-    response = () if y is None else tuple(per_row(part, "y") for part in _response_parts(y, whole))
-    weights = None if sample_weight is None else as_weights(per_row(sample_weight, "sample_weight"))
-    offered = [name for name in whole.names if name not in set_aside]
+    per_row = _PerRow(whole)
+    response, weights = per_row.response(y), per_row.weights(sample_weight)
+    offsets = None if offset is None else as_offsets(per_row.column(offset, "offset"))
+    offered = [name for name in whole.names if name not in per_row.named]
     if not offered:
         raise ValueError("X has no column left for the model. Pass a table that holds its features.")
     model = adapt(estimator, whole.select(offered))
     check_response(response, model)
 
     whole = whole.declare_categorical(model.categorical)
-    given = Rows(whole.select(model.columns), weights)
+    given = Rows(whole.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets))
     rows = given.weighty()
     seed = int(np.random.default_rng(rng).integers(1 << 63))
+    chosen = choose_engine(engine, model, rows, runner)
     return Subject(
-        choose_engine(engine, model, rows, runner), whole, given, rows, response, seed, whole.library
+        chosen, whole, given, rows, response, seed, whole.library, offset if isinstance(offset, str) else None
     )
+
+
+def on_other_rows(subject: Subject, X: Any, y: Any, sample_weight: Any, offset: Any) -> Subject:
+    """The same model with other data."""
+    if np.ndim(X) != 2 or y is None:
+        raise ValueError("Pass the held-out rows as a table X, and their response as y.")
+    given, whole = subject.other_rows(X, "X", offset)
+    per_row = _PerRow(whole)
+    response, given = per_row.response(y), replace(given, weights=per_row.weights(sample_weight))
+    check_response(response, subject.model)
+    return replace(subject, whole=whole, given=given, rows=given.weighty(), y=response)
 
 
 def _categorical_names(keys: Any, table: Table) -> list[str]:

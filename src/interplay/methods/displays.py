@@ -8,7 +8,7 @@ import numpy as np
 
 from interplay.methods import curves, surfaces
 from interplay.methods.grid_plan import GridPlan, plan_grids
-from interplay.methods.interactions import pairwise_h
+from interplay.methods.interactions.pairwise import pairwise_h
 from interplay.methods.subject import MaxRows, Subject
 from interplay.models import Output
 from interplay.results.axis import Observed

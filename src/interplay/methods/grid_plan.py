@@ -10,7 +10,8 @@ from interplay.data.grids import Grid, spaced_points
 from interplay.data.profile import Profile
 from interplay.errors import check_count, unknown
 from interplay.methods.subject import Subject
-from interplay.models import Ensemble, UnreadableModel
+from interplay.methods.tree_nodes import read_trees
+from interplay.models import Ensemble
 from interplay.results.axis import Axis
 
 _RULES = ("auto", "uniform", "quantile", "splits")
@@ -54,7 +55,7 @@ def plan_grids(
         elif profile.column.has_levels:
             points = commonest_levels(profile, most_levels, plan.notes)
         elif rule == "splits":
-            ensemble = ensemble or _read_trees(subject)
+            ensemble = ensemble or read_trees(subject, "grid='splits'", "Use 'quantile' or 'uniform'.")
             points, is_stepped = _split_points(profile, ensemble, j), True
         else:
             points = spaced_points(profile, rule, resolution, percentiles)
@@ -69,16 +70,6 @@ def commonest_levels(profile: Profile, most: int, notes: list[str]) -> np.ndarra
             f"{profile.column.name!r} has {len(profile.distinct):,} levels; the {most} commonest are used."
         )
     return profile.commonest(most)
-
-
-def _read_trees(subject: Subject) -> Ensemble:
-    try:
-        return subject.model.read_trees(subject.rows.table)
-    except UnreadableModel as reason:
-        why = str(reason).rstrip(".")
-        raise ValueError(
-            f"grid='splits' needs the model's trees, but {why}. Use 'quantile' or 'uniform'."
-        ) from None
 
 
 def _split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -12,7 +12,7 @@ import numpy as np
 
 from interplay.data.alignment import conform, named_like
 from interplay.data.column import Column
-from interplay.data.intake import column_name, column_names
+from interplay.data.intake import as_column, as_offsets, column_name, column_names
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines.base import Engine
@@ -36,6 +36,7 @@ class Subject:
     y: tuple[Column, ...]
     seed: int
     library: str  # of the results' tables
+    offset_column: str | None
 
     @property
     def model(self) -> Model:
@@ -99,20 +100,38 @@ class Subject:
         name = self.y[0].name if len(self.y) == 1 and self.y[0].name != "y" else None
         return self.model.output(scale, target, default=default, response_name=name)
 
-    def other_rows(self, other: Any, argument: str) -> tuple[Rows, Table]:
+    def other_rows(self, other: Any, argument: str, offset: Any = None) -> tuple[Rows, Table]:
         """The rows meant by a mask over X or by another table, and the table that their numbers refer to."""
         if np.ndim(other) != 1:
-            whole = named_like(other, self.whole, self.rows.table, argument)
-            return Rows(conform(whole, self.rows.table)), whole
+            whole = named_like(other, self.whole.names, list(self.number_of), argument)
+            return Rows(conform(whole, self.rows.table), offset=self._offsets(whole, offset, argument)), whole
         mask = np.asarray(other)
         if mask.dtype != bool or len(mask) != len(self.given):
             raise ValueError(
-                f"{argument} must be a table, or a mask of True and False for each of the {len(self.given)} rows "
-                f"of X, not {len(mask)} values of dtype {mask.dtype}. For one row, keep two dimensions: X[:1]."
+                f"{argument} must be a table, or a mask of True and False for the {len(self.given)} rows of X, "
+                f"not {len(mask)} values of dtype {mask.dtype}. For one row, keep two dimensions: X[:1]."
             )
         if not self.given.weights_of(mask).any():
             raise ValueError(f"{argument} selects no row of positive weight. Select at least one.")
         return self.given.where(mask), self.whole
+
+    def _offsets(self, table: Table, given: Any, argument: str) -> np.ndarray | None:
+        """Another table's own offsets: those given, or its column of the name that X's offsets have."""
+        given = self.offset_column if given is None else given
+        if given is None and self.given.offset is not None:
+            raise ValueError(
+                f"The rows of X have offsets, so those of {argument} need their own. Put them in a column of "
+                "both tables and give the Explainer its name: offset='log_exposure'."
+            )
+        if given is None:
+            return None
+        is_name = isinstance(given, str)
+        column = (
+            table[table.names.index(column_name(given, table.names, "offset"))]
+            if is_name
+            else as_column(given, "offset", len(table))
+        )
+        return self.model.raw_offset(as_offsets(column))
 
     def background(self, other: Any) -> tuple[Rows, Table]:
         if other is None:
@@ -141,6 +160,11 @@ def row_limit(max_rows: MaxRows, n_rows: int, affordable: int) -> int:
     if isinstance(max_rows, str) and max_rows == "auto":
         return min(n_rows, max(affordable, _LEAST_SAMPLE))
     return min(n_rows, check_count("max_rows (or 'auto', or None for every row)", max_rows, least=2))
+
+
+def wants_every_row(subject: Subject, max_rows: MaxRows, fits_budget: Callable[[], bool]) -> bool:
+    n_rows = len(subject.rows)
+    return row_limit(max_rows, n_rows, n_rows) == n_rows and (max_rows != "auto" or fits_budget())
 
 
 def row_numbers(wanted: Any, n_rows: int) -> np.ndarray:

@@ -141,3 +141,50 @@ def as_text(values: np.ndarray) -> list[str]:
     if values.dtype.kind == "f":
         return [f"{value:.15g}" for value in values.tolist()]
     return [str(value) for value in values.tolist()]
+
+
+def condition_text(
+    name: str,
+    has_levels: bool,
+    values: np.ndarray,
+    chosen: np.ndarray,
+    with_missing: bool,
+    cut: float | None = None,
+) -> str:
+    """In words, which of a feature's distinct values are chosen. A limit lies at `cut`, or midway between two."""
+    if not chosen.any():
+        return f"{name} is {MISSING}" if with_missing else f"{name} has another value"
+    if has_levels:
+        inside, outside = as_text(values[chosen]), as_text(values[~chosen])
+        is_negated = len(inside) > max(3, len(outside)) and len(outside) > 0
+        text = f"{name} is {'not ' * is_negated}{', '.join(outside if is_negated else inside)}"
+    else:
+        order = np.argsort(values)
+        values, borders = values[order], np.flatnonzero(np.diff(np.r_[False, chosen[order], False]))
+        ranges = []
+        for start, stop in borders.reshape(-1, 2):
+            low, high = (
+                _limit(values[at - 1 : at + 1], cut) if 0 < at < len(values) else "" for at in (start, stop)
+            )
+            above = f"{name} > {low}" if low else f"{name} is not {MISSING}"
+            ranges.append(
+                f"{low} < {name} \u2264 {high}"
+                if low and high
+                else f"{name} \u2264 {high}"
+                if high
+                else above
+            )
+        text = " or ".join(ranges)
+    return f"{text} or {MISSING}" if with_missing else text
+
+
+def _limit(neighbours: np.ndarray, cut: float | None) -> str:
+    """The shortest number near the cut that parts the two values."""
+    if neighbours.dtype.kind != "f":
+        return as_text(neighbours[:1])[0]
+    low, high = neighbours.astype(np.float64)
+    middle = (low + high) / 2 if cut is None else cut
+    texts = (
+        np.format_float_positional(middle, digits, fractional=False, trim="-") for digits in range(3, 18)
+    )
+    return next((text for text in texts if low <= float(text) < high), as_text(neighbours[:1])[0])

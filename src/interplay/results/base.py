@@ -61,6 +61,10 @@ class Info:
         first = self.targets.index(chosen.targets[0])
         return chosen, slice(first, first + len(chosen.targets))
 
+    def over_all_targets(self) -> Info:
+        """For a statistic that is one number whatever the number of targets."""
+        return replace(self, targets=("all",), labels=(self.units,)) if self.has_output_axis else self
+
     def by_output(self, array: np.ndarray) -> np.ndarray:
         """The array with its output axis, even where there is one target."""
         return array if self.has_output_axis else array[..., None]
@@ -74,9 +78,8 @@ class Info:
         output = self.output_name
         if not self.engine:
             return output
-        return (
-            f"{output}; {self.engine} engine, {self.n_rows:,} rows, {'exact' if self.exact else 'estimated'}"
-        )
+        rows = f" {self.n_rows:,} rows," if self.n_rows else ""
+        return f"{output}; {self.engine} engine,{rows} {'exact' if self.exact else 'estimated'}"
 
 
 class Frozen:
@@ -84,14 +87,23 @@ class Frozen:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):
-                view = value.view()
-                view.flags.writeable = False
-                object.__setattr__(self, name, view)
+            object.__setattr__(self, name, _read_only(value))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         Frozen.__post_init__(self)
+
+
+def _read_only(value: Any) -> Any:
+    """Arrays as views, so that whoever made them keeps their own flags."""
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    elif isinstance(value, dict):
+        value = {key: _read_only(part) for key, part in value.items()}
+    elif isinstance(value, tuple) and value and isinstance(value[0], np.ndarray):
+        value = tuple(map(_read_only, value))
+    return value
 
 
 def tidy(info: Info, keys: Mapping[str, Any], values: Mapping[str, np.ndarray]) -> Any:

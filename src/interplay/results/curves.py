@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Method = Literal["pd", "approx", "ale"]
+Method = Literal["pd", "approx", "ale", "surrogate"]
 METHOD_NAMES: dict[str, str] = {
     "pd": "Partial dependence",
     "approx": "Approximate partial dependence",
     "ale": "Accumulated local effects",
+    "surrogate": "Terms of an additive surrogate",
 }
 
 

@@ -68,16 +68,17 @@ class Importance(Frozen):
         )
 
     def plot(self, *others: Importance, **options: Any) -> Axes | Figure:
-        """Sorted dots with error bars, beside any others. See `interplay.plots.importance.plot_importance`."""
+        """Sorted dots with error bars, beside any others. Options: `plots.importance.plot_importance`."""
         from interplay.plots.importance import plot_importance
 
         return plot_importance([self, *others], **options)
 
     def __repr__(self) -> str:
+        return self.describe("Importance", "importance")
+
+    def describe(self, title: str, heading: str) -> str:
         values, errors = self.info.by_output(self.values), self.info.by_output(self.std_error)
         several = self.info.has_output_axis
-        header = (
-            ("feature", *map(str, self.info.targets)) if several else ("feature", "importance", "std_error")
-        )
+        header = ("feature", *map(str, self.info.targets)) if several else ("feature", heading, "std_error")
         rows = [(self.features[j], *values[j], *(() if several else errors[j])) for j in self.ranking()]
-        return describe(f"Importance: {self.label}, on {self.rows}", self.info, header, rows)
+        return describe(f"{title}: {self.label}, on {self.rows}", self.info, header, rows)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_NOTABLE = 0.1  # of a feature's influence
+
 
 @dataclass(frozen=True, eq=False)
 class Shapley(Frozen):
@@ -100,7 +102,7 @@ class Shapley(Frozen):
         return summarise(self.features, observed, self.info.by_output(self.values), self.weights, self.info)
 
     def partner(self, feature: str) -> str | None:
-        """The feature that this one interacts with most; None if there is no sign of any.
+        """The feature that this one interacts with most; None if none accounts for a tenth of its influence.
 
         Without pair values it is the one that best explains the spread around the trend.
         """
@@ -118,11 +120,8 @@ class Shapley(Frozen):
                     )
                 )
             )
-        return (
-            others[int(np.argmax(scores))]
-            if others and max(scores) > 1e-6 * np.abs(influence).max()
-            else None
-        )
+        floor = max(_NOTABLE * np.sqrt(np.mean(influence**2)), 1e-9 * np.abs(self.values).max())
+        return others[int(np.argmax(scores))] if others and max(scores) > floor else None
 
     def sel(self, target: Any = None) -> Shapley:
         info, index = self.info.select(target)

@@ -12,6 +12,7 @@ from interplay.errors import listing
 from interplay.results.axis import Axis, Observed, slot_values, value_columns
 from interplay.results.base import Frozen, Info, describe, tidy
 from interplay.results.curves import METHOD_NAMES, Curves
+from interplay.results.rules import Rules
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -117,6 +118,11 @@ class Surfaces(Frozen, Mapping[tuple[str, str], Surface]):
             for pair, surface in self.surfaces.items()
         }
         return replace(self, surfaces=chosen, info=info)
+
+    def rules(self, pair: tuple[str, str] | None = None, *, max_depth: int = 2) -> Rules:
+        """One surface, by default the least additive, as the leaves of a shallow tree."""
+        surface = self[self.ranked()[0] if pair is None else (pair[0], pair[1])]
+        return Rules.of(replace(self, surfaces={surface.features: surface}), max_depth)
 
     def to_frame(self) -> Any:
         """A row for each pair, grid point and target."""

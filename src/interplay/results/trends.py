@@ -71,7 +71,9 @@ def fit_trend(observed: Observed | None, influence: np.ndarray, weights: np.ndar
     profile, known = Profile(NumpyColumn("", x), weights), np.isfinite(x)
     knots = profile.distinct
     if len(knots) > _FEW_VALUES and not (observed and observed.has_levels):
-        knots = np.unique(profile.quantiles(np.linspace(0, 1, int(np.clip(len(knots) // 8, 4, _MOST_KNOTS)))))
+        knots = np.unique(
+            profile.quantiles(np.linspace(0, 1, int(np.clip(len(knots) ** 0.45, 4, _MOST_KNOTS))))
+        )
     along = np.interp(x, knots, np.arange(len(knots))) if len(knots) else np.zeros(len(x))
     along = np.where(known, along, len(knots))
     lower = along.astype(int)

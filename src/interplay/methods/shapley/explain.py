@@ -43,6 +43,7 @@ class Request:
     tolerance: float | None = None
     budget: int | None = None
     max_rows: MaxRows = "auto"
+    offset: Any = None
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, ("auto", "enumerate", "sample"))
@@ -54,6 +55,10 @@ class Request:
             )
         if self.budget is not None:
             check_count("budget", self.budget)
+        if self.offset is not None and np.ndim(self.X) != 2:
+            raise ValueError(
+                "offset belongs to a table of rows passed as X. The Explainer's own rows have theirs."
+            )
         if self.X is not None and self.rows is not None:
             raise ValueError("Give the rows to explain as X or as rows, not both.")
 
@@ -142,7 +147,7 @@ def affordable_rows(subject: Subject, request: Request, output: Output) -> int:
 def _explained_rows(subject: Subject, request: Request, output: Output) -> tuple[Rows, Table, list[str]]:
     given = subject.given
     if request.X is not None:
-        return *subject.other_rows(request.X, "X"), []
+        return *subject.other_rows(request.X, "X", request.offset), []
     if request.rows is not None:
         numbers = row_numbers(request.rows, len(given))
         return (
@@ -256,9 +261,19 @@ def _pooled(parts: list[Solution], unsampled: float) -> Solution:
     return Solution(values.mean(axis=0), variances, parts[0].pairs, pair_values)
 
 
-def shapley_importance(subject: Subject, request: Request, output: Output, features: Any) -> Importance:
-    found = shapley_values(subject, request, output)
+def shapley_importance(
+    subject: Subject,
+    players: dict[str, list[int]],
+    *,
+    scale: str | None,
+    target: Any,
+    max_rows: MaxRows,
+    background: Any = None,
+) -> Importance:
+    groups = {name: [subject.names[j] for j in members] for name, members in players.items()}
+    request = Request(background=background, groups=groups, max_rows=max_rows)
+    found = shapley_values(subject, request, subject.output(scale, target, "additive"))
     unexplained = (
         subject.rows.unsampled_share(len(found.rows)) if len(found.rows) < len(subject.rows) else 0.0
     )
-    return found.importance(unexplained).select(list(subject.players(request.groups, features)))
+    return found.importance(unexplained).select(list(players))

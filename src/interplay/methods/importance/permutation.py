@@ -1,7 +1,7 @@
 """Permutation importance: how much worse the predictions get when a feature takes other rows' values."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from interplay.data.rows import Rows, blocks
 from interplay.engines.base import Change
 from interplay.errors import check_choice, check_count
-from interplay.methods.losses import LOSSES, Loss, as_loss
+from interplay.methods.importance.losses import LOSSES, Loss, as_loss
+from interplay.methods.importance.similar_rows import SimilarRows
 from interplay.methods.subject import MaxRows, Subject, row_limit
 from interplay.methods.truth import observed
 from interplay.models import OutOfBag, Output
@@ -17,21 +18,19 @@ from interplay.results.importance import Importance
 
 _HELD_PREDICTIONS = 1 << 24
 
-Donors = Callable[[list[int]], np.ndarray]
-"""For a group of features, the rows (of `Subject.rows`) that give their values: (rows, repeats)."""
-
 
 def permutation_importance(
     subject: Subject,
     players: dict[str, list[int]],
     *,
-    loss: Any,
-    n_repeats: int,
-    ratio: bool,
-    out_of_bag: bool | Literal["auto"],
     scale: str | None,
     target: Any,
     max_rows: MaxRows,
+    loss: Any = "rmse",
+    n_repeats: int = 5,
+    ratio: bool = False,
+    conditional: bool = False,
+    out_of_bag: bool | Literal["auto"] = "auto",
 ) -> Importance:
     check_count("n_repeats", n_repeats)
     if subject.y and scale == "link":
@@ -41,8 +40,8 @@ def permutation_importance(
     if ratio and not subject.y:
         raise ValueError("A ratio of losses needs y. Pass y to the Explainer, or use ratio=False.")
     output = subject.output(scale, target, "response")
-    judge = _Judge.of(subject, output, loss, ratio)
-    bag = _bag(subject, out_of_bag)
+    judge = Judge.of(subject, output, loss, ratio)
+    bag = find_bag(subject, out_of_bag)
     rows = subject.rows if bag is None else subject.rows.where(bag.mask.any(axis=0)[subject.rows.numbers])
 
     lanes = np.zeros((1, n_repeats), np.intp)
@@ -50,13 +49,14 @@ def permutation_importance(
         [Change.borrowing(rows, group, lanes) for group in players.values()]
     )
     size = row_limit(max_rows, len(rows), affordable)
-    repeats = np.concatenate(
-        [
-            judge.rises(subject, part, donors, players, bag)
-            for part, donors in _designs(subject, rows, size, n_repeats)
-        ],
-        axis=1,
-    )
+    rng, found = subject.rng("permutation"), []
+    similar = SimilarRows(subject.rows, subject.rng("similar rows")) if conditional else None
+    # With a sample of rows, each repeat takes a fresh one, so that their spread includes the sampling.
+    for width in [n_repeats] if size == len(rows) else [1] * n_repeats:
+        part = rows.sample(size, rng)
+        changes = shuffles(subject.rows, part, list(players.values()), width, rng, similar)
+        found.append(judge.rises(subject, part, changes, bag))
+    repeats = np.concatenate(found, axis=1)
     errors = (
         repeats.std(axis=1, ddof=1) / np.sqrt(n_repeats)
         if n_repeats > 1
@@ -65,46 +65,54 @@ def permutation_importance(
 
     info = subject.info(output, size, exact=False)
     if repeats.shape[2] < len(output.targets):  # one loss over all targets
-        info = replace(info, targets=("all",), labels=(output.units,))
+        info = info.over_all_targets()
     pick = ... if info.has_output_axis else (..., 0)
     which = f"{'' if bag is None else 'out-of-bag '}rows"
     described = f"{size:,} {which}" if size == len(rows) else f"samples of {size:,} of {len(rows):,} {which}"
     if bag is None:
         described += " of X"
+    label = judge.label + ", conditional" * bool(conditional)
     return Importance(
-        tuple(players), repeats.mean(axis=1)[pick], errors[pick], info, "permutation", judge.label, described
+        tuple(players), repeats.mean(axis=1)[pick], errors[pick], info, "permutation", label, described
     )
 
 
-def _bag(subject: Subject, wanted: bool | str) -> OutOfBag | None:
+def find_bag(subject: Subject, wanted: bool | str) -> OutOfBag | None:
     check_choice("out_of_bag", wanted, ("auto", True, False))
     bag = subject.out_of_bag if wanted else None
     if wanted is True and bag is None:
         raise ValueError(
-            "Out-of-bag predictions need a bagged scikit-learn tree model and, as X, its training rows in their "
-            "original order. For other rows, use out_of_bag=False."
+            "Out-of-bag predictions need a bagged scikit-learn tree model and, as X, its training rows in "
+            "their original order. For other rows, use permutation importance with out_of_bag=False."
         )
     return bag
 
 
-def _designs(subject: Subject, rows: Rows, size: int, n_repeats: int) -> Iterator[tuple[Rows, Donors]]:
-    """All rows with all repeats, or a fresh sample for each repeat so that their spread includes the sampling."""
-    rng, pool = subject.rng("permutation"), subject.rows
-    for width in [n_repeats] if size == len(rows) else [1] * n_repeats:
-        part = rows.sample(size, rng)
-        donors = np.column_stack([pool.draw(size, rng) for _ in range(width)])
-        yield part, lambda group, donors=donors: donors  # type: ignore[misc]
+def shuffles(
+    pool: Rows,
+    rows: Rows,
+    groups: list[list[int]],
+    n_repeats: int,
+    rng: np.random.Generator,
+    similar: SimilarRows | None,
+) -> list[Change]:
+    """For each group, its values in `rows` replaced by those of any rows of the pool, or of similar ones."""
+    if similar is None:
+        donors = np.column_stack([pool.draw(len(rows), rng) for _ in range(n_repeats)])
+        return [Change.borrowing(pool, group, donors) for group in groups]
+    places = np.searchsorted(pool.numbers, rows.numbers)
+    return [Change.borrowing(pool, group, similar.donors(group, places, n_repeats, rng)) for group in groups]
 
 
 @dataclass(frozen=True)
-class _Judge:
+class Judge:
     output: Output
     loss: Loss
     truth: np.ndarray | None  # (rows of X, targets); None compares with the model's own predictions
     ratio: bool
 
     @classmethod
-    def of(cls, subject: Subject, output: Output, loss: Any, ratio: bool) -> "_Judge":
+    def of(cls, subject: Subject, output: Output, loss: Any, ratio: bool) -> "Judge":
         if not subject.y:
             if loss not in ("rmse", "mse", "mae"):
                 raise ValueError(
@@ -130,27 +138,23 @@ class _Judge:
             return f"ratio of {self.loss.name}"
         return f"{'fall' if self.loss.is_score else 'rise'} in {self.loss.name}"
 
-    def rises(
-        self,
-        subject: Subject,
-        rows: Rows,
-        donors: Donors,
-        players: dict[str, list[int]],
-        bag: OutOfBag | None,
-    ) -> np.ndarray:
-        """(players, repeats, targets or 1)."""
-        changes = [
-            Change(),
-            *(Change.borrowing(subject.rows, group, donors(group)) for group in players.values()),
-        ]
-        held = max(2, _HELD_PREDICTIONS // (len(rows) * changes[1].size * len(self.output.targets)))
+    def outcomes(
+        self, subject: Subject, rows: Rows, changes: list[Change], bag: OutOfBag | None
+    ) -> tuple[np.ndarray, np.ndarray, Iterator[np.ndarray]]:
+        """The truth and the intact predictions, (rows, 1, targets), then each change's predictions in turn."""
+        held = max(2, _HELD_PREDICTIONS // (len(rows) * changes[0].size * len(self.output.targets)))
+        changes = [Change(), *changes]
         predictions = (
             found
             for batch in blocks(len(changes), held)
             for found in subject.engine.individual(rows, changes[batch], self.output, bag)
         )
-        intact, weights = next(predictions)[:, None], rows.weights_of()
-        truth = intact if self.truth is None else self.truth[rows.numbers, None]
+        intact = next(predictions)[:, None]
+        return intact if self.truth is None else self.truth[rows.numbers, None], intact, predictions
+
+    def rises(self, subject: Subject, rows: Rows, changes: list[Change], bag: OutOfBag | None) -> np.ndarray:
+        """(changes, repeats, targets or 1)."""
+        (truth, intact, predictions), weights = self.outcomes(subject, rows, changes, bag), rows.weights_of()
         base = self.loss.measure(truth, intact, weights)
         if self.ratio and not base.all():
             raise ValueError("The model's loss on these rows is 0, so there is no ratio. Use ratio=False.")

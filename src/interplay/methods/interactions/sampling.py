@@ -1,23 +1,26 @@
 """H from a sample, without bias and with an interval.
 
 Each of M points x gets K background rows z of its own. D = f(x_jk, z) - f(x_j, z) - f(x_k, z) + f(z) is 0
-wherever the pair does not interact. The variance over x of the K-means of D, less the mean variance within
-an x over K, estimates H squared. It is a mean of M terms, whose spread gives the interval.
+wherever the pair does not interact, and other terms have their own D. The variance over x of the K-means of
+D, less the mean variance within an x over K, estimates H squared. It is a mean of M values, whose spread
+gives the interval.
 """
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from interplay.data.rows import blocks
-from interplay.engines.base import Change, Pair
-from interplay.methods.subject import Subject
+from interplay.engines.base import Change
+from interplay.methods.interactions.terms import Subset, Sum, Term
+from interplay.methods.subject import MaxRows, Subject
 from interplay.models import Output
 
-N_POINTS = 600
+_N_POINTS = 600
 _N_BACKGROUND = 8
 Z = 1.959964  # standard errors in half a 95% interval
 _MOST_ROUNDS = 3
@@ -25,7 +28,7 @@ _GROWTH = 4
 _EXTRA_PREDICTIONS = 2_000_000
 _NEGLIGIBLE = 0.05  # of the prediction's standard deviation
 _RARE = 0.03  # share of the sample that carries an interaction
-_PAIRS_AT_ONCE = 64
+_TERMS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,22 @@ class Estimate:
     upper: np.ndarray
 
     @classmethod
-    def exact(cls, value: np.ndarray) -> Estimate:
+    def exact(cls, residual: np.ndarray, whole: np.ndarray | None, rounding: np.ndarray) -> Estimate:
+        """From variances. A residual within rounding is 0 at any unit of measurement, normalised or not."""
+        value = np.where(residual > rounding**2, residual, 0.0)
+        if whole is not None:
+            with np.errstate(divide="ignore"):
+                np.divide(value, whole, out=value, where=value > 0)
         return cls(value, value, value)
+
+    def roots(self) -> dict[str, np.ndarray]:
+        """H with its error and interval, by the names of the results' fields."""
+        h, lower, upper = (
+            np.sqrt(np.maximum(square, 0.0)) for square in (self.value, self.lower, self.upper)
+        )
+        with np.errstate(invalid="ignore"):
+            error = np.where(upper == lower, 0.0, np.maximum(upper - h, h - lower) / Z)
+        return {"values": h, "std_error": error, "lower": lower, "upper": upper, "squared": self.value}
 
     @classmethod
     def of_mean(cls, terms: np.ndarray, value: np.ndarray | None = None) -> Estimate:
@@ -80,17 +97,14 @@ class Draws:
     def terms(self) -> np.ndarray:
         """Their mean is the variance over the rows of the expected difference."""
         n_points = len(self.mean)
-        return (self.mean - self.mean.mean(axis=0)) ** 2 * n_points / (
-            n_points - 1
-        ) - self.variance / _N_BACKGROUND
+        between = (self.mean - self.mean.mean(axis=0)) ** 2 * n_points / (n_points - 1)
+        return between - self.variance / _N_BACKGROUND
 
     def doubt(self) -> np.ndarray:
         """The range in which H could lie, if it is not told apart from 0 or rests on rare rows; else 0."""
         estimate = Estimate.of_mean(self.terms)
-        second, fourth = (
-            (self.mean**2 + self.variance * (1 - 1 / _N_BACKGROUND)).mean(axis=0),
-            self.fourth.mean(axis=0),
-        )
+        second = (self.mean**2 + self.variance * (1 - 1 / _N_BACKGROUND)).mean(axis=0)
+        fourth = self.fourth.mean(axis=0)
         is_rare = second**2 < _RARE * fourth
         # Three unseen points with differences as large as the rare ones seen.
         unseen = np.divide(3 * fourth, second * len(self.mean), out=np.zeros_like(second), where=is_rare)
@@ -98,71 +112,76 @@ class Draws:
         return (upper - lower) * (is_rare | (lower == 0))
 
 
-class Design:
+class _Design:
     """Points with their own background rows, and predictions with some features taken from the point."""
 
     def __init__(self, subject: Subject, output: Output, n_points: int, rng: np.random.Generator) -> None:
         self._subject, self._output = subject, output
         self._points = np.repeat(subject.rows.draw(n_points, rng), _N_BACKGROUND)[:, None]
         self._background = subject.rows.take(subject.rows.draw(len(self._points), rng), None)
-        self.base = self.predict([()])[0]
-        self.noise = 8 * max(subject.engine.precision, 1e-15) * np.abs(self.base).max(axis=(0, 1))
+        self.base = self._predict([()])[()]
+        self._rounding = 2 * max(subject.engine.precision, 1e-15) * np.abs(self.base).max(axis=(0, 1))
 
-    def predict(self, subsets: Sequence[Sequence[int]]) -> list[np.ndarray]:
+    def _predict(self, subsets: Sequence[Subset]) -> dict[Subset, np.ndarray]:
         """(points, K, targets) for each subset."""
         changes = [Change.borrowing(self._subject.rows, subset, self._points) for subset in subsets]
         found = self._subject.engine.individual(self._background, changes, self._output)
-        return [predictions.reshape(-1, _N_BACKGROUND, predictions.shape[-1]) for predictions in found]
+        return {s: f.reshape(-1, _N_BACKGROUND, f.shape[-1]) for s, f in zip(subsets, found, strict=True)}
 
-    def draws(self, differences: np.ndarray) -> Draws:
+    def draw(self, terms: Sequence[Term]) -> dict[Term, tuple[Draws, Draws]]:
+        uses = Counter(subset for term in terms for subset in set(term.subsets) if subset)
+        shared = {(): self.base, **self._predict([subset for subset, count in uses.items() if count > 1])}
+        found = {}
+        for batch in blocks(len(terms), _TERMS_AT_ONCE):
+            own = dict.fromkeys(
+                subset for term in terms[batch] for subset in term.subsets if subset not in shared
+            )
+            known = shared | self._predict(list(own))
+            found |= {
+                term: (self._draws(term.residual, known), self._draws(term.whole, known))
+                for term in terms[batch]
+            }
+        return found
+
+    def _draws(self, parts: Sum, known: dict[Subset, np.ndarray]) -> Draws:
         """Differences no larger than the model's rounding count as 0."""
-        return Draws.of(np.where(np.abs(differences).max(axis=(0, 1)) > self.noise, differences, 0.0))
+        differences = np.asarray(sum(factor * known[subset] for subset, factor in parts))
+        is_real = np.abs(differences).max(axis=(0, 1)) > self._rounding * sum(
+            abs(factor) for _, factor in parts
+        )
+        return Draws.of(np.where(is_real, differences, 0.0))
 
 
-def sample_pairs(
-    subject: Subject, pairs: list[Pair], output: Output, normalize: bool, n_points: int, adaptive: bool
+def sample_terms(
+    subject: Subject, terms: Sequence[Term], output: Output, normalize: bool, max_rows: MaxRows
 ) -> tuple[Estimate, int]:
-    """The estimates (pairs, targets), and the least number of points behind one."""
-    rng = subject.rng("interactions")
-    design = Design(subject, output, n_points, rng)
-    found = _draw_pairs(design, pairs)
-    negligible, budget = _NEGLIGIBLE * design.base.std(axis=(0, 1)), _EXTRA_PREDICTIONS
-    doubtful, total = pairs, n_points
-    for _ in range(_MOST_ROUNDS if adaptive else 0):
-        doubt = {pair: (found[pair][0].doubt() / np.maximum(negligible, 1e-300)).max() for pair in doubtful}
-        extra = total * (_GROWTH - 1)
-        # Each pair may bring two new features.
-        affordable = max(0, (budget // (extra * _N_BACKGROUND) - 1) // 3)
-        doubtful = sorted((pair for pair in doubtful if doubt[pair] > 1), key=lambda pair: -doubt[pair])[
-            :affordable
-        ]
+    """The estimates (terms, targets), and the rows used as points. Under "auto", doubtful terms get more."""
+    rng, n_points = (
+        subject.rng("interactions"),
+        max_rows if isinstance(max_rows, int | np.integer) else _N_POINTS,
+    )
+    design = _Design(subject, output, n_points, rng)
+    found = design.draw(terms)
+    negligible = np.maximum(_NEGLIGIBLE * design.base.std(axis=(0, 1)), 1e-300)
+    doubtful, total, budget = list(terms), n_points, _EXTRA_PREDICTIONS
+    for _ in range(_MOST_ROUNDS if max_rows == "auto" else 0):
+        doubt = {term: (found[term][0].doubt() / negligible).max() for term in doubtful}
+        extra, doubtful, subsets = total * (_GROWTH - 1), [], set[Subset]()
+        for term in sorted(doubt, key=lambda term: -doubt[term]):
+            if doubt[term] > 1 and len(subsets.union(term.subsets)) * extra * _N_BACKGROUND <= budget:
+                doubtful.append(term)
+                subsets.update(term.subsets)
         if not doubtful:
             break
-        for pair, more in _draw_pairs(Design(subject, output, extra, rng), doubtful).items():
-            found[pair] = (found[pair][0] + more[0], found[pair][1] + more[1])
+        for term, more in _Design(subject, output, extra, rng).draw(doubtful).items():
+            found[term] = (found[term][0] + more[0], found[term][1] + more[1])
         total += extra
-        budget -= extra * _N_BACKGROUND * (1 + len(doubtful) + len({j for pair in doubtful for j in pair}))
-    estimates = [estimate_of(*found[pair], normalize) for pair in pairs]
-    return stack_estimates(estimates), n_points
+        budget -= len(subsets) * extra * _N_BACKGROUND
+    estimates = [vars(_estimate(*found[term], normalize)).values() for term in terms]
+    return Estimate(*map(np.array, zip(*estimates, strict=True))), min(n_points, len(subject.rows))
 
 
-def stack_estimates(estimates: Sequence[Estimate]) -> Estimate:
-    return Estimate(
-        *(np.array([getattr(e, name) for e in estimates]) for name in ("value", "lower", "upper"))
-    )
-
-
-def _draw_pairs(design: Design, pairs: list[Pair]) -> dict[Pair, tuple[Draws, Draws]]:
-    features = sorted({j for pair in pairs for j in pair})
-    single = dict(zip(features, design.predict([(j,) for j in features]), strict=True))
-    return {
-        (j, k): (design.draws(both - single[j] - single[k] + design.base), design.draws(both - design.base))
-        for batch in blocks(len(pairs), _PAIRS_AT_ONCE)
-        for (j, k), both in zip(pairs[batch], design.predict(pairs[batch]), strict=True)
-    }
-
-
-def estimate_of(residual: Draws, joint: Draws, normalize: bool) -> Estimate:
+def _estimate(residual: Draws, joint: Draws, normalize: bool) -> Estimate:
     plain = Estimate.of_mean(residual.terms)
     if not normalize:
         return plain
@@ -182,8 +201,8 @@ def estimate_of(residual: Draws, joint: Draws, normalize: bool) -> Estimate:
 def screen(subject: Subject, features: list[int], output: Output) -> np.ndarray:
     """How much each feature's effect differs between random pairs of rows: 0 if it interacts with nothing."""
     rows, rng = subject.rows, subject.rng("screening")
-    sample = rows.take(rows.draw(N_POINTS, rng), None)
-    partner = np.arange(N_POINTS) ^ 1
+    sample = rows.take(rows.draw(_N_POINTS, rng), None)
+    partner = np.arange(_N_POINTS) ^ 1
     changes = [Change(), *(Change.borrowing(sample, (j,), partner[:, None]) for j in features)]
     base, *swapped = subject.engine.individual(sample, changes, output)
     effects = (predictions[:, 0] - base for predictions in swapped)

@@ -1,0 +1,56 @@
+"""Hand a request for importance to its kind, with the options that the kind takes."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from interplay.errors import listing, unknown
+from interplay.methods.importance.of_curves import curve_importance
+from interplay.methods.importance.of_trees import competing_importance, impurity_importance, own_importance
+from interplay.methods.importance.per_tree import oob_importance
+from interplay.methods.importance.permutation import permutation_importance
+from interplay.methods.shapley.explain import shapley_importance
+from interplay.methods.subject import Subject
+from interplay.results.importance import Importance
+
+_KINDS: dict[str, Callable[..., Importance]] = {
+    "permutation": permutation_importance,
+    "shapley": shapley_importance,
+    "oob": oob_importance,
+    "impurity": impurity_importance,
+    "competing": competing_importance,
+    "pd": curve_importance,
+}
+
+
+def options_of(subject: Subject, kind: str) -> list[str]:
+    parameters = inspect.signature(_method(subject, kind)).parameters.values()
+    return [p.name for p in parameters if p.kind is p.KEYWORD_ONLY and p.name != "name"]
+
+
+def importance(
+    subject: Subject, kind: str, features: Any, groups: Any, shared: dict[str, Any], options: dict[str, Any]
+) -> Importance:
+    """`shared` holds scale, target and max_rows, which kinds that describe the training have no use for."""
+    accepted = options_of(subject, kind)
+    given = {name: value for name, value in options.items() if value is not None}
+    if strangers := [
+        name
+        for name in (*given, *(["target"] if shared["target"] is not None else []))
+        if name not in accepted
+    ]:
+        raise ValueError(
+            f"Importance of kind {kind!r} takes no {listing(strangers)}. Its options are {listing(accepted)}."
+        )
+    given |= {name: value for name, value in shared.items() if name in accepted}
+    return _method(subject, kind)(subject, subject.players(groups, features), **given)
+
+
+def _method(subject: Subject, kind: str) -> Callable[..., Importance]:
+    if kind in _KINDS:
+        return _KINDS[kind]
+    own = subject.model.own_importances()
+    if kind not in own:
+        raise unknown("kind", kind, "a kind of importance of this model", [*_KINDS, *own])
+    return partial(own_importance, name=kind)

@@ -1,0 +1,88 @@
+"""Breiman's (2001) measure: each tree's error on its own out-of-bag rows, with a feature shuffled among them."""
+
+from typing import Any
+
+import numpy as np
+
+from interplay.data.rows import blocks, draw
+from interplay.engines.moments import weighted_sum
+from interplay.errors import check_count
+from interplay.methods.importance.permutation import find_bag
+from interplay.methods.subject import Subject
+from interplay.methods.truth import class_numbers, observed
+from interplay.results.importance import Importance
+
+_BATCH_CELLS = 1 << 22
+
+
+def oob_importance(
+    subject: Subject, players: dict[str, list[int]], *, target: Any, n_repeats: int = 1, scaled: bool = False
+) -> Importance:
+    """For a classifier, `target` counts only the rows that have that class."""
+    check_count("n_repeats", n_repeats)
+    model, rows, bag = subject.model, subject.rows, find_bag(subject, True)
+    if bag is None or not subject.y or bag.source is None:
+        raise ValueError(
+            "kind='oob' needs y, and no step that mixes columns before the trees. Use kind='permutation'."
+        )
+    output = subject.output("response", target, "response")
+    is_per_class = model.is_classifier and target is not None
+    truth = observed(subject.y, model, output.targets)[rows.numbers]
+    classes = class_numbers(subject.y[0], model.targets)[rows.numbers] if model.is_classifier else None
+    inputs = bag.inputs(rows.table.build(np.arange(len(rows))))
+    fed = [np.flatnonzero(np.isin(bag.source, members)) for members in players.values()]
+    seeds = subject.rng("out of bag").spawn(len(bag.mask))
+
+    def errors(tree: int, unseen: np.ndarray, tables: np.ndarray) -> np.ndarray:
+        """(rows, tables, targets or 1)."""
+        raw = bag.member_raw(tree, tables.reshape(-1, inputs.shape[1])).reshape(
+            len(unseen), tables.shape[1], -1
+        )
+        if classes is None:
+            return (output(raw) - truth[unseen, None]) ** 2
+        votes = raw[..., 0] > 0.5 if raw.shape[-1] == 1 else raw.argmax(axis=-1)
+        return (votes != classes[unseen, None])[..., None].astype(np.float64)
+
+    def rises(tree: int) -> np.ndarray:
+        """(players, targets or 1); NaN where the tree has no row to judge by."""
+        unseen = np.flatnonzero(bag.mask[tree, rows.numbers])
+        if not len(unseen):
+            return np.full((len(fed), truth.shape[1] if is_per_class or classes is None else 1), np.nan)
+        own, weights = inputs[unseen], rows.weights_of(unseen)
+        counted = truth[unseen, None] if is_per_class else np.ones((len(unseen), 1, 1))
+        intact, found = errors(tree, unseen, own[:, None]), []
+        donors = [
+            draw(len(unseen), None if rows.weights is None else weights, len(unseen), seeds[tree])
+            for _ in range(n_repeats)
+        ]
+        for batch in blocks(len(fed), max(1, _BATCH_CELLS // own.size)):
+            total = 0.0
+            for shuffled in donors:
+                tables = np.repeat(own[:, None], len(fed[batch]), axis=1)
+                for place, columns in enumerate(fed[batch]):
+                    tables[:, place, columns] = own[np.ix_(shuffled, columns)]
+                total += weighted_sum((errors(tree, unseen, tables) - intact) * counted, weights)
+            found.append(total)
+        with np.errstate(invalid="ignore"):
+            return np.concatenate(found) / (n_repeats * weighted_sum(counted, weights))
+
+    by_tree = np.ma.masked_invalid(
+        list(subject.engine.runner.map(rises, range(len(bag.mask)), "Out-of-bag rows"))
+    )
+    values, error = (
+        by_tree.mean(axis=0).filled(np.nan),
+        np.sqrt(by_tree.var(axis=0) / by_tree.count(axis=0)).filled(np.nan),
+    )
+    label = "fall in accuracy per tree" if model.is_classifier else "rise in MSE per tree"
+    if scaled:
+        values, error, label = (
+            values / np.where(error > 0, error, 1.0),
+            (error > 0) * 1.0,
+            f"{label}, in standard errors",
+        )
+    info = subject.info(output, len(rows), exact=False)
+    info = info.over_all_targets() if model.is_classifier and not is_per_class else info
+    pick = ... if info.has_output_axis else (..., 0)
+    return Importance(
+        tuple(players), values[pick], error[pick], info, "oob", label, "each tree's out-of-bag rows"
+    )

@@ -1,0 +1,99 @@
+"""Draw a feature's values from rows in which the other features would lead one to expect the same.
+
+This is predictive mean matching. The feature is predicted from the others by a ridge regression plus a
+forest, and donors come from the rows with the nearest predictions, so every value drawn is a real one.
+"""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from interplay.data.column import Column
+from interplay.data.profile import Profile
+from interplay.data.rows import Rows
+
+_MOST_LEVELS = 20
+_MOST_DIMENSIONS = 6
+_MOST_FITTED_ROWS = 5000
+_N_TREES = 30
+
+
+class SimilarRows:
+    def __init__(self, rows: Rows, rng: np.random.Generator) -> None:
+        self._rows, self._seed = rows, int(rng.integers(1 << 31))
+        self._encoded = [_encode(rows.table[j], rows.weights) for j in range(rows.table.width)]
+        self._fitted = rows.pick(_MOST_FITTED_ROWS, rng)
+        self._expected: dict[tuple[int, ...], np.ndarray] = {}
+
+    def donors(
+        self, group: list[int], places: np.ndarray, n_repeats: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        """(places, repeats): for some rows, other rows drawn by weight from their neighbours."""
+        from scipy.spatial import KDTree
+
+        n_rows = len(self._rows)
+        if n_rows < 3 or len(group) == len(self._encoded):
+            return np.column_stack([self._rows.draw(len(places), rng) for _ in range(n_repeats)])
+        if tuple(group) not in self._expected:
+            self._expected[tuple(group)] = self._expect(group)
+        expected = self._expected[tuple(group)]
+        expected = expected + rng.normal(0, 1e-9, expected.shape)  # or tied rows would share their donors
+        size = min(n_rows - 1, int(np.clip(n_rows // 100, 5, 30)))
+        near = KDTree(expected).query(expected[places], size + 1, eps=0.5 * (expected.shape[1] > 2))[1][:, 1:]
+        reach = np.cumsum(self._rows.weights_of(near.ravel()).reshape(near.shape), axis=1)
+        marks = rng.random((len(places), n_repeats)) * reach[:, -1:]
+        return np.take_along_axis(near, (marks[:, :, None] >= reach[:, None, :-1]).sum(axis=2), axis=1)
+
+    def _expect(self, group: list[int]) -> np.ndarray:
+        from sklearn.ensemble import ExtraTreesRegressor
+        from sklearn.linear_model import RidgeCV
+
+        targets = np.hstack([self._encoded[j] for j in group])
+        if targets.shape[1] > _MOST_DIMENSIONS:
+            targets = (
+                targets @ np.linalg.svd(targets[self._fitted], full_matrices=False)[2][:_MOST_DIMENSIONS].T
+            )
+        others, fitted = (
+            np.hstack([found for j, found in enumerate(self._encoded) if j not in group]),
+            self._fitted,
+        )
+        ridge = RidgeCV(np.logspace(-2, 4, 7)).fit(others[fitted], targets[fitted])
+        linear = ridge.predict(others).reshape(targets.shape)
+        rest, inputs = (targets - linear)[fitted], np.hstack([others, linear])
+        # The forest's out-of-bag predictions do not know a row's own value, and count as far as they are right.
+        forest: Any = ExtraTreesRegressor(
+            _N_TREES,
+            min_samples_leaf=5,
+            max_features=0.5,
+            bootstrap=True,
+            oob_score=True,
+            random_state=self._seed,
+        )
+        with warnings.catch_warnings(
+            action="ignore", category=UserWarning
+        ):  # of rows that are never out of bag
+            forest.fit(inputs[fitted], rest[:, 0] if rest.shape[1] == 1 else rest)
+        curved = (
+            forest.predict(inputs).reshape(targets.shape)
+            if len(fitted) < len(inputs)
+            else np.empty_like(targets)
+        )
+        curved[fitted] = forest.oob_prediction_.reshape(rest.shape)
+        trust = (curved[fitted] * rest).sum(axis=0) / np.maximum((curved[fitted] ** 2).sum(axis=0), 1e-300)
+        return linear + np.clip(trust, 0, 2) * curved
+
+
+def _encode(column: Column, weights: np.ndarray | None) -> np.ndarray:
+    """Centred columns: flags for levels, or a standardised number with a flag for missing."""
+    if column.has_levels:
+        levels = Profile(column, weights).commonest(_MOST_LEVELS)
+        codes = column.codes_in(levels)
+        parts = [codes == place for place in range(len(levels) - (len(levels) == 2 and codes.min() == 0))]
+    else:
+        values = column.floats()
+        known = np.isfinite(values)
+        values = np.where(known, values - (values[known].mean() if known.any() else 0.0), 0.0)
+        parts = [np.clip(values / (values.std() or 1.0), -6, 6), *[~known] * (not known.all())]
+    encoded = np.column_stack(parts or [np.zeros(len(column))]).astype(np.float64)
+    return encoded - encoded.mean(axis=0)

@@ -1,0 +1,1 @@
+"""Friedman and Popescu's (2008) H statistics."""

@@ -1,0 +1,142 @@
+"""H beyond pairs: of three features, of one with all others, and of the whole model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from interplay.engines.base import Change
+from interplay.engines.moments import Moments, weighted_sum
+from interplay.errors import check_count
+from interplay.methods.interactions import terms
+from interplay.methods.interactions.sampling import Estimate, sample_terms
+from interplay.methods.subject import MaxRows, Subject, wants_every_row
+from interplay.models import Output
+from interplay.results.strengths import Strengths
+
+_MOST_TRIPLES = 10_000
+
+Variances = tuple[np.ndarray, np.ndarray]  # of each term's residual and of its whole, (terms, targets)
+
+
+def total_h(subject: Subject, output: Output, normalize: bool, max_rows: MaxRows) -> Strengths:
+    subject = replace(subject, rows=subject.rows.at_mean_offset())
+    rows, engine, singles = subject.rows, subject.engine, [(j,) for j in range(len(subject.names))]
+
+    def exact() -> Variances:
+        predictions = engine.predict(rows, output)
+        rest = predictions - sum(engine.average_at_rows(rows, singles, output))
+        return _variances(subject, [rest]), _variances(subject, [predictions])
+
+    is_exact = wants_every_row(subject, max_rows, lambda: engine.observes_every_row(rows, singles, output))
+    named = {("all features",): terms.total(len(singles))}
+    return _strengths(subject, "total", named, exact if is_exact else None, output, normalize, max_rows)
+
+
+def overall_h(
+    subject: Subject, features: list[int], output: Output, normalize: bool, max_rows: MaxRows
+) -> Strengths:
+    """One table of ICE curves gives both of a feature's terms: its means down the rows, and along them."""
+    subject = replace(subject, rows=subject.rows.at_mean_offset())
+    rows, engine = subject.rows, subject.engine
+    shares = rows.weights_of() / rows.weights_of().sum()
+    distinct = [engine.distinct(rows.table, j) for j in features]
+    changes = [
+        Change.borrowing(rows, [j], first[None]) for j, (first, _) in zip(features, distinct, strict=True)
+    ]
+
+    def exact() -> Variances:
+        value_shares = [np.bincount(of_row, shares) for _, of_row in distinct]
+        predictions = engine.predict(rows, output)
+        rest, curves = [predictions.copy() for _ in features], [0.0] * len(features)
+
+        def reduce(number: int, block: slice, lines: np.ndarray) -> Any:
+            rest[number][block] -= np.einsum("v,rvk->rk", value_shares[number], lines)
+            return weighted_sum(lines, shares[block])
+
+        for number, part in engine.vary(rows, changes, output, reduce):
+            curves[number] += part
+        residuals = [
+            r - np.asarray(curve)[of_row]
+            for r, curve, (_, of_row) in zip(rest, curves, distinct, strict=True)
+        ]
+        return _variances(subject, residuals), _variances(subject, [predictions])
+
+    is_exact = wants_every_row(subject, max_rows, lambda: len(rows) <= engine.affordable_rows(changes))
+    named = {(subject.names[j],): terms.overall(j, len(subject.names)) for j in features}
+    return _strengths(subject, "overall", named, exact if is_exact else None, output, normalize, max_rows)
+
+
+def three_way_h(
+    subject: Subject, features: Any, top: int, output: Output, normalize: bool, max_rows: MaxRows
+) -> Strengths:
+    rows, triples = subject.rows, _triples(subject, features, top, output, max_rows)
+    named = {tuple(subject.names[j] for j in triple): terms.joint(triple) for triple in triples}
+    subsets = list(dict.fromkeys(subset for term in named.values() for subset in term.subsets if subset))
+
+    def exact() -> Variances:
+        at_rows = dict(zip(subsets, subject.engine.average_at_rows(rows, subsets, output), strict=True))
+
+        def variances(sums: list[terms.Sum]) -> np.ndarray:
+            return _variances(
+                subject, [sum(factor * at_rows[s] for s, factor in parts if s) for parts in sums]
+            )
+
+        return variances([t.residual for t in named.values()]), variances([t.whole for t in named.values()])
+
+    is_exact = wants_every_row(
+        subject, max_rows, lambda: subject.engine.observes_every_row(rows, subsets, output)
+    )
+    return _strengths(subject, "three-way", named, exact if is_exact else None, output, normalize, max_rows)
+
+
+def _triples(
+    subject: Subject, features: Any, top: int, output: Output, max_rows: MaxRows
+) -> list[Sequence[int]]:
+    """The triples listed, or all among some features, or among those with the largest overall H."""
+    if features is not None and not isinstance(features, str) and any(np.ndim(key) for key in features):
+        triples = [subject.features(triple) for triple in features]
+        if any(len(triple) != 3 for triple in triples):
+            raise ValueError(f"Each triple needs three different features, unlike those in {features!r}.")
+        return list(triples)
+    numbers = subject.features(features)
+    if features is None and len(numbers) > check_count("top", top, least=3):
+        strongest = overall_h(subject, numbers, output, False, max_rows).ranking()[:top]
+        numbers = [numbers[place] for place in sorted(strongest)]
+    if len(numbers) < 3:
+        raise ValueError("Three-way H needs at least three features. For two, use interactions().")
+    if (count := len(numbers) * (len(numbers) - 1) * (len(numbers) - 2) // 6) > _MOST_TRIPLES:
+        raise ValueError(
+            f"{len(numbers)} features make {count:,} triples; the limit is {_MOST_TRIPLES:,}. Name fewer."
+        )
+    return list(combinations(numbers, 3))
+
+
+def _variances(subject: Subject, columns: list[Any]) -> np.ndarray:
+    return np.array([Moments.of(values, subject.rows.weights_of()).variance for values in columns])
+
+
+def _strengths(
+    subject: Subject,
+    kind: str,
+    named: dict[Any, terms.Term],
+    exact: Callable[[], Variances] | None,
+    output: Output,
+    normalize: bool,
+    max_rows: MaxRows,
+) -> Strengths:
+    size = len(subject.rows)
+    if exact is None:
+        estimate, size = sample_terms(subject, list(named.values()), output, normalize, max_rows)
+    else:
+        residual, whole = exact()
+        n_parts = len(next(iter(named.values())).residual)
+        rounding = subject.engine.rounding(subject.rows, output) * np.sqrt(n_parts)
+        estimate = Estimate.exact(residual, whole if normalize else None, rounding)
+    info = subject.info(output, size, exact is not None)
+    arrays = {
+        name: values if info.has_output_axis else values[:, 0] for name, values in estimate.roots().items()
+    }
+    return Strengths(kind=kind, terms=tuple(named), normalized=bool(normalize), info=info, **arrays)

@@ -1,0 +1,178 @@
+"""Distil a model into a non-negative weighted sum of its centred partial dependence curves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from interplay.data.grids import Grid, spaced_points
+from interplay.data.profile import Profile
+from interplay.data.rows import Rows
+from interplay.engines.base import Change
+from interplay.methods.averages import average
+from interplay.methods.curves import MOST_LEVELS
+from interplay.methods.grid_plan import commonest_levels
+from interplay.methods.subject import MaxRows, Subject, row_limit
+from interplay.models import Output
+from interplay.results.axis import Axis
+from interplay.results.curves import Curve, Curves
+from interplay.results.surrogate import Surrogate, read_off
+
+_N_FOLDS = 5
+_FINE_KNOTS, _COARSE_KNOTS = 1024, 64
+_MOST_FITTED_ROWS = 20_000
+
+
+def distill(
+    subject: Subject, features: list[int], output: Output, sparse: bool, max_rows: MaxRows
+) -> Surrogate:
+    """Fidelity is cross-validated: a fold's rows take no part in the curves, knots or weights that predict them."""
+    everyone, notes = subject.rows.at_mean_offset(), list[str]()
+    if len(everyone) < 2 * _N_FOLDS:
+        raise ValueError(f"A surrogate needs at least {2 * _N_FOLDS} rows, not {len(everyone)}.")
+    size = max(2 * _N_FOLDS, row_limit(max_rows, len(everyone), _MOST_FITTED_ROWS))
+    rows = everyone.sample(size, subject.rng("rows"))
+    profiles = {j: Profile(rows.table[j], rows.weights) for j in features}
+    for n_knots in (_FINE_KNOTS, _COARSE_KNOTS):
+        notes.clear()
+        grids = {j: Grid.of(profile, _knots(profile, n_knots, notes)) for j, profile in profiles.items()}
+        changes = [Change.lattice({j: grid.slots}) for j, grid in grids.items()]
+        if max_rows is None or subject.engine.averages_every_row(rows, changes, output):
+            break
+
+    fold = subject.rng("folds").permutation(len(rows)) % _N_FOLDS
+    limit = "auto" if max_rows == "auto" else None
+    parts = [
+        average(subject, rows.where(fold == f), changes, output, limit, budget_share=1 / _N_FOLDS)
+        for f in range(_N_FOLDS)
+    ]
+    fold_weights, weights = np.bincount(fold, rows.weights_of()), rows.weights_of()
+    axes, predictions = [Axis.of(grid) for grid in grids.values()], subject.engine.predict(rows, output)
+
+    def fit(kept: np.ndarray) -> tuple[list[Axis], list[np.ndarray], list[np.ndarray], np.ndarray]:
+        """From these folds: the axes, the centred curves, their weights by slot, and the intercept."""
+        training = rows.where(kept[fold])
+        curves = [
+            np.average([part.means[n] for part in parts], 0, fold_weights * kept) for n in range(len(axes))
+        ]
+        own = [
+            _without_strangers(axis, curve, training, j)
+            for axis, curve, j in zip(axes, curves, features, strict=True)
+        ]
+        return [axis for axis, _ in own], *_fit(own, training, features, predictions[kept[fold]], sparse)
+
+    held_out = np.empty_like(predictions)
+    for f in range(_N_FOLDS):
+        own_axes, curves, factors, intercept = fit(np.arange(_N_FOLDS) != f)
+        unseen = rows.table.take(np.flatnonzero(fold == f))
+        terms = (
+            read_off(axis, c * w, unseen[j])
+            for axis, c, w, j in zip(own_axes, curves, factors, features, strict=True)
+        )
+        held_out[fold == f] = intercept + sum(terms)
+    error = np.average((held_out - predictions) ** 2, 0, weights)
+    _, curves, factors, intercept = fit(np.ones(_N_FOLDS, bool))
+    variance, rounding = (
+        np.average((predictions - intercept) ** 2, 0, weights),
+        subject.engine.rounding(rows, output),
+    )
+    fidelity = 1 - np.divide(error, variance, out=np.zeros_like(error), where=variance > rounding**2)
+
+    info = subject.info(output, len(rows), rows is everyone and all(part.exact for part in parts), notes)
+    pick = ... if info.has_output_axis else (..., 0)
+    terms_by_name = {
+        a.name: Curve(a, (c * w)[None], np.zeros_like(c)[None])
+        for a, c, w in zip(axes, curves, factors, strict=True)
+    }
+    return Surrogate(
+        Curves(terms_by_name, info, "surrogate"),
+        {a.name: (w if a.has_levels else w[0])[pick][()] for a, w in zip(axes, factors, strict=True)},
+        intercept[pick][()],
+        fidelity[pick][()],
+        np.sqrt(error)[pick][()],
+        (subject.whole.names, tuple(subject.number_of)),
+    )
+
+
+def _knots(profile: Profile, most: int, notes: list[str]) -> np.ndarray:
+    if profile.column.has_levels:
+        return commonest_levels(profile, MOST_LEVELS, notes)
+    if len(profile.distinct) <= most:
+        return profile.distinct
+    return np.union1d(*(spaced_points(profile, rule, most // 2, (0, 1)) for rule in ("quantile", "uniform")))
+
+
+def _without_strangers(
+    axis: Axis, curve: np.ndarray, training: Rows, feature: int
+) -> tuple[Axis, np.ndarray]:
+    """Without the knots that are values of held-out rows alone, where the fit would be flattered."""
+    column = training.table[feature]
+    seen = (
+        np.isin(axis.grid, column.values[~column.missing])
+        if not axis.has_levels
+        else np.ones(len(axis.grid), bool)
+    )
+    if seen.all() or seen.sum() < 0.7 * len(seen):  # knots that were spaced out owe nothing to single rows
+        return axis, curve
+    return replace(axis, grid=axis.grid[seen]), curve[np.append(seen, [True] * axis.has_missing).astype(bool)]
+
+
+def _fit(
+    curves: list[tuple[Axis, np.ndarray]],
+    rows: Rows,
+    features: list[int],
+    predictions: np.ndarray,
+    sparse: bool,
+) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
+    """A number has one weight, and a category one for each level."""
+    shares = rows.weights_of() / rows.weights_of().sum()
+    intercept, centred, columns = shares @ predictions, [], []
+    for (axis, curve), j in zip(curves, features, strict=True):
+        centred.append(curve - shares @ read_off(axis, curve, rows.table[j], outside=curve.mean(axis=0)))
+        flags = (
+            read_off(axis, np.eye(len(curve)), rows.table[j]) if axis.has_levels else np.ones((len(rows), 1))
+        )
+        columns.append(flags[:, :, None] * read_off(axis, centred[-1], rows.table[j])[:, None])
+    design, starts = np.concatenate(columns, axis=1), np.cumsum([part.shape[1] for part in columns])[:-1]
+    weights = np.column_stack(
+        [_weights(design[..., k], y, shares, sparse) for k, y in enumerate((predictions - intercept).T)]
+    )
+    return (
+        centred,
+        [np.broadcast_to(w, c.shape) for w, c in zip(np.split(weights, starts), centred, strict=True)],
+        intercept,
+    )
+
+
+def _weights(design: np.ndarray, y: np.ndarray, shares: np.ndarray, sparse: bool) -> np.ndarray:
+    from scipy.optimize import nnls
+
+    sizes, spread = np.sqrt(shares @ design**2), np.sqrt(shares @ y**2)
+    used, weights = sizes > 1e-7 * spread, np.zeros(design.shape[1])
+    if spread and sparse and used.any():
+        used[used] = _lasso_support(design[:, used] / sizes[used], y / spread, shares)
+    if spread and used.any():
+        root = np.sqrt(shares)
+        weights[used] = (
+            nnls(design[:, used] / sizes[used] * root[:, None], y * root, maxiter=50 * len(weights))[0]
+            / sizes[used]
+        )
+    return weights
+
+
+def _lasso_support(design: np.ndarray, y: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The columns of the sparsest non-negative lasso within one standard error of the best, by cross-validation."""
+    from sklearn.linear_model import Lasso, LassoCV
+    from sklearn.model_selection import KFold
+
+    options = {"positive": True, "fit_intercept": False, "max_iter": 20_000}
+    search = LassoCV(cv=KFold(min(10, len(y)), shuffle=True, random_state=0), **options).fit(
+        design, y, sample_weight=shares
+    )
+    errors = search.mse_path_.mean(axis=1)
+    margin = search.mse_path_[errors.argmin()].std(ddof=1) / np.sqrt(search.mse_path_.shape[1])
+    return (
+        Lasso(search.alphas_[errors <= errors.min() + margin].max(), **options)
+        .fit(design, y, sample_weight=shares)
+        .coef_
+        > 0
+    )

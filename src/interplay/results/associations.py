@@ -1,0 +1,96 @@
+"""How the features depend on each other in the data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.vivi import STRONG_ASSOCIATION
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Associations(Frozen):
+    """A correlation matrix for mixed column types, in the order of a hierarchical clustering.
+
+    Attributes
+    ----------
+    values : Spearman's rho for two numbers, the correlation ratio of ranks for a number and a category, and
+        Cramér's V for two categories. Only the first has a sign. Dependence that is not monotone is missed.
+    is_categorical : for each feature.
+    linkage : SciPy's average linkage of the distances 1 - |values|, numbering features as in `features`.
+    """
+
+    features: tuple[str, ...]
+    values: np.ndarray
+    is_categorical: np.ndarray
+    linkage: np.ndarray
+    info: Info
+
+    @classmethod
+    def clustered(
+        cls, features: list[str], values: np.ndarray, is_categorical: np.ndarray, info: Info
+    ) -> Associations:
+        from scipy.cluster import hierarchy
+
+        order, linkage = np.zeros(1, int), np.zeros((0, 4))
+        if len(features) > 1:
+            distances = 1 - np.abs(values[np.triu_indices(len(features), 1)])
+            linkage = hierarchy.linkage(distances, "average", optimal_ordering=len(features) <= 300)
+            order = hierarchy.leaves_list(linkage)
+            is_leaf = linkage[:, :2] < len(features)
+            linkage[:, :2][is_leaf] = np.argsort(order)[linkage[:, :2][is_leaf].astype(int)]
+        return cls(
+            tuple(features[j] for j in order),
+            values[np.ix_(order, order)],
+            is_categorical[order],
+            linkage,
+            info,
+        )
+
+    def groups(self, threshold: float = STRONG_ASSOCIATION) -> dict[str, list[str]]:
+        """The clusters of several features whose mean |association| reaches the threshold, to pass as `groups`."""
+        from scipy.cluster.hierarchy import fcluster
+
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"threshold is an association from 0 to 1, not {threshold!r}.")
+        labels = (
+            fcluster(self.linkage.copy(), 1 - threshold, "distance") if len(self.linkage) else np.zeros(1)
+        )
+        clusters = (
+            [self.features[j] for j in np.flatnonzero(labels == label)] for label in dict.fromkeys(labels)
+        )
+        return {" + ".join(members): members for members in clusters if len(members) > 1}
+
+    def _ranked_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        first, second = np.triu_indices(len(self.features), 1)
+        order = np.argsort(-np.abs(self.values[first, second]), kind="stable")
+        return first[order], second[order]
+
+    def to_frame(self) -> Any:
+        """A row for each pair, strongest first."""
+        pairs, names = self._ranked_pairs(), np.array(self.features)
+        return tidy(
+            self.info,
+            {"feature_1": names[pairs[0]], "feature_2": names[pairs[1]]},
+            {"association": self.values[pairs]},
+        )
+
+    def plot(self, **options: Any) -> Axes | Figure:
+        """See `interplay.plots.associations.plot_associations` for the options."""
+        from interplay.plots.associations import plot_associations
+
+        return plot_associations(self, **options)
+
+    def __repr__(self) -> str:
+        rows = [
+            (self.features[j], self.features[k], self.values[j, k])
+            for j, k in zip(*self._ranked_pairs(), strict=True)
+        ]
+        return describe("Associations", self.info, ("first", "second", "association"), rows)
