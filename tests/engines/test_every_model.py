@@ -110,3 +110,30 @@ def test_shapley_values(name):
             assert_close(
                 ex.shapley(rows, scale=scale, groups=groups[:1]).values, grouped, case.tolerance, size
             )
+
+
+def test_higher_order_h(name):
+    for case, X, weights, scale, f, size, explainers in setups(name):
+        names = twins.names_of(X)
+
+        def spread(*terms, f=f, X=X, weights=weights):
+            """Of a signed sum of centred PD functions."""
+            total = sum(sign * twins.centred_term(f, X, subset, weights) for sign, subset in terms)
+            return np.sqrt(np.average(total**2, 0, weights))
+
+        a, b, c = triple = [names[0], names[2], names[3]]
+        three_way = spread(
+            (1, triple), (-1, [a, b]), (-1, [a, c]), (-1, [b, c]), (1, [a]), (1, [b]), (1, [c])
+        )
+        overall = [
+            spread((1, names), (-1, [n]), (-1, [other for other in names if other != n])) for n in (a, b)
+        ]
+        total = spread((1, names), *((-1, [n]) for n in names))
+        for ex in explainers:
+            assert_close(
+                ex.three_way_interactions(triple, scale=scale).values, [three_way], case.tolerance, size
+            )
+            assert_close(ex.overall_interactions([a, b], scale=scale).values, overall, case.tolerance, size)
+            assert_close(
+                ex.total_interaction(normalize=False, scale=scale).values, [total], case.tolerance, size
+            )

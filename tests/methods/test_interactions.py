@@ -1,3 +1,6 @@
+from functools import partial
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,3 +114,30 @@ def test_vivi_holds_both_halves_and_nan_for_a_column_outside_the_model():
     assert np.isnan(found.values[:, 1]).all()
     assert_close(found.importance[[2, 0]], ex.importance().values)
     assert ex.vivi().features == ("a", "b:c")
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+def test_sampled_higher_order_h_agrees_within_its_error(normalize):
+    X = np.random.default_rng(0).normal(size=(400, 5))
+    ex = Explainer(lambda X: np.tanh(X[:, :3]).prod(axis=1) * 4 + X[:, 0] * X[:, 3] + X[:, 4], X)
+    for ask in (
+        ex.total_interaction,
+        ex.overall_interactions,
+        partial(ex.three_way_interactions, [[0, 1, 2], [0, 3, 4]]),
+    ):
+        exact, sampled = (ask(normalize=normalize, max_rows=max_rows) for max_rows in (None, 399))
+        assert (exact.info.exact, sampled.info.exact) == (True, False)
+        assert (np.abs(sampled.values - exact.values) <= 3 * sampled.std_error).all()
+        assert sampled.std_error.max() < 0.25
+    assert sampled["x0", "x3", "x4"] == exact["x0", "x3", "x4"] == 0
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_the_top_triple_and_the_share_do_not_depend_on_units(unit):
+    X = np.array(list(product([-1.0, 1.0], repeat=6)))
+    ex = Explainer(lambda X: unit * (X[:, 1] * X[:, 3] * X[:, 5] + X.sum(axis=1) / np.sqrt(2)), X)
+    found = ex.three_way_interactions(top=3, normalize=True)
+    assert found.terms == (("x1", "x3", "x5"),)
+    assert found.squared == pytest.approx([1 / 2.5])
+    assert ex.total_interaction().share == pytest.approx(1 / 4)
+    assert not ex.interactions(normalize=True).values.any()

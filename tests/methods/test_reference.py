@@ -1,10 +1,12 @@
-"""Agreement with the R packages vivid, hstats, pdp, ALEPlot and distillML."""
+"""Agreement with the R packages vivid, hstats, pdp, ALEPlot, distillML and rpart."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from interplay import Explainer, exemplar
-from tests.closed_form import CLASSIFIERS, MODELS, load
+from tests.closed_form import CLASSIFIERS, FOLDER, MODELS, load
 from tests.twins import assert_close
 
 each_model = pytest.mark.parametrize("name", MODELS)
@@ -170,3 +172,69 @@ def test_classifiers_equal_vivid_and_pdp(name):
         halved = 2 if len(figures["classes"]) == 2 else 1
         logit = ex.partial_dependence(feature, grid=grid, target=label, scale="link")[feature].values
         assert_close(logit / halved, case["pdp_centred_logit"]["yhat"])
+
+
+@each_model
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("normalize", [False, True])
+def test_higher_order_h_equals_hstats(name, weighted, normalize):
+    figures, X = load("hstats", name)
+    ex = Explainer(MODELS[name], X, sample_weight=1 + np.arange(len(X)) % 3 if weighted else None)
+    figures = figures["weighted"]["values"] if weighted else figures["exact"]
+    key = "normalised_squared" if normalize else "unnormalised_squared"
+    assert_close(ex.total_interaction(normalize=normalize).squared, [figures["h2"][key]["all"]])
+    overall = ex.overall_interactions(normalize=normalize)
+    assert_close(overall.squared, [figures["h2_overall"][key][feature] for feature in X])
+    expected = figures["h2_threeway"][key]
+    triples = ex.three_way_interactions(list(X), normalize=normalize)
+    assert_close(
+        [triples[tuple(term.split(":"))] ** 2 for term in expected], list(expected.values()), scale=1
+    )
+    assert overall.info.exact
+
+
+@each_model
+def test_curve_variance_and_surrogate_equal_distillml(name):
+    figures, X = load("distillml", name)
+    X = X.astype({feature: float for feature in X if X[feature].dtype.kind == "i"})
+    ex = Explainer(MODELS[name], X)
+    found = ex.importance(
+        "pd", grid={feature: case["grid"] for feature, case in figures["per_feature"].items()}
+    )
+    assert_close(found.values, [figures["pdp_rank"]["Variance"][feature] for feature in X])
+    surrogate, expected = ex.distill(), figures["distill"]
+    assert surrogate.intercept == pytest.approx(expected["intercept"])
+    assert_close(np.hstack(list(surrogate.weights.values())), list(expected["weights"].values()), 1e-6)
+    # distillML calls the model again for new rows. We interpolate, so compare within the data's range.
+    rows, numbers = pd.DataFrame(expected["new_rows"]), X.select_dtypes("number")
+    inside = ((rows[numbers.columns] >= numbers.min()) & (rows[numbers.columns] <= numbers.max())).all(axis=1)
+    assert inside.sum() >= 4
+    assert_close(
+        surrogate.predict(rows[inside]), np.array(expected["predictions_without_snapping"])[inside], 2e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "library"), [("anova", DecisionTreeRegressor), ("class", DecisionTreeClassifier)]
+)
+def test_competing_splits_equal_rpart(name, library):
+    figures, X = load("rpart", name)
+    y, splits = pd.read_csv(FOLDER / figures["data"])["y"], pd.DataFrame(figures["splits"])
+    model = library(min_samples_split=20, min_samples_leaf=7, random_state=0).fit(X, y)
+    # rpart prunes by its own rule, so cut the tree back to its splits.
+    tree, primary = model.tree_, splits[splits.role == "primary"]
+    for node in range(tree.node_count):
+        if not np.isclose(
+            primary.threshold[primary.feature == X.columns[tree.feature[node]]], tree.threshold[node]
+        ).any():
+            tree.children_left[node] = tree.children_right[node] = -1
+    assert sorted(np.unique(model.apply(X), return_counts=True)[1]) == figures["rows_in_leaves"]
+
+    splits["gain"] = splits.improve * (splits.risk if name == "anova" else 1)
+    for ex in (Explainer(model, X, y, engine=engine) for engine in ("tree", "predict")):
+        for found, counted in [
+            (ex.importance("competing"), splits),
+            (ex.importance("competing", n_competitors=0), splits[splits.role == "primary"]),
+            (ex.importance("impurity"), splits[splits.role == "primary"]),
+        ]:
+            assert_close(found.values, counted.groupby("feature").gain.sum().reindex(X.columns, fill_value=0))

@@ -63,7 +63,9 @@ def bind(
     check_response(response, model)
 
     whole = whole.declare_categorical(model.categorical)
-    given = Rows(whole.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets))
+    given = Rows(
+        whole.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets)[:, 0]
+    )
     rows = given.weighty()
     seed = int(np.random.default_rng(rng).integers(1 << 63))
     chosen = choose_engine(engine, model, rows, runner)

@@ -131,7 +131,7 @@ class Subject:
             if is_name
             else as_column(given, "offset", len(table))
         )
-        return self.model.raw_offset(as_offsets(column))
+        return self.model.raw_offset(as_offsets(column))[:, 0]
 
     def background(self, other: Any) -> tuple[Rows, Table]:
         if other is None:

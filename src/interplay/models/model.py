@@ -31,6 +31,7 @@ class Model(ABC):
     head : the way from `raw` to the response and the link.
     adds_up_on_link : whether the link, rather than the response, is the model's own scale.
     precision : machine epsilon of the model's arithmetic.
+    least_leaf_rows : the fewest rows that a split of a single tree could leave on one side.
     tree_kind : how its trees are combined, or None if it is no tree model. A booster in forest mode counts
         as boosted, because its gains are a booster's.
     absent_entry : the value that the model takes for an entry left out of a sparse matrix.
@@ -42,6 +43,7 @@ class Model(ABC):
     categorical: frozenset[str] = frozenset()
     adds_up_on_link = False
     tree_kind: TreeKind | None = None
+    least_leaf_rows = 1
     absent_entry = 0.0
     precision = float(np.finfo(np.float64).eps)
 

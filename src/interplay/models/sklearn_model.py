@@ -54,6 +54,11 @@ class SklearnTreeModel(Model):
             self.categorical = frozenset(self.columns[index] for index in np.flatnonzero(is_categorical))
         self.adds_up_on_link = _is_booster(estimator)
         self.tree_kind = "boosted" if _is_booster(estimator) else "tree" if is_tree(estimator) else "forest"
+        if self.tree_kind == "tree":
+            least = estimator.min_samples_leaf
+            self.least_leaf_rows = (
+                least if least >= 1 else int(np.ceil(least * estimator.tree_.n_node_samples[0]))
+            )
         self._set_head(_head(estimator), getattr(estimator, "classes_", None))
 
     @cached_property

@@ -48,13 +48,7 @@ class Rules(Frozen):
         means = np.array([np.nanmean(values, axis=0) for values in cells])
         left = sum(np.nansum((values - mean) ** 2) for values, mean in zip(cells, means, strict=True))
         total = np.nansum((surface.means - np.nanmean(surface.means, axis=(0, 1))) ** 2)
-        conditions = tuple(
-            " and ".join(
-                _describe(axis, kept) for axis, kept in zip(surface.axes, leaf, strict=True) if not kept.all()
-            )
-            or "everywhere"
-            for leaf in leaves
-        )
+        conditions = tuple(_describe(surface.axes, leaf) for leaf in leaves)
         first, second = (np.array(masks) for masks in zip(*leaves, strict=True))
         values = means if surfaces.info.has_output_axis else means[:, 0]
         return cls(
@@ -119,6 +113,15 @@ def _positions(axis: Axis) -> np.ndarray:
     return np.append(places, [np.nan] * axis.has_missing)
 
 
-def _describe(axis: Axis, kept: np.ndarray) -> str:
-    size = len(axis.grid)
-    return condition_text(axis.name, axis.has_levels, axis.grid, kept[:size], bool(kept[size:].any()))
+def _describe(axes: tuple[Axis, Axis], leaf: list[np.ndarray]) -> str:
+    parts = [
+        condition_text(
+            axis.name, axis.has_levels, axis.grid, kept[: len(axis.grid)], bool(kept[len(axis.grid) :].any())
+        )
+        for axis, kept in zip(axes, leaf, strict=True)
+        if not kept.all()
+    ]
+    return (
+        " and ".join(f"({part})" if " or " in part and len(parts) > 1 else part for part in parts)
+        or "everywhere"
+    )
