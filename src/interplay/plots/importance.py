@@ -9,21 +9,32 @@ from matplotlib.figure import Figure
 
 from interplay.errors import check_choice
 from interplay.plots import captions, text
-from interplay.plots.colouring import group_colours, group_keys
+from interplay.plots.colouring import as_dots, group_colours, group_keys, line_key
 from interplay.plots.lines import Z_95
 from interplay.plots.panels import Panel, open_each
 from interplay.plots.ruler import Ruler
 from interplay.plots.sheet import Sheet
-from interplay.plots.style import FAINT, IMPORTANCE, INK, MUTED, drawn
+from interplay.plots.style import DATA, FAINT, IMPORTANCE, INK, MUTED, drawn
 from interplay.results.importance import Importance
+from interplay.results.selection import Selection
 
 _MOST_COLUMNS = 4
+_USUAL_TOP = 20
+_LONGEST_NAME = 34
+_LONGEST_TRIPLE = 72
+# H statistics are drawn as importance is, but are named for what they are.
+_INTERACTIONS = {
+    "total": "Interaction among all the features,",
+    "overall": "Interaction of each feature with all the others,",
+    "three-way": "Interaction of three features beyond that of their pairs,",
+}
+_MARK = IMPORTANCE(0.72)
 
 
 def plot_importance(
     results: Importance | Sequence[Importance] | Mapping[str, Importance],
     *,
-    top: int | None = 20,
+    top: int | None = _USUAL_TOP,
     style: Literal["dots", "bars"] = "dots",
     caption: bool = True,
     ax: Any = None,
@@ -44,10 +55,48 @@ def plot_importance(
     -------
     The Axes of a single result, or the Figure of several.
     """
+    return _plot(*_titled(results), top, style, caption, ax)
+
+
+def plot_selection(
+    selection: Selection,
+    *,
+    top: int | None = None,
+    style: Literal["dots", "bars"] = "dots",
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw the importance that was tested, in colour for the selected features and in grey for the rest.
+
+    `top` is by default 20, or as many as it takes to reach the last selected feature. The other options are
+    those of `plot_importance`.
+    """
+    ranked = selection.importance.top(len(selection.features))
+    if top is None:
+        top = max([_USUAL_TOP, *(ranked.index(name) + 1 for name in selection.selected)])
+    title = (
+        f"{len(selection.selected)} of {len(ranked)} selected at a false discovery rate of {selection.fdr:g}"
+    )
+    return _plot([title], [selection.importance], top, style, caption, ax, selection.selected)
+
+
+def _plot(
+    titles: Sequence[str],
+    listed: Sequence[Importance],
+    top: int | None,
+    style: str,
+    caption: bool,
+    ax: Any,
+    selected: Sequence[str] | None = None,
+) -> Axes | Figure:
     check_choice("style", style, ("dots", "bars"))
-    titles, listed = _titled(results)
     ranked = list(dict.fromkeys(result.features[j] for result in listed for j in result.ranking()))
-    names, cut = captions.strongest(ranked, len(ranked) if top is None else top, "most important features")
+    what, longest = "most important features", _LONGEST_NAME
+    if listed[0].kind == "three-way":
+        what, longest = "strongest triples", _LONGEST_TRIPLE
+    elif listed[0].kind in _INTERACTIONS:
+        what = "most interacting features"
+    names, cut = captions.strongest(ranked, len(ranked) if top is None else top, what)
     tables = [_table(result, names[::-1]) for result in listed]
     targets = list(dict.fromkeys(t for one in listed if one.info.has_output_axis for t in one.info.labels))
     colour_of = dict(zip(targets, group_colours(len(targets)), strict=True))
@@ -61,18 +110,33 @@ def plot_importance(
     panels = []
     for place, (title, result) in enumerate(zip(titles, listed, strict=True)):
         cell, x = divmod(place, _MOST_COLUMNS), Ruler.of_values(result.label, extents[result.label])
-        panels.append(Panel(cell, x, rows, y_side=None if cell[1] else "left", title=title, longest_level=34))
+        panels.append(
+            Panel(cell, x, rows, y_side=None if cell[1] else "left", title=title, longest_level=longest)
+        )
 
     words = captions.join(
-        *_sources(titles, listed), cut, "Error bars: 95% intervals." * any(reach.any() for _, reach in tables)
+        *_sources(titles, listed),
+        cut,
+        "Error bars: 95% intervals." * any(reach.any() for _, reach in tables),
+        "Selection allows for the number of tests (Benjamini-Yekutieli); the error bars do not."
+        * (selected is not None),
     )
-    sheet = Sheet([], [], group_keys("", targets, group_colours(len(targets))), words if caption else "")
+    keys = group_keys("", targets, group_colours(len(targets)))
+    if selected is not None:
+        keys = [line_key("selected", _MARK), line_key("not selected", DATA)]
+    sheet = Sheet([], [], as_dots(keys) if style == "dots" else keys, words if caption else "")
     height = max(len(names) * max(0.23, 0.09 * len(targets)), 0.8)
     axes = open_each(panels, sheet, (3.8 if len(panels) == 1 else 2.6, height), ax)
-    for one, result, table in zip(axes, listed, tables, strict=True):
+    for one, result, (values, reach) in zip(axes, listed, tables, strict=True):
         several = result.info.has_output_axis
-        colours = [colour_of[label] for label in result.info.labels] if several else [IMPORTANCE(0.72)]
-        _draw_marks(one, *table, _null(result), colours, style)
+        colours = [colour_of[label] for label in result.info.labels] if several else [_MARK]
+        one.hlines(range(len(names)), *one.get_xlim(), colors=FAINT, linewidth=0.7, zorder=0.5)
+        one.axvline(_null(result), color=MUTED, linewidth=0.8, zorder=1.5, gid="reference")
+        if selected is not None:
+            is_selected = np.array([[name in selected] for name in names[::-1]])
+            _draw_marks(one, np.where(is_selected, np.nan, values), reach, _null(result), [DATA], style)
+            values = np.where(is_selected, values, np.nan)
+        _draw_marks(one, values, reach, _null(result), colours, style)
     return drawn(axes)
 
 
@@ -112,7 +176,9 @@ def _sources(titles: Sequence[str], results: Sequence[Importance]) -> list[str]:
     sources = [f"for {captions.output_label(result.info)}, on {result.rows}." for result in results]
     if len(set(sources)) == 1:
         kinds = {result.kind for result in results}
-        return [f"Importance {f'({results[0].kind}) ' * (len(kinds) == 1)}{sources[0]}"]
+        kind = results[0].kind
+        name = _INTERACTIONS.get(kind, f"Importance ({kind})") if len(kinds) == 1 else "Importance"
+        return [f"{name} {sources[0]}"]
     return [
         f"{title or f'Panel {place}'}: {source}"
         for place, (title, source) in enumerate(zip(titles, sources, strict=True), 1)
@@ -123,8 +189,6 @@ def _draw_marks(
     ax: Axes, values: np.ndarray, reach: np.ndarray, null: float, colours: Sequence[Any], style: str
 ) -> None:
     rows, step = np.arange(len(values)), (0.72 if style == "bars" else 0.55) / len(colours)
-    ax.hlines(rows, *ax.get_xlim(), colors=FAINT, linewidth=0.7, zorder=0.5)
-    ax.axvline(null, color=MUTED, linewidth=0.8, zorder=1.5, gid="reference")
     for target, colour in enumerate(colours):
         known = np.isfinite(values[:, target])
         x, half = values[known, target], reach[known, target]

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
 
 from interplay.plots import captions, style
 from interplay.plots.colour_scale import ColourScale, Limits, span_of
@@ -17,7 +18,7 @@ from interplay.results.surfaces import Surface
 
 _OUTSIDE = "#e2e2e2"
 _HATCH = "/////"
-_MOST_VECTOR_TILES = 2500
+MOST_VECTOR_TILES = 2500
 
 
 def fit_scale(
@@ -53,10 +54,10 @@ def tile_keys(surfaces: Sequence[Surface]) -> list[Key]:
 def draw_tiles(ax: Axes, surface: Surface, target: int, x: Ruler, y: Ruler, scale: ColourScale) -> None:
     """The first feature runs along x. Each tile surrounds its grid point."""
     colormap = scale.colormap.with_extremes(bad=_OUTSIDE)
-    for columns, x_edges in _blocks(x, surface.axes[0]):
-        for rows, y_edges in _blocks(y, surface.axes[1]):
+    for columns, x_edges in tile_blocks(x, surface.axes[0]):
+        for rows, y_edges in tile_blocks(y, surface.axes[1]):
             values = surface.means[..., target][np.ix_(columns, rows)].T
-            dense = values.size > _MOST_VECTOR_TILES
+            dense = values.size > MOST_VECTOR_TILES
             ax.pcolormesh(
                 x_edges, y_edges, values, cmap=colormap, norm=scale.norm, rasterized=dense, gid="tiles"
             )
@@ -64,7 +65,23 @@ def draw_tiles(ax: Axes, surface: Surface, target: int, x: Ruler, y: Ruler, scal
         _mark_empty(ax, surface.empty, x.place(surface.grid[0]), y.place(surface.grid[1]))
 
 
-def _blocks(ruler: Ruler, axis: Axis) -> list[tuple[np.ndarray, np.ndarray]]:
+def box_corners(x: ArrayLike, y: ArrayLike) -> np.ndarray:
+    """The four corners of the rectangle between two x and two y."""
+    return np.column_stack([np.asarray(x)[[0, 1, 1, 0]], np.asarray(y)[[0, 0, 1, 1]]])
+
+
+def value_texts(values: np.ndarray) -> np.ndarray:
+    """Numbers to print on tiles, with the decimals that give their range at least two digits."""
+    largest = float(np.abs(values).max())
+    spread = float(np.ptp(values))
+    spread = spread if spread > 1e-9 * largest else largest or 1.0
+    decimals = max(0, 1 - int(np.floor(np.log10(spread / 2))))
+    form = f"z,.{decimals}f" if decimals <= 6 and largest < 1e9 else ".4g"
+    texts = [format(value, form).replace("-", "\N{MINUS SIGN}") for value in values.flat]
+    return np.array(texts, object).reshape(values.shape)
+
+
+def tile_blocks(ruler: Ruler, axis: Axis) -> list[tuple[np.ndarray, np.ndarray]]:
     """The slots and tile edges of the known values, then of the missing slot."""
     slots, positions = ruler.place_grid(axis)
     inner = positions[:-1] if axis.is_stepped else (positions[:-1] + positions[1:]) / 2
