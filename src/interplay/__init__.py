@@ -6,8 +6,11 @@ from interplay.methods.exemplar import exemplar
 from interplay.models import UnreadableModel
 from interplay.results.associations import Associations
 from interplay.results.base import Info
+from interplay.results.calibration import Calibration
 from interplay.results.compared import Compared, ComparedShapley, Differences
+from interplay.results.contrasts import Contrasts
 from interplay.results.curves import Curve, Curves
+from interplay.results.diagnostics import Diagnostics
 from interplay.results.importance import Importance
 from interplay.results.interactions import Interactions
 from interplay.results.rules import Rules
@@ -24,11 +27,14 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Associations",
+    "Calibration",
     "Compared",
     "ComparedShapley",
     "Comparison",
+    "Contrasts",
     "Curve",
     "Curves",
+    "Diagnostics",
     "Differences",
     "Explainer",
     "Importance",

@@ -1,18 +1,23 @@
 """Ask several models the same question, on one scale and one grid."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from interplay.errors import listing, unknown
 from interplay.explainer import Explainer
-from interplay.methods import ale, curves, surfaces
+from interplay.methods import ale, contrasts, curves, surfaces
+from interplay.methods.gathering import gather
 from interplay.methods.grid_plan import plan_grids
 from interplay.methods.shapley.explain import Request, affordable_rows
+from interplay.methods.subject import MaxRows
 from interplay.results.compared import Compared, ComparedShapley
+from interplay.results.contrasts import Contrasts
 from interplay.results.curves import Curves
 from interplay.results.importance import Importance
 from interplay.results.interactions import Interactions
@@ -201,7 +206,53 @@ class Comparison:
                 ]
         return ComparedShapley({name: ex.shapley(X, **options) for name, ex in self.explainers.items()})
 
+    def contrasts(
+        self,
+        features: Any = None,
+        *,
+        scale: str | None = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Contrasts:
+        """The features whose partial dependence has another shape than in the first model, with intervals."""
+        spacing = (contrasts.RESOLUTION, (0.01, 0.99), contrasts.MOST_LEVELS)
+        options_of = self._on_one_grid(features, {"scale": scale, "target": target}, spacing[0], spacing[2])
+        asked, sides = self._own_features(features), {}
+        for name, explainer in self.explainers.items():
+            subject, options = explainer._subject, options_of(explainer)
+            plan = plan_grids(
+                subject, subject.features(asked[name]) if name in asked else [], options["grid"], *spacing
+            )
+            sides[name] = contrasts.Side(
+                subject, plan, subject.output(options["scale"], options["target"], "response")
+            )
+        return contrasts.between_models(sides, self._on_other_rows() is None, max_rows)
+
+    def report(
+        self,
+        path: str | PathLike[str],
+        *,
+        title: str | None = None,
+        by: Any = None,
+        monotone: Mapping[Any, str | int] | None = None,
+        target: Any = None,
+        notes: str | Sequence[str] = (),
+        max_features: int | None = None,
+    ) -> Path:
+        """The first model's report, with every model's diagnostics and where the others depart from it."""
+        from interplay.report import write_report
+
+        first = next(iter(self.explainers.values()))
+        return write_report(
+            path, lambda: gather(first, self, by, monotone, target, max_features), title, notes
+        )
+
     def _check_same_rows(self) -> None:
+        if (name := self._on_other_rows()) is not None:
+            raise ValueError(f"{name!r} has other rows than the first model. Pass the rows to explain as X.")
+
+    def _on_other_rows(self) -> str | None:
+        """A model whose rows are not those of the first."""
         first = self._first.whole
         for name, explainer in self.explainers.items():
             other = explainer._subject.whole
@@ -212,6 +263,5 @@ class Comparison:
             if len(other) != len(first) or (
                 shared and not any(np.array_equal(a.codes, b.codes) for a, b in shared)
             ):
-                raise ValueError(
-                    f"{name!r} has other rows than the first model. Pass the rows to explain as X."
-                )
+                return name
+        return None

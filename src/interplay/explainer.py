@@ -1,14 +1,21 @@
 """The front door: binds a model to data and hands each question to its method."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
-from interplay.data.intake import column_names
+import numpy as np
+
+from interplay.data.intake import column_name, column_names
 from interplay.engines.runner import Runner
 from interplay.errors import check_choice
-from interplay.methods import ale, curves, displays, surfaces
+from interplay.methods import ale, contrasts, curves, displays, surfaces
 from interplay.methods.associations import feature_associations
 from interplay.methods.binding import bind, on_other_rows
+from interplay.methods.calibration import calibration
+from interplay.methods.diagnostics.diagnose import diagnose
+from interplay.methods.gathering import gather
 from interplay.methods.grid_plan import plan_grids
 from interplay.methods.importance import kinds
 from interplay.methods.importance.selection import select_features
@@ -20,7 +27,10 @@ from interplay.methods.subject import MaxRows
 from interplay.methods.surrogate import distill
 from interplay.methods.vivi import combine
 from interplay.results.associations import Associations
+from interplay.results.calibration import Calibration
+from interplay.results.contrasts import Contrasts
 from interplay.results.curves import Curves
+from interplay.results.diagnostics import Diagnostics
 from interplay.results.importance import Importance
 from interplay.results.interactions import Interactions
 from interplay.results.selection import Selection
@@ -107,6 +117,7 @@ class Explainer:
             runner=Runner(n_jobs, progress),
             rng=rng,
         )
+        self._seed_text = str(rng) if isinstance(rng, int | np.integer) else f"{self._subject.seed} (drawn)"
 
     @property
     def engine(self) -> str:
@@ -546,4 +557,82 @@ class Explainer:
         subject = self._subject
         return distill(
             subject, subject.features(features), subject.output(scale, target, "response"), sparse, max_rows
+        )
+
+    def diagnose(
+        self,
+        features: Any = None,
+        *,
+        monotone: Mapping[Any, str | int] | None = None,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Diagnostics:
+        """Where not to trust the curves: extrapolation, PD against ALE, cliffs, thin levels, monotonicity.
+
+        `monotone` gives features a direction to check: "increasing" or 1, "decreasing" or -1.
+        """
+        output = self._subject.output(scale, target, "response")
+        return diagnose(self._subject, features, monotone, output, max_rows)
+
+    def calibration(self, features: Any = None, *, n_bins: int = 10, target: Any = None) -> Calibration:
+        """The mean of y against the mean prediction, in each level or quantile bin of a feature and in missing.
+
+        Unlike partial dependence, it changes no row. On the rows that a model was fitted to, it flatters.
+        """
+        subject = self._subject
+        return calibration(
+            subject, subject.features(features), subject.output(None, target, "response"), n_bins
+        )
+
+    def contrasts(
+        self,
+        features: Any = None,
+        *,
+        by: Any,
+        by_bins: int | None = None,
+        scale: Scale = None,
+        target: Any = None,
+        max_rows: MaxRows = "auto",
+    ) -> Contrasts:
+        """The features whose partial dependence has another shape in a segment than elsewhere, with intervals.
+
+        `by` is as in `partial_dependence`. By default its own column is not among the features.
+        """
+        subject = self._subject
+        if features is None and np.ndim(by) == 0:
+            own = column_name(by, subject.whole.names, "by")
+            features = [name for name in self.features if name != own] or None
+        spacing = (contrasts.RESOLUTION, (0.01, 0.99), contrasts.MOST_LEVELS)
+        plan = plan_grids(subject, subject.features(features), None, *spacing)
+        side = contrasts.Side(subject, plan, subject.output(scale, target, "response"))
+        return contrasts.between_segments(side, by, by_bins, max_rows)
+
+    def report(
+        self,
+        path: str | PathLike[str],
+        *,
+        title: str | None = None,
+        by: Any = None,
+        monotone: Mapping[Any, str | int] | None = None,
+        target: Any = None,
+        notes: str | Sequence[str] = (),
+        max_features: int | None = None,
+    ) -> Path:
+        """Write one offline HTML file that says what the model has learned and where not to trust it.
+
+        If this fails or is interrupted, a file that was at `path` stays as it was.
+
+        Parameters
+        ----------
+        by : a column of X, or a label for each row, to compare segments.
+        monotone : directions to check, as in `diagnose`.
+        notes : sentences to show at the top, such as how the model was fitted.
+        max_features : how many of the most important features get a panel; by default 15, or fewer for
+            several targets. The tables hold them all.
+        """
+        from interplay.report import write_report
+
+        return write_report(
+            path, lambda: gather(self, None, by, monotone, target, max_features), title, notes
         )

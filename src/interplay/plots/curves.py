@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from interplay.errors import check_count, unknown
+from interplay.errors import check_count
 from interplay.plots import captions, style, text
 from interplay.plots.colour_scale import Limits
 from interplay.plots.colouring import Colouring
@@ -20,6 +20,7 @@ from interplay.plots.ice_colouring import colour_rows, colour_rule
 from interplay.plots.lines import draw_backdrop
 from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.ruler import MOST_LEVELS, Ruler
+from interplay.plots.series_panels import choose
 from interplay.plots.sheet import Sheet
 from interplay.results.axis import as_text
 from interplay.results.curves import Curve, Curves
@@ -70,7 +71,7 @@ def plot_curves(
     The Axes of a single panel, or the Figure of several.
     """
     info, layers, bandwidth = curves.info, Layers.of(curves, label, overlay), _bandwidth(smooth)
-    names, cut = _chosen(curves, features, top)
+    names, cut = choose(curves.ranked(), features, top, info, "strongest features")
     rulers = [Ruler.of_axes(layers.axes(name), check_count("max_levels", max_levels)) for name in names]
     colouring = colour_rows(curves, color, palette) if ice else None
     by_cluster = ice and colour_rule(curves, color) == "cluster"
@@ -121,19 +122,6 @@ def plot_curves(
         if distribution:
             draw_distribution(one, content.ruler, content.curve.axis)
     return style.drawn(axes)
-
-
-def _chosen(curves: Curves, features: Any, top: int | None) -> tuple[list[str], str]:
-    if features is None:
-        usual = 6 if curves.info.has_output_axis else 12
-        return captions.strongest(curves.ranked(), usual if top is None else top, "strongest features")
-    names = [features] if np.ndim(features) == 0 else list(features)
-    for name in names:
-        if name not in curves:
-            raise unknown("features", name, "among these curves", curves.features)
-    if not names:
-        raise ValueError("features is empty. Name at least one, or leave it out to draw the strongest.")
-    return captions.strongest(names, len(names) if top is None else top, "first features")
 
 
 def _bandwidth(smooth: Any) -> float:

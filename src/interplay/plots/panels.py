@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -47,6 +48,14 @@ class Panel:
     longest_level: int = 22
     scale: ColourScale | None = None
     heading: str = ""
+
+
+_RULERS: WeakKeyDictionary[Axes, tuple[Ruler, Ruler]] = WeakKeyDictionary()
+
+
+def rulers_of(ax: Axes) -> tuple[Ruler, Ruler] | None:
+    """What the two sides of a panel mean; None for any other Axes, such as a colour bar."""
+    return _RULERS.get(ax)
 
 
 def facet_cells(n_items: int, n_targets: int) -> list[list[Cell]]:
@@ -137,6 +146,7 @@ class _Frame:
 
     def draw(self, ax: Axes) -> None:
         panel = self.panel
+        _RULERS[ax] = panel.x, panel.y
         for axis, side in ((ax.xaxis, panel.x_side), (ax.yaxis, panel.y_side)):
             if side is None:
                 axis.set_visible(False)

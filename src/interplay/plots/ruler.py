@@ -134,6 +134,10 @@ class Ruler:
         order = np.argsort(positions, kind="stable")[: np.isfinite(positions).sum()]
         return order, positions[order]
 
+    def place_slots(self, axis: Axis) -> np.ndarray:
+        """The position of each slot, missing included; NaN for those that have no place."""
+        return np.append(self.place(axis.grid), [self.missing_at] * axis.has_missing)
+
     def with_strip(self) -> Ruler:
         """With room at the low end for the distribution of the panel's other feature."""
         return replace(self, has_strip=True)

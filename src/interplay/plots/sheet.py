@@ -10,7 +10,6 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import pyplot as plt
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
@@ -189,9 +188,7 @@ class _Page:
 
     def __init__(self, width: float, height: float, host: Axes | None) -> None:
         self.width, self.height, self.host = width, height, host
-        self.figure = (
-            host.figure if host else plt.figure(figsize=(width, height), layout="none", facecolor=style.PAPER)
-        )
+        self.figure = host.figure if host else style.new_figure(width, height)
 
     def place(self, box: Bbox, ax: Axes | None = None) -> Axes:
         ax = ax or self.figure.add_axes(self.to_figure(box).bounds)

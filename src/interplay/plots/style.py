@@ -7,7 +7,9 @@
 - Names are the user's text, never markup: draw them with `literal`, after `shorten` (see `text`).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from math import ceil, sqrt
 from typing import Any
 
@@ -53,6 +55,23 @@ NOTE_SIZE = 8.0
 SMALLEST_SIZE = 5.0
 
 Palette = str | Colormap | Sequence[Any]
+
+_is_detached = ContextVar("is_detached", default=False)
+
+
+@contextmanager
+def detached() -> Iterator[None]:
+    """Within this, new figures are unknown to pyplot: no window opens and no notebook shows them."""
+    token = _is_detached.set(True)
+    try:
+        yield
+    finally:
+        _is_detached.reset(token)
+
+
+def new_figure(width: float, height: float) -> Figure:
+    make = Figure if _is_detached.get() else plt.figure
+    return make(figsize=(width, height), layout="none", facecolor=PAPER)
 
 
 def as_colormap(palette: Palette, argument: str) -> Colormap:

@@ -51,7 +51,7 @@ def plot_zen(
         for surface in surfaces
         for axis in surface.axes
     }
-    steps, links = _walk(zen.paths)
+    steps, links = zen_steps(zen.paths)
     # Of two linked panels, the one to the right labels y, and the one above labels x.
     no_y = {min(link) for link in links if link[0][0] == link[1][0]}
     no_x = {max(link) for link in links if link[0][1] == link[1][1]}
@@ -89,7 +89,9 @@ def plot_zen(
     return style.figure_of(axes[0])
 
 
-def _walk(paths: tuple[tuple[str, ...], ...]) -> tuple[dict[Cell, tuple[str, str]], list[tuple[Cell, Cell]]]:
+def zen_steps(
+    paths: tuple[tuple[str, ...], ...],
+) -> tuple[dict[Cell, tuple[str, str]], list[tuple[Cell, Cell]]]:
     """The horizontal and vertical feature in each cell, and the cells that share an axis."""
     steps, links = {}, list[tuple[Cell, Cell]]()
     for path, cells in zip(paths, zigzags([len(path) - 1 for path in paths]), strict=True):

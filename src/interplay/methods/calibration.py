@@ -1,0 +1,52 @@
+"""The observed response against the prediction, along each feature."""
+
+import numpy as np
+
+from interplay.data.grids import Grid
+from interplay.errors import check_count
+from interplay.methods.cells import Cells
+from interplay.methods.grid_plan import plan_grids
+from interplay.methods.subject import Subject
+from interplay.methods.truth import observed
+from interplay.models import Output
+from interplay.results.axis import Axis
+from interplay.results.calibration import Calibration, FeatureCalibration
+
+_MOST_LEVELS = 100
+
+
+def calibration(subject: Subject, features: list[int], output: Output, n_bins: int) -> Calibration:
+    if not subject.y:
+        raise ValueError("calibration compares predictions with the response. Pass y to the Explainer.")
+    check_count("n_bins", n_bins)
+    rows, found = subject.rows, {}
+    truth = observed(subject.y, subject.model, output.targets)[rows.numbers]
+    predictions = subject.engine.predict(rows, output)
+    plan = plan_grids(subject, features, None, 50, (0.01, 0.99), _MOST_LEVELS)
+    for j, grid in plan.grids.items():
+        cells = Cells.of(grid.profile, n_bins, _MOST_LEVELS)
+        axis = Axis.of(Grid.of(grid.profile, cells.points))
+        means = _cell_means(cells.place(rows.table[j]), cells.size, rows.weights_of(), truth, predictions)
+        found[axis.name] = FeatureCalibration(axis, plan.axes[j], *(part[: axis.n_slots] for part in means))
+    return Calibration(found, subject.info(output, len(rows), True, plan.notes))
+
+
+def _cell_means(
+    cell: np.ndarray, n_cells: int, weights: np.ndarray, truth: np.ndarray, predictions: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Each cell's share, mean response, mean prediction, and the standard error of their gap."""
+    totals = np.bincount(cell, weights, n_cells)
+    own = (weights / totals[cell])[:, None]
+
+    def sums(values: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.bincount(cell, column, n_cells) for column in values.T])
+
+    seen, predicted = sums(own * truth), sums(own * predictions)
+    scatter = sums((own * (truth - predictions - (seen - predicted)[cell])) ** 2)
+    freedom = 1 - sums(own**2)  # (n - 1) / n without weights
+    return (
+        totals / totals.sum(),
+        seen,
+        predicted,
+        np.sqrt(scatter / np.where(freedom > 1e-9, freedom, np.nan)),
+    )

@@ -1,0 +1,1 @@
+"""Where a model's curves should not be trusted."""

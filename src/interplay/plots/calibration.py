@@ -1,0 +1,60 @@
+"""Observed against predicted, a panel for each feature."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from interplay.plots import captions, style
+from interplay.plots.colouring import line_key
+from interplay.plots.curve_series import Series
+from interplay.plots.ruler import MOST_LEVELS
+from interplay.plots.series_panels import choose, draw_series
+from interplay.results.calibration import Calibration
+
+_OBSERVED, _PREDICTED = (style.GROUPS[3], "-"), (style.INK, (0, (3, 1.2)))
+
+
+def plot_calibration(
+    calibration: Calibration,
+    features: Any = None,
+    *,
+    top: int | None = None,
+    share_y: bool = True,
+    max_levels: int = MOST_LEVELS,
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw the mean response and the mean prediction along each feature, widest gap first.
+
+    The options are those of `interplay.plots.curves.plot_curves`.
+    """
+    info = calibration.info
+    names, cut = choose(calibration.ranked(), features, top, info, "worst-fitting features")
+
+    def series(name: str, target: int) -> list[Series]:
+        part = calibration[name]
+        errors = np.nan_to_num(part.std_error[:, target])
+        return [
+            Series(part.axis, part.observed[:, target], errors, *_OBSERVED),
+            Series(part.axis, part.predicted[:, target], 0 * errors, *_PREDICTED),
+        ]
+
+    words = captions.join(
+        f"Means of {info.n_rows:,} rows, by level or quantile bin.",
+        cut,
+        "Bands and error bars: 95% intervals for the gap.",
+    )
+    panels = draw_series(
+        {name: calibration[name].span for name in names},
+        series,
+        replace(info, labels=tuple(label.replace("predicted ", "mean ", 1) for label in info.labels)),
+        [line_key("observed", *_OBSERVED), line_key("predicted", *_PREDICTED)],
+        words if caption else "",
+        share_y=share_y,
+        max_levels=max_levels,
+        ax=ax,
+    )
+    return style.drawn([panel[0] for panel in panels])

@@ -1,0 +1,149 @@
+"""Invisible shapes over a figure, which lead to panels and show values under the pointer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from interplay.data.numpy_table import NumpyColumn
+from interplay.data.profile import Profile
+from interplay.methods.cells import Cells
+from interplay.plots.panels import rulers_of
+from interplay.plots.ruler import Ruler
+from interplay.plots.text import POINTS_PER_INCH
+from interplay.report.links import Links, Name
+from interplay.results.axis import Axis
+from interplay.results.shapley import Shapley
+from interplay.results.surfaces import Surface
+from interplay.results.vivi import Vivi
+from interplay.results.wording import number, slot_texts
+
+_NODE_RADIUS = 13
+_N_PROBED = 30
+
+
+@dataclass(frozen=True)
+class Spot:
+    """An SVG shape with a fixed `tip`, or with a `probe` from which the script reads the nearest value.
+
+    A probe has `x` and perhaps `y`, each with a name and its points' places and labels, and `series` of
+    values for those points.
+    """
+
+    shape: str
+    geometry: dict[str, float]
+    href: str = ""
+    tip: str = ""
+    probe: dict[str, Any] = field(default_factory=dict)
+
+
+def _on_page(ax: Axes, points: Any) -> np.ndarray:
+    """From data to the SVG's points, which count from the top left."""
+    figure = ax.figure
+    x, y = (ax.transData.transform(np.asarray(points, float)) * POINTS_PER_INCH / figure.dpi).T
+    return np.column_stack([x, figure.bbox.height * POINTS_PER_INCH / figure.dpi - y]).round(1)
+
+
+def _box(ax: Axes, x: Sequence[float] | None = None, y: Sequence[float] | None = None) -> dict[str, float]:
+    corners = _on_page(ax, np.column_stack([x or ax.get_xlim(), y or ax.get_ylim()]))
+    sizes = [*corners.min(axis=0), *np.ptp(corners, axis=0).round(1)]
+    return dict(zip(("x", "y", "width", "height"), map(float, sizes), strict=True))
+
+
+def _rulers(ax: Axes) -> tuple[Ruler, Ruler]:
+    rulers = rulers_of(ax)
+    assert rulers is not None
+    return rulers
+
+
+def _side(
+    ax: Axes, name: str, places: np.ndarray, labels: Sequence[str], along: int
+) -> tuple[dict[str, Any], np.ndarray]:
+    """One side of a probe, and which of the points are drawn. The others must not reach the file."""
+    drawn = np.flatnonzero(np.isfinite(places))
+    at = _on_page(ax, np.column_stack([places[drawn]] * 2))[:, along]
+    return {"name": name, "at": at.tolist(), "labels": [labels[slot] for slot in drawn]}, drawn
+
+
+def along_curves(ax: Axes, axis: Axis, series: Mapping[str, np.ndarray], href: str = "") -> Spot:
+    """`series` have a value for each slot."""
+    x, drawn = _side(ax, axis.name, _rulers(ax)[0].place_slots(axis), slot_texts(axis), 0)
+    values = [[label, [number(value) for value in one[drawn].tolist()]] for label, one in series.items()]
+    return Spot("rect", _box(ax), href, probe={"x": x, "series": values})
+
+
+def along_trends(
+    ax: Axes, name: str, target: int, groups: Mapping[str, tuple[Shapley, np.ndarray | None]]
+) -> Iterator[Spot]:
+    """Each group's mean influence in a few cells of the feature. A group is a result and a mask of its rows."""
+    first = next(iter(groups.values()))[0]
+    column = first.data[name]
+    profile = Profile(NumpyColumn(name, np.where(column.missing, np.nan, _rulers(ax)[0].place_rows(column))))
+    cells = Cells.of(profile, _N_PROBED, _N_PROBED)
+    cell = cells.place(profile.column)
+    cell[profile.column.missing & ~column.missing] += 1  # values that are not drawn are not missing
+    rows = [int(np.argmax(profile.column.values == point)) for point in cells.points]
+    axis = Axis(name, column.kind, column.values[rows], bool(column.missing.any()), *np.zeros((3, 0)))
+    series = {}
+    for label, (shapley, mask) in groups.items():
+        weights = shapley.weights if mask is None else shapley.weights * mask
+        totals = np.bincount(cell, weights, cells.size)
+        sums = np.bincount(cell, weights * shapley.info.by_output(shapley[name])[:, target], cells.size)
+        series[label] = sums / np.where(totals > 0, totals, np.nan)
+    yield along_curves(ax, axis, series)
+
+
+def over_surface(ax: Axes, surface: Surface, target: int, label: str, href: str = "") -> Spot:
+    (x, columns), (y, rows) = (
+        _side(ax, axis.name, ruler.place_slots(axis), slot_texts(axis), along)
+        for along, (axis, ruler) in enumerate(zip(surface.axes, _rulers(ax), strict=True))
+    )
+    values = [number(value) for value in surface.means[..., target][np.ix_(columns, rows)].ravel().tolist()]
+    return Spot("rect", _box(ax), href, probe={"x": x, "y": y, "series": [[label, values]]})
+
+
+def over_panel(ax: Axes, name: Name) -> Spot:
+    return Spot("rect", _box(ax), name.href, name.text)
+
+
+def over_rows(ax: Axes, tips: Sequence[Name]) -> Iterator[Spot]:
+    """A band for each row of a dot plot, from the top, that takes in the row's label."""
+    for row, tip in enumerate(tips[::-1]):
+        box = _box(ax, y=(row - 0.5, row + 0.5))
+        if ax.yaxis.get_visible():
+            box |= {"x": 0, "width": round(box["x"] + box["width"], 1)}
+        yield Spot("rect", box, tip.href, tip.text)
+
+
+def _entry(vivi: Vivi, row: int, column: int, target: int, links: Links) -> tuple[str, str]:
+    first, second = vivi.features[row], vivi.features[column]
+    name = links.feature(first) if row == column else links.pair(first, second)
+    label = vivi.importance_label if row == column else vivi.interaction_label
+    return (
+        name.href,
+        f"{name.text}\n{label}: {number(vivi.info.by_output(vivi.values)[row, column, target]) or 'unknown'}",
+    )
+
+
+def over_heatmap(ax: Axes, vivi: Vivi, target: int, links: Links) -> Iterator[Spot]:
+    for row, column in np.ndindex(vivi.values.shape[:2]):
+        box = _box(ax, (column - 0.5, column + 0.5), (row - 0.5, row + 0.5))
+        yield Spot("rect", box, *_entry(vivi, row, column, target, links))
+    for row, name in enumerate(vivi.features):
+        for label in (ax.get_xticklabels()[row], ax.get_yticklabels()[row]):
+            (x0, y0), (x1, y1) = ax.transData.inverted().transform(label.get_window_extent())
+            yield Spot("rect", _box(ax, (x0, x1), (y0, y1)), links.feature(name).href, name)
+
+
+def over_network(ax: Axes, vivi: Vivi, target: int, links: Links) -> Iterator[Spot]:
+    parts: dict[Any, Any] = {part.get_gid(): part for part in ax.collections}
+    nodes = np.asarray(parts["nodes"].get_offsets())
+    centres = _on_page(ax, nodes).tolist()
+    for ends in parts["edges"].get_segments():
+        row, column = (int(np.abs(nodes - end).sum(axis=1).argmin()) for end in ends)
+        line = dict(zip(("x1", "y1", "x2", "y2"), [*centres[row], *centres[column]], strict=True))
+        yield Spot("line", line, *_entry(vivi, row, column, target, links))
+    for node, (x, y) in enumerate(centres):
+        yield Spot("circle", {"cx": x, "cy": y, "r": _NODE_RADIUS}, *_entry(vivi, node, node, target, links))

@@ -1,0 +1,56 @@
+"""A matplotlib figure as SVG that can share a page with others."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import matplotlib as mpl
+import matplotlib.style
+import numpy as np
+from markupsafe import Markup
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.collections import QuadMesh
+from matplotlib.figure import Figure
+
+from interplay.plots import style
+
+_RASTER_DPI = 144
+_MOST_VECTOR_TILES = 60
+# Each of these starts within a tag. The user's text cannot, because matplotlib escapes "<".
+_UNUSED_IDS = re.compile(r'(<(?:g|image)\b[^>]*?) id="[^"]*"')
+_PATH = re.compile(r'(?<=<path d=")[^"]*')
+_GLOBAL_STYLE = re.compile(r"<style.*?</style>", re.DOTALL)
+_SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+|\n")
+_INDENT = re.compile(r">\s*\n\s*<")
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """The same look whatever the user's settings, with text left as text for the browser to draw."""
+    with (
+        mpl.style.context(["default", {"svg.fonttype": "none"}]),
+        style.detached(),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the browser has fonts of its own
+        yield
+
+
+def contents(figure: Figure, salt: str) -> Markup:
+    """What goes inside an <svg> whose units are points. `salt` keeps its ids apart from other figures'."""
+    for ax in figure.axes:
+        for mesh in ax.collections:
+            if isinstance(mesh, QuadMesh) and mesh.get_gid() == "tiles":
+                mesh.set_rasterized(np.size(mesh.get_array()) > _MOST_VECTOR_TILES)
+    figure.set_dpi(_RASTER_DPI)
+    buffer = io.StringIO()
+    with mpl.rc_context({"svg.hashsalt": salt}):
+        FigureCanvasSVG(figure).print_svg(
+            buffer, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    whole = buffer.getvalue()
+    inner = whole[whole.index(">", whole.index("<svg")) + 1 : whole.rindex("</svg>")]
+    inner = _UNUSED_IDS.sub(r"\1", _GLOBAL_STYLE.sub("", inner, count=1))
+    return Markup(_INDENT.sub("><", _PATH.sub(lambda path: _SPARE_DIGITS.sub("", path[0]), inner)))

@@ -1,0 +1,102 @@
+"""Observed against predicted, along each feature."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from interplay.errors import unknown
+from interplay.results.axis import Axis, slot_values, value_columns
+from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.wording import slot_texts
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_BY_OUTPUT = ("observed", "predicted", "std_error")
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureCalibration(Frozen):
+    """Means within each slot: the levels or quantile bins of a feature, then missing if it ever is.
+
+    Attributes
+    ----------
+    axis : its grid holds the levels, or each bin's median.
+    span : the feature's range and distribution, for plots.
+    shares : (slots,) of the rows.
+    observed, predicted : (slots, outputs).
+    std_error : (slots, outputs) of their gap, taking the rows as a sample. NaN for a single row.
+    """
+
+    axis: Axis
+    span: Axis
+    shares: np.ndarray
+    observed: np.ndarray
+    predicted: np.ndarray
+    std_error: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration(Frozen):
+    """A `FeatureCalibration` for each feature, by name."""
+
+    parts: dict[str, FeatureCalibration]
+    info: Info
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(self.parts)
+
+    def __getitem__(self, name: str) -> FeatureCalibration:
+        if name not in self.parts:
+            raise KeyError(str(unknown("feature", name, "a feature of this result", self.parts)))
+        return self.parts[name]
+
+    def gap(self, name: str) -> float:
+        """The mean absolute gap between observed and predicted, over the feature's slots and the outputs."""
+        part = self[name]
+        return float(np.average(np.abs(part.observed - part.predicted).mean(axis=1), weights=part.shares))
+
+    def ranked(self) -> list[str]:
+        """The features, widest gap first."""
+        return sorted(self.parts, key=lambda name: -self.gap(name))
+
+    def sel(self, target: Any = None) -> Calibration:
+        info, outputs = self.info.select_slice(target)
+        parts = {
+            name: replace(part, **{field: getattr(part, field)[:, outputs] for field in _BY_OUTPUT})
+            for name, part in self.parts.items()
+        }
+        return Calibration(parts, info)
+
+    def to_frame(self) -> Any:
+        """A row for each feature, slot and target."""
+        parts = list(self.parts.values())
+        keys = {
+            "feature": np.repeat(self.features, [part.axis.n_slots for part in parts]),
+            **value_columns([slot_values(part.axis, np.arange(part.axis.n_slots)) for part in parts]),
+            "share": np.concatenate([part.shares for part in parts]),
+        }
+        values = {field: np.concatenate([getattr(part, field) for part in parts]) for field in _BY_OUTPUT}
+        return tidy(self.info, keys, values)
+
+    def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
+        """A panel for each feature. See `interplay.plots.calibration.plot_calibration` for the options."""
+        from interplay.plots.calibration import plot_calibration
+
+        return plot_calibration(self, features, **options)
+
+    def __repr__(self) -> str:
+        rows = []
+        for name in self.ranked():
+            part = self[name]
+            gaps = np.abs(part.observed - part.predicted)
+            cell = np.unravel_index(gaps.argmax(), gaps.shape)
+            at = slot_texts(part.axis)[cell[0]]
+            rows.append((name, self.gap(name), at, part.observed[cell], part.predicted[cell]))
+        header = ("feature", "mean gap", "widest at", "observed", "predicted")
+        return describe("Observed against predicted", self.info, header, rows)

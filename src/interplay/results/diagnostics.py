@@ -1,0 +1,133 @@
+"""Checks of where a model's curves should not be trusted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from interplay.errors import check_choice, unknown
+from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.curves import Curve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_UNLIKE = 0.1
+FEWEST_ROWS = 20
+# The gravest first.
+CHECK_NAMES = {
+    "monotonicity": "Monotonicity",
+    "extrapolation": "Extrapolation",
+    "pd_vs_ale": "PD and ALE disagree",
+    "cliff": "Cliff",
+    "thin_levels": "Thin levels",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    """One check of one feature.
+
+    Attributes
+    ----------
+    kind : a key of `CHECK_NAMES`.
+    value : what the check measures, without units. Larger is worse.
+    detail : what is wrong, in words; empty if nothing is.
+    slots : where on the feature's curve.
+    target : the class or output, if there are several and the check depends on it.
+    """
+
+    feature: str
+    kind: str
+    value: float
+    detail: str = ""
+    slots: tuple[int, ...] = ()
+    target: Any = None
+
+    @property
+    def flagged(self) -> bool:
+        return bool(self.detail)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(Frozen):
+    """PD, ALE on its grid and at its height, and for each slot the share of rows `unlike` any in the data."""
+
+    dependence: Curve
+    ale: Curve
+    unlike: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnostics(Frozen):
+    """All the `checks`, passed or not, and each feature's `evidence`. `result["age", "cliff"]` is one check."""
+
+    checks: tuple[Check, ...]
+    evidence: dict[str, Evidence]
+    info: Info
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(self.evidence)
+
+    @property
+    def flags(self) -> list[Check]:
+        """The checks that failed: the gravest kind first, and within it the largest value."""
+        failed = (check for check in self.checks if check.flagged)
+        return sorted(failed, key=lambda check: (list(CHECK_NAMES).index(check.kind), -check.value))
+
+    def __getitem__(self, key: tuple[str, str]) -> Check:
+        """Of several targets, the worst."""
+        feature, kind = key
+        check_choice("check", kind, CHECK_NAMES)
+        if feature not in self.evidence:
+            raise KeyError(str(unknown("feature", feature, "a feature of this result", self.evidence)))
+        found = [check for check in self.checks if (check.feature, check.kind) == key]
+        if not found:
+            raise KeyError(f"No direction was declared for {feature!r}. Pass it in monotone.")
+        return max(found, key=lambda check: (check.flagged, check.value))
+
+    def ranked(self) -> list[str]:
+        """The flagged features in the order of `flags`, then the others, strongest first."""
+        strongest = sorted(self.evidence, key=lambda name: -self.evidence[name].dependence.strength)
+        return list(dict.fromkeys([*(check.feature for check in self.flags), *strongest]))
+
+    def sel(self, target: Any = None) -> Diagnostics:
+        info, outputs = self.info.select_slice(target)
+        evidence = {
+            name: Evidence(
+                *(curve.part(slice(None), outputs) for curve in (one.dependence, one.ale)), one.unlike
+            )
+            for name, one in self.evidence.items()
+        }
+        checks = tuple(check for check in self.checks if check.target in (None, *info.targets))
+        return replace(self, checks=checks, evidence=evidence, info=info)
+
+    def to_frame(self) -> Any:
+        """A row for each check. `target` is empty where a check holds for all."""
+        keys = {"feature": [c.feature for c in self.checks], "check": [c.kind for c in self.checks]}
+        if self.info.has_output_axis:
+            keys["target"] = ["" if check.target is None else str(check.target) for check in self.checks]
+        values = {
+            name: np.array([getattr(c, name) for c in self.checks]) for name in ("value", "flagged", "detail")
+        }
+        return tidy(self.info.over_all_targets(), keys, values)
+
+    def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
+        """PD and ALE with the flagged places. See `interplay.plots.diagnostics.plot_diagnostics`."""
+        from interplay.plots.diagnostics import plot_diagnostics
+
+        return plot_diagnostics(self, features, **options)
+
+    def __repr__(self) -> str:
+        title = f"Diagnostics: {len(self.flags)} of {len(self.checks)} checks flagged"
+        rows = [
+            (c.feature, c.kind if c.target is None else f"{c.kind} ({c.target})", c.detail)
+            for c in self.flags
+        ]
+        return describe(
+            title, self.info, ("feature", "check", "detail") if rows else ("nothing found",), rows
+        )
