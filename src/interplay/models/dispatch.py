@@ -20,6 +20,8 @@ _TREE_ADAPTERS = (XGBoostModel, LightGBMModel, CatBoostModel, SklearnTreeModel)
 
 def adapt(estimator: Any, table: Table) -> Model:
     """Bind a fitted model, or a function from a table to predictions, to the columns of `table`."""
+    if isinstance(estimator, Model):  # already bound, by a caller that has named its classes
+        return estimator
     if isinstance(estimator, type):
         raise TypeError(
             f"model is the class {estimator.__name__}, not a fitted model. "
