@@ -1,14 +1,19 @@
-"""The command line: files in, tables and pictures out."""
+"""The command line: files in, tables and pages out. Libraries load only when a command needs them."""
 
 import click
 
 from interplay.cli.demo import demo
+from interplay.cli.failures import OneLineFailures
+from interplay.cli.report import report
+from interplay.cli.results import effects, importance, interactions, shapley
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=OneLineFailures,
+    commands=[report, importance, interactions, effects, shapley, demo],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.option("--debug", is_flag=True, help="Show the traceback of an error.")
 @click.version_option(package_name="interplay")
-def main() -> None:
+def main(debug: bool) -> None:
     """See what a fitted tabular model has learned."""
-
-
-main.add_command(demo)

@@ -1,11 +1,15 @@
 """`interplay demo`: a model whose true structure is known."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from interplay.cli.messages import say
+from interplay.cli.output import write_picture
 from interplay.explainer import Explainer
+from interplay.files import replacing
 
 
 def friedman_forest() -> tuple[Any, Any, Any]:
@@ -30,31 +34,26 @@ def friedman_forest() -> tuple[Any, Any, Any]:
     type=click.Path(file_okay=False, path_type=Path),
     default="demo",
     show_default=True,
-    help="Folder for the pictures.",
+    help="Folder for the report and the pictures.",
 )
 def demo(folder: Path) -> None:
-    """Fit a forest to Friedman's benchmark and draw what it learned."""
+    """Fit a forest to Friedman's benchmark and report what it learned."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _write_demo(folder)
     except OSError as error:
         raise click.ClickException(
             f"Cannot write to {folder}: {error.strerror}. Choose another folder."
         ) from None
+    _write_demo(folder)
 
 
 def _write_demo(folder: Path) -> None:
-    from matplotlib import pyplot as plt
-
-    plt.switch_backend("agg")
-    click.echo(
-        "Fitting 500 trees to 350 rows of y = 10 sin(pi x1 x2) + 20 (x3 - 0.5)^2 + 10 x4 + 5 x5", err=True
-    )
+    say("Fitting 500 trees to 350 rows of y = 10 sin(pi x1 x2) + 20 (x3 - 0.5)^2 + 10 x4 + 5 x5")
     explainer = Explainer(*friedman_forest())
     vivi, importance, interactions = explainer.vivi(), explainer.importance(), explainer.interactions()
     click.echo(f"Most important feature: {importance.top(1)[0]}")
     click.echo(f"Strongest pair: {':'.join(interactions.top(1)[0])}")
-    pictures = {
+    pictures: dict[str, Callable[[], Any]] = {
         "heatmap": vivi.heatmap,
         "network": vivi.network,
         "importance": importance.plot,
@@ -64,7 +63,9 @@ def _write_demo(folder: Path) -> None:
         "zen": explainer.zen().plot,
     }
     for name, draw in pictures.items():
-        figure: Any = draw().figure
-        figure.savefig(folder / f"{name}.png", dpi=150)
-        plt.close(figure)
-        click.echo(f"Wrote {folder / name}.png")
+        with replacing(folder / f"{name}.png") as path:
+            write_picture(draw, path)
+        say(f"Wrote {folder / name}.png")
+    with replacing(folder / "report.html") as path:
+        explainer.report(path, title="A random forest on Friedman's benchmark")
+    say(f"Wrote {folder / 'report.html'}")

@@ -11,6 +11,7 @@ def test_the_demo_finds_friedmans_structure_and_draws_it(tmp_path):
     pictures = {path.stem: imread(path) for path in tmp_path.glob("new/folder/*.png")}
     assert {"heatmap", "network", "curves", "pairs", "zen"} <= set(pictures)
     assert all(pixels.std() > 0.05 for pixels in pictures.values())
+    assert "Friedman" in (tmp_path / "new/folder/report.html").read_text(encoding="utf-8")
 
 
 def test_a_folder_that_cannot_be_made_is_a_one_line_error(tmp_path):

@@ -1,0 +1,138 @@
+"""The options that several commands share."""
+
+import codecs
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from interplay.cli.inputs import Inputs
+from interplay.cli.reading.settings import ReadSettings
+
+Command = Callable[..., Any]
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _encoding(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    try:
+        return name and codecs.lookup(name).name
+    except LookupError:
+        raise click.BadParameter(f"{name!r} is not an encoding, such as utf-8 or cp1252.") from None
+
+
+def _separator(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    if text in ("tab", "\\t"):
+        return "\t"
+    if text is not None and len(text) != 1:
+        raise click.BadParameter("give one character, or the word tab.")
+    return text
+
+
+def _classes(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(part.strip() for part in texts[0].split(",")) if len(texts) == 1 else texts
+
+
+def _max_rows(context: click.Context, option: click.Parameter, text: str) -> int | str | None:
+    if text in ("auto", "all"):
+        return None if text == "all" else text
+    if not text.isdecimal() or int(text) < 2:
+        raise click.BadParameter("give auto, all, or a whole number of at least 2.")
+    return int(text)
+
+
+def _column(name: str, help: str, multiple: bool = False) -> Callable[[Command], Command]:
+    return click.option(name, metavar="COLUMN", multiple=multiple, help=help)
+
+
+_MODEL_OPTIONS = (
+    click.argument("data", type=_FILE),
+    _column("--response", "What the model predicts. Needed without --model."),
+    click.option(
+        "--model",
+        "models",
+        type=_FILE,
+        multiple=True,
+        help="XGBoost, LightGBM, CatBoost or skops file. Repeat to compare. Without one, a model is fitted.",
+    ),
+    click.option("--trust", is_flag=True, help="Load pickle and joblib models, which can run any code."),
+    click.option(
+        "--target", metavar="CLASS", help="The class to explain. [default: the second of two, or all]"
+    ),
+    click.option(
+        "--classes",
+        metavar="A,B",
+        multiple=True,
+        callback=_classes,
+        help="The labels of a model's classes 0, 1, ..., if its file keeps none.",
+    ),
+    _column("--segment", "Give results for each of this column's segments."),
+    _column("--weight", "Row weights."),
+    _column("--offset", "An offset on the link scale, such as log exposure."),
+    _column("--drop", "Not a feature. Repeatable.", multiple=True),
+    _column("--keep", "A feature, though it looks like an identifier. Repeatable.", multiple=True),
+    click.option(
+        "--engine",
+        type=click.Choice(["auto", "tree", "predict"]),
+        default="auto",
+        help="Read the model's trees, or only call it.",
+    ),
+    click.option(
+        "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0, help="For splits and samples."
+    ),
+    click.option("--threads", type=click.IntRange(1), metavar="N", help="[default: every core]"),
+)
+_READING_OPTIONS = (
+    _column("--categorical", "Read this column as levels, exactly as written. Repeatable.", multiple=True),
+    click.option("--missing", metavar="TEXT", multiple=True, help="Marks a missing value. Repeatable."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/03."),
+    click.option("--separator", metavar="CHAR", callback=_separator, help="Between fields; or the word tab."),
+    click.option("--encoding", metavar="NAME", callback=_encoding, help="Of a text file, such as cp1252."),
+    click.option("--sheet", metavar="NAME", help="Of a workbook. [default: the largest]"),
+    click.option("--header-line", type=click.IntRange(1), metavar="N", help="The line of the column names."),
+    click.option(
+        "--skip-line", "skip_lines", type=int, metavar="N", multiple=True, help="Ignore a line. Repeatable."
+    ),
+)
+_RESULT_OPTIONS = (
+    click.option(
+        "-o",
+        "--output",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="A .csv, .json, .parquet, .png, .svg or .pdf file. [default: print a table]",
+    ),
+    click.option("--features", metavar="A,B", multiple=True, help="Only these features. Repeatable."),
+    click.option("--scale", type=click.Choice(["response", "link"]), help="Such as probability or log-odds."),
+    click.option(
+        "--max-rows", metavar="N|all", default="auto", callback=_max_rows, help="Sample at most N rows."
+    ),
+)
+
+
+def _with(options: tuple[Callable[[Command], Command], ...], command: Command) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def input_options(command: Command) -> Command:
+    """The data and the models, which reach the command as one `inputs`."""
+
+    @functools.wraps(command)
+    def gathering(**given: Any) -> Any:
+        given["reading"] = ReadSettings(
+            **{field.name: given.pop(field.name) for field in fields(ReadSettings)}
+        )
+        inputs = Inputs(**{field.name: given.pop(field.name) for field in fields(Inputs)})
+        return command(inputs, **given)
+
+    return _with(_MODEL_OPTIONS + _READING_OPTIONS, gathering)
+
+
+def result_options(command: Command) -> Command:
+    return _with(_RESULT_OPTIONS, command)

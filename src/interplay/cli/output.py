@@ -1,0 +1,77 @@
+"""Results as printed tables, data files and pictures."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from interplay.cli.inputs import Inputs
+from interplay.cli.messages import printable, say
+from interplay.files import replacing, spreadsheet_safe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PICTURES = (".png", ".svg", ".pdf")
+TABLES = (".csv", ".json", ".parquet")
+PAGES = (".html", ".htm")
+
+
+@contextmanager
+def destination(path: Path, suffixes: Collection[str], inputs: Inputs) -> Iterator[Path]:
+    """Where to write. Entered before any work, so that a bad path costs no wait."""
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f"Cannot write {path}: its extension must be one of {', '.join(suffixes)}.")
+    final = path.expanduser()
+    if final.exists() and any(os.path.samefile(final, given) for given in (inputs.data, *inputs.models)):
+        raise ValueError(f"Cannot write {path}: it is one of the inputs. Choose another name.")
+    with replacing(path) as temporary:
+        yield temporary
+    say(f"Wrote {path}")
+
+
+def print_table(table: pd.DataFrame) -> None:
+    def cell(value: Any) -> str:
+        if not isinstance(value, float):
+            return printable(str(value))
+        return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"
+
+    shown = table.dropna(axis=1, how="all") if len(table) else table
+    cells = shown.astype(object).map(cell).where(shown.notna(), "")
+    click.echo(cells.to_string(index=False) if len(cells) else " ".join(table.columns))
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        table.to_parquet(path, index=False)
+    elif suffix == ".json":
+        # Not to_json, which rounds. JSON has no NaN and no infinity.
+        is_valid = table.notna() & ~table.isin([float("inf"), float("-inf")])
+        records = table.astype(object).where(is_valid, None).to_dict("records")
+        path.write_text(json.dumps(records, ensure_ascii=False, allow_nan=False) + "\n", encoding="utf-8")
+    else:
+        texts = {name: table[name].map(_safe) for name in table if table[name].dtype.kind == "O"}
+        # Without a byte-order mark, Excel takes UTF-8 for the local code page.
+        table.assign(**texts).to_csv(path, index=False, encoding="utf-8-sig")
+
+
+def _safe(value: Any) -> Any:
+    return spreadsheet_safe(value) if isinstance(value, str) else value
+
+
+def write_picture(draw: Callable[[], Any], path: Path) -> None:
+    from matplotlib import pyplot as plt
+
+    plt.switch_backend("agg")
+    figure = draw().figure
+    try:
+        figure.savefig(path, dpi=150)
+    finally:
+        plt.close(figure)

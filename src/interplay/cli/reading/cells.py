@@ -1,0 +1,127 @@
+"""Delimited text and workbooks as a grid of text, before anything is known of headers or types."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from interplay.cli.messages import Notes, first_line
+from interplay.cli.reading.settings import ReadSettings
+from interplay.cli.spelling import chosen_name
+
+TEXT = "string[pyarrow]"
+
+# What spreadsheets write. Among all encodings, a few accents in a file of numbers match too many.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "mac-roman", "cp932", "cp949", "gb18030", "big5hkscs"),
+)
+_SNIFFED_LINES = 60
+_ROWS_PER_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Frames are indexed by the line of the file, or the row of the sheet, counted from 1."""
+
+    text: pd.DataFrame
+    separator: str | None = None
+    n_fields: pd.Series | None = None  # in each line of a text file
+    numbers: pd.DataFrame | None = None  # of a workbook's cells that are stored as numbers; NaN in others
+
+
+def read_delimited(path: Path, settings: ReadSettings, notes: Notes) -> Cells:
+    text = _decoded(path, settings.encoding, notes)
+    separator = settings.separator or _sniffed_separator(text)
+    records = _records(text, separator, path)
+    frames = []
+    n_fields: list[int] = []
+    # In batches, because a Python string for every cell of a large file would fill the memory.
+    while batch := dict(islice(records, _ROWS_PER_BATCH)):
+        n_fields.extend(map(len, batch.values()))
+        columns = dict(enumerate(zip_longest(*batch.values(), fillvalue="")))
+        frames.append(pd.DataFrame(columns, index=list(batch), dtype=TEXT))
+    grid = pd.concat(frames) if frames else pd.DataFrame()
+    return Cells(_stripped(grid), separator, pd.Series(n_fields, grid.index))
+
+
+def _decoded(path: Path, encoding: str | None, notes: Notes) -> str:
+    import chardet
+
+    raw = path.read_bytes()
+    used = encoding or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        text = raw.decode(used or "utf-8").removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"{path.name}, line {line}: {raw[error.start : error.end]!r} is not {error.encoding} text. "
+            "Name the encoding with --encoding, or save the file as CSV in UTF-8."
+        ) from None
+    is_guess = not encoding and not str(used).lower().startswith("utf")
+    if is_guess and (example := re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)):
+        notes.add(f"{path.name} was read as {used}. If {example[0]!r} is misspelled, pass --encoding.")
+    return text.replace("\0", "")  # the padding of fixed-width exports
+
+
+def _sniffed_separator(text: str) -> str:
+    from clevercsv import Detector
+
+    if stated := re.match(r'"?sep=(.)"?\s', text):  # a first line that Excel obeys
+        return stated[1]
+    sample = "".join(islice(io.StringIO(text[:200_000], newline=None), _SNIFFED_LINES))
+    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample.strip() else None
+    return (dialect and dialect.delimiter) or ","
+
+
+def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    start = 1
+    try:
+        for fields in reader:
+            yield start, fields
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"{path.name}, line {start}: {error}. Close the quote that opens there.") from None
+
+
+def read_workbook(path: Path, settings: ReadSettings, notes: Notes) -> Cells:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as book:
+            names = book.sheet_names
+            if settings.sheet is not None:
+                names = [chosen_name("--sheet", settings.sheet, f"a sheet of {path.name}", names)]
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    except CalamineError as error:
+        raise ValueError(
+            f"{path.name} is not a readable workbook ({first_line(error)}). "
+            "Save it again, without a password."
+        ) from None
+    name = max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
+    if sum(sheet.height > 0 for sheet in sheets.values()) > 1:
+        notes.add(f"The largest sheet of {path.name}, {name!r}, was read. Choose another with --sheet.")
+    rows = sheets[name].to_python(skip_empty_area=False)
+    grid = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
+    numbers = grid.map(lambda cell: cell if type(cell) in (int, float) else np.nan)
+    return Cells(_stripped(grid.map(_cell_text)), numbers=numbers.astype(float))
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, date):
+        return cell.isoformat()
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _stripped(grid: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({place: grid[place].astype(TEXT).fillna("").str.strip() for place in grid})

@@ -1,0 +1,162 @@
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from interplay.cli.messages import Notes
+from interplay.cli.reading.formats import open_data
+from interplay.cli.reading.settings import ReadSettings
+
+CLEAN = """\
+city,zip,income,start,owner,y
+Zürich,01234,1234.5,2024-01-31,true,1
+Genève,90210,-20.25,2024-02-03,false,0
+Zürich,00501,,2023-12-01,true,1
+"""
+EUROPEAN = """\
+city;zip;income;start;owner;y
+Zürich;01234;1.234,50;31.01.2024;TRUE;1
+Genève;90210;\u221220,25;03.02.2024;FALSE;0
+Zürich;00501;#N/A;01.12.2023;TRUE;1
+"""
+AMERICAN = """\
+city, zip, income, start, owner, y
+Zürich, 01234, "$1,234.50", 1/31/2024, True, 1.0
+Genève, 90210, ($20.25), 2/3/2024, False, 0.0
+Zürich, 00501, n/a, 12/1/2023, True, 1.0
+"""
+EXPECTED = {
+    "city": ["Zürich", "Genève", "Zürich"],
+    "zip": ["01234", "90210", "00501"],
+    "income": [1234.5, -20.25, None],
+    "start": list(pd.to_datetime(["2024-01-31", "2024-02-03", "2023-12-01"])),
+    "owner": [True, False, True],
+    "y": [1, 0, 1],
+}
+
+
+def columns(path, notes=None, **settings):
+    source = open_data(Path(path), ["y"], ReadSettings(**settings), Notes() if notes is None else notes)
+    return {name: [None if pd.isna(v) else v for v in source.column(name)] for name in source.names}
+
+
+def read(text, saved_as="utf-8", **settings):
+    Path("data.csv").write_bytes(text.encode(saved_as))
+    return columns("data.csv", **settings)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        EUROPEAN,
+        AMERICAN,
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", ",\r\n") + ",,,,,,\r\n",
+        CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace("2024-01-31", "31 Jan 2024").replace("2024-02-03", "2024/02/03"),
+        CLEAN.replace("ü", "u\u0308", 1),
+        CLEAN + "Total,,1214.25,,,2\nSource: the bank\n",
+        CLEAN.replace("true,1\n", "true,1\ncity,zip,income,start,owner,y\n-,-,-,-,,\n", 1),
+        "Loans, 2024\nTarget,y\n\n" + CLEAN,
+        "sep=;\n" + EUROPEAN,
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(text):
+    assert read(text) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_encodings(encoding):
+    assert read(CLEAN, encoding) == EXPECTED
+
+
+def test_a_guessed_encoding_is_said_and_a_stated_one_is_obeyed():
+    notes = Notes()
+    read(CLEAN, "cp1252", notes=notes)
+    assert "'Zürich'" in notes[0] and "--encoding" in notes[0]
+    assert read(CLEAN, "cp850", encoding="cp850") == EXPECTED
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title():
+    with pd.ExcelWriter("data.xlsx") as book:
+        pd.DataFrame({"read me": ["notes"]}).to_excel(book, sheet_name="cover", index=False)
+        pd.DataFrame(EXPECTED).to_excel(book, sheet_name="loans", index=False, startrow=2, startcol=1)
+        book.sheets["loans"]["A1"] = "Loans"
+    assert columns("data.xlsx") == EXPECTED
+    assert columns("data.xlsx", sheet="cover") == {"read me": ["notes"]}
+
+
+def test_stored_numbers_are_not_read_by_the_decimal_mark_of_text_cells():
+    pd.DataFrame({"x": [1.234, "2,5"], "y": [1.234, 5.678]}).to_excel("data.xlsx", index=False)
+    assert columns("data.xlsx") == {"x": [1.234, 2.5], "y": [1.234, 5.678]}
+
+
+def test_parquet_keeps_its_types():
+    frame = pd.DataFrame({"x": [Decimal("0.30")], "day": [date(2024, 1, 2)], "y": ["NA"]}, index=[7])
+    frame.to_parquet("data.parquet")
+    assert columns("data.parquet") == {"x": [0.3], "day": [pd.Timestamp("2024-01-02")], "y": ["NA"]}
+
+
+def test_numbers_are_read_to_the_last_bit():
+    values = np.random.default_rng(0).normal(size=200).tolist()
+    assert read("y\n" + "\n".join(map(repr, values)))["y"] == values
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "settings", "values"),
+    [
+        ("x;y\n5;a\n1.234;b\n", r"line 3.*'1.234'.*--decimal", {"decimal": ","}, [5, 1234]),
+        ('x,y\n"1,234",a\n', r"line 2.*'1,234'.*--decimal", {"decimal": "."}, [1234]),
+        (
+            "x,y\n01/02/2024,a\n",
+            r"line 2.*'01/02/2024'.*--date-order",
+            {"date_order": "dmy"},
+            [pd.Timestamp("2024-02-01")],
+        ),
+        ("x,y\n1,a\n\n2,a\nn.d.,b\n", r"line 5.*'n.d.'.*--missing", {"missing": ("n.d.",)}, [1, 2, None]),
+        ("x,y\n1,a\n2,a\n3+,b\n", r"line 4.*'3\+'.*--categorical", {"categorical": ("x",)}, ["1", "2", "3+"]),
+        ("x,y\n1,a\n2,5,b\n3,c\n", r"line 3.*3 fields.*--skip-line 3", {"skip_lines": (3,)}, [1, 3]),
+    ],
+)
+def test_what_is_ambiguous_names_the_line_the_value_and_the_option(text, message, settings, values):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+    assert read(text, **settings)["x"] == values
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("x,y\n", "no rows"),
+        ("x,x,y\n1,2,3\n", "several columns are named 'x'"),
+        ("x;y\n1,5;a\n2.5;b\n", "line 2.*decimal mark"),
+        ("x,y\n31/01/2024,a\n30/01/2024,a\n01/31/2024,b\n", "line 4.*'01/31/2024'"),
+        ("x,y\n2024-02-30,a\n", "line 2.*not a date"),
+    ],
+)
+def test_faulty_files_are_refused(text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_other_columns_settle_the_decimal_mark():
+    assert read("x;y\n1.234;0,5\n")["x"] == [1234]
+
+
+def test_na_is_a_level_unless_the_file_uses_it_for_gaps():
+    notes = Notes()
+    assert read("x,y\nNA,1\nNone,\nEU,3\n", notes=notes)["x"] == ["NA", "None", "EU"]
+    assert read("x,y\nNA,1\nNone,NA\nEU,3\n", notes=notes)["x"] == [None, "None", "EU"]
+    assert "'NA' in column 'x' was read as a level" in notes[0]
+    assert "'NA' in column 'x' was read as missing" in notes[-1]
+    assert read("x,y\nNA,1\nEU,NA\n", categorical=("x",))["x"] == ["NA", "EU"]
+
+
+def test_a_stated_marker_may_be_a_number():
+    assert read("y\n-999.0\n-999\n1.5\n", missing=("-999",))["y"] == [None, None, 1.5]
