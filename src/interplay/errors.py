@@ -1,5 +1,6 @@
-"""Error messages that several layers share."""
+"""Checks and error messages that several layers share."""
 
+import os
 from collections.abc import Collection
 from difflib import get_close_matches
 from numbers import Integral
@@ -31,3 +32,13 @@ def check_count(argument: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{argument} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def check_memory(n_bytes: float, what: str, cure: str) -> None:
+    """Refuse at once what would take over half of the machine's memory."""
+    known = hasattr(os, "sysconf")
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if known else 32e9
+    if n_bytes > memory / 2:
+        raise ValueError(
+            f"{what} would take {n_bytes / 1e9:,.0f} GB of memory, too much for this machine. {cure}"
+        )

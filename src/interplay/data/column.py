@@ -264,4 +264,5 @@ def plain_array(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Values and missing mask of a one-dimensional NumPy array."""
     if array.dtype.kind in "OUST":
         return plain_objects(array.astype(object, copy=False))
-    return array, array != array
+    missing = array != array
+    return array, missing if missing.any() else np.broadcast_to(False, len(array))

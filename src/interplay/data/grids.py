@@ -31,6 +31,10 @@ class Grid:
             raise ValueError(f"The grid of {column.name!r} is empty. Give at least one finite value.")
         return cls(profile, slots.append(column.missing_value()) if has_missing else slots, has_missing)
 
+    def slim(self) -> "Grid":
+        """Without the column's values, for keeping the grids of many features."""
+        return Grid(self.profile.summary(1024), self.slots, self.has_missing)
+
     @property
     def points(self) -> np.ndarray:
         """The values that the model receives, so the values to report."""

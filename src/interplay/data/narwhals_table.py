@@ -70,6 +70,9 @@ class NarwhalsTable(Table):
     def _select(self, indices: list[int]) -> Any:
         return self._frame[:, indices].to_native()
 
+    def _slice(self, rows: slice) -> Any:
+        return self._frame[rows].to_native()
+
     def build(self, rows: np.ndarray, replace: Mapping[int, Column] | None = None) -> Any:
         return (
             self._frame[rows].with_columns(column.native for column in (replace or {}).values()).to_native()

@@ -7,10 +7,14 @@ import numpy as np
 from interplay.data.column import Column, plain_array
 from interplay.data.table import Table
 
+_MOST_COPIED = (
+    1 << 17
+)  # rows. A contiguous column is quicker to read, but copies of all would double the data.
+
 
 class NumpyColumn(Column):
     def _plain(self) -> tuple[np.ndarray, np.ndarray]:
-        return plain_array(np.ascontiguousarray(self.native))
+        return plain_array(self.native if len(self) > _MOST_COPIED else np.ascontiguousarray(self.native))
 
     def _take(self, rows: np.ndarray) -> np.ndarray:
         return self.native[rows]
@@ -37,6 +41,9 @@ class NumpyTable(Table):
 
     def _select(self, indices: list[int]) -> np.ndarray:
         return self.native.take(indices, axis=1)
+
+    def _slice(self, rows: slice) -> np.ndarray:
+        return self.native[rows]
 
     def mix(self, points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> np.ndarray:
         return np.where(from_point, self.native[points, None], self.native[others]).reshape(-1, self.width)

@@ -88,6 +88,9 @@ class PandasTable(Table):
     def _select(self, indices: list[int]) -> pd.DataFrame:
         return self.native.iloc[:, indices]
 
+    def _slice(self, rows: slice) -> pd.DataFrame:
+        return self.native.iloc[rows]
+
     def mix(self, points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> pd.DataFrame:
         dtype, *rest = set(self.native.dtypes)
         if rest or not isinstance(dtype, np.dtype) or dtype.kind not in "fiub":

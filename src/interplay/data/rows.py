@@ -18,6 +18,7 @@ class Rows:
     source: np.ndarray | None = (
         None  # each row's number in the table it was taken from; None if it is that table
     )
+    coverage: float = 1.0  # the share of their population that the rows are, if they are a random sample
 
     def __len__(self) -> int:
         return len(self.table)
@@ -35,6 +36,7 @@ class Rows:
             weights,
             None if self.offset is None else self.offset[index],
             index if self.source is None else self.source[index],
+            self.coverage,
         )
 
     def where(self, mask: np.ndarray) -> Rows:
@@ -69,7 +71,7 @@ class Rows:
     def unsampled_share(self, size: int) -> float:
         """The finite population correction: the factor on the variance of the mean of a sample of this size."""
         shares = self.weights_of() / self.weights_of().sum()
-        return max(0.0, 1 - float(np.sum(shares * np.minimum(1.0, size * shares))))
+        return max(0.0, 1 - self.coverage * float(np.sum(shares * np.minimum(1.0, size * shares))))
 
 
 def draw(n_rows: int, weights: np.ndarray | None, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -33,6 +33,9 @@ class Table(ABC):
     def _select(self, indices: list[int]) -> Any: ...
 
     @abstractmethod
+    def _slice(self, rows: slice) -> Any: ...
+
+    @abstractmethod
     def build(self, rows: np.ndarray, replace: Mapping[int, Column] | None = None) -> Any:
         """A fresh native table of these rows, with some columns replaced. The caller may modify it."""
 
@@ -71,6 +74,10 @@ class Table(ABC):
 
     def take(self, rows: np.ndarray) -> Self:
         return self.like(self.build(rows))
+
+    def part(self, rows: slice) -> Self:
+        """Without a copy."""
+        return self.like(self._slice(rows))
 
     def like(self, native: Any) -> Self:
         return type(self)(native, self.names, self.categorical)

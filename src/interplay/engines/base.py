@@ -15,11 +15,13 @@ from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines.moments import Moments, weighted_sum
 from interplay.engines.runner import Runner
+from interplay.errors import check_memory
 from interplay.models.model import Model
 from interplay.models.out_of_bag import OutOfBag
 from interplay.models.output import Output
 
 if TYPE_CHECKING:
+    from interplay.engines.tree.engine import TreeEngine
     from interplay.engines.tree.shapley import TreeShapley
 
 Reduced = TypeVar("Reduced")
@@ -100,15 +102,19 @@ class Engine(ABC):
     def mixer(self, table: Table) -> Mixer:
         """Predicts rows that mix two of the table's rows. It may be called from the runner's threads."""
 
+    def in_two_passes(self, output: Output) -> TreeEngine | None:
+        """This engine, if it can compute exact H from rows that come in parts."""
+        return None
+
     def tree_shapley(self, output: Output) -> TreeShapley | None:
         """The exact way to Shapley values, if the output is a sum of trees that this engine has read."""
         return None
 
     def averages_every_row(
-        self, rows: Rows, changes: Sequence[Change], output: Output, share: float = 1.0
+        self, n_rows: int, changes: Sequence[Change], output: Output, share: float = 1.0
     ) -> bool:
         """Whether `average` fits this share of the budget."""
-        return len(rows) <= self.affordable_rows(changes) * share
+        return n_rows <= self.affordable_rows(changes) * share
 
     def observes_every_row(self, rows: Rows, subsets: Sequence[Sequence[int]], output: Output) -> bool:
         """Whether `average_at_rows`, and so `pair_variances`, fits the budget."""
@@ -116,9 +122,9 @@ class Engine(ABC):
         for features in subsets:
             changes.append(_observed(rows, features)[0])
             # Stop early, as listing the combinations of every pair of a large table takes long.
-            if len(changes).bit_count() == 1 and not self.averages_every_row(rows, changes, output):
+            if len(changes).bit_count() == 1 and not self.averages_every_row(len(rows), changes, output):
                 return False
-        return self.averages_every_row(rows, changes, output)
+        return self.averages_every_row(len(rows), changes, output)
 
     def distinct(self, table: Table, feature: int) -> tuple[np.ndarray, np.ndarray]:
         """A row for each value of a feature that the model may tell apart, and each row's place among them."""
@@ -133,6 +139,10 @@ class Engine(ABC):
         self, rows: Rows, changes: Sequence[Change], output: Output, out_of_bag: OutOfBag | None = None
     ) -> list[np.ndarray]:
         """All the predictions of `vary`: (rows, *shape, targets) for each change."""
+        size = len(rows) * sum(change.size for change in changes) * len(output.targets)
+        check_memory(
+            8 * size, "These predictions", "Use fewer rows (max_rows, n_curves), features or grid points."
+        )
         results = [np.empty((len(rows), *change.shape, len(output.targets))) for change in changes]
 
         def keep(number: int, block: slice, predictions: np.ndarray) -> None:
@@ -163,18 +173,15 @@ class Engine(ABC):
         means = self.average(rows, [change for change, _ in observed], output)
         return [mean[variant_of_row] for mean, (_, variant_of_row) in zip(means, observed, strict=True)]
 
-    def pair_variances(
-        self, rows: Rows, pairs: Sequence[Pair], output: Output, joint: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Variances over the rows of PD_jk - PD_j - PD_k and, if `joint`, of PD_jk. Each (pairs, targets)."""
+    def pair_variances(self, rows: Rows, pairs: Sequence[Pair], output: Output) -> np.ndarray:
+        """Variances over the rows of PD_jk - PD_j - PD_k and of PD_jk: (2, pairs, targets)."""
         features = sorted({j for pair in pairs for j in pair})
         terms = self.average_at_rows(rows, [*((j,) for j in features), *pairs], output)
         main, weights = dict(zip(features, terms, strict=False)), rows.weights_of()
         both = terms[len(features) :]
         residuals = (term - main[j] - main[k] for term, (j, k) in zip(both, pairs, strict=True))
-        return (
-            np.array([Moments.of(residual, weights).variance for residual in residuals]),
-            np.array([Moments.of(term, weights).variance for term in both]),
+        return np.array(
+            [[Moments.of(term, weights).variance for term in found] for found in (residuals, both)]
         )
 
 

@@ -23,6 +23,7 @@ class PredictEngine(Engine):
 
     def __init__(self, model: Model, runner: Runner, notes: tuple[str, ...] = ()) -> None:
         super().__init__(model, runner.for_unknown_code(), notes)
+        self.raw = model.raw
 
     def affordable_rows(self, changes: Sequence[Change]) -> int:
         return BUDGET // max(1, sum(change.size for change in changes))
@@ -58,7 +59,7 @@ class PredictEngine(Engine):
         }
         table = rows.table.build(index, replace)
         if out_of_bag is None:
-            raw = self.model.raw(table)
+            raw = self.raw(table)
         else:
             numbers = rows.numbers[block]
             members = np.repeat(out_of_bag.mask[:, numbers].sum(axis=0), change.size)
@@ -69,7 +70,7 @@ class PredictEngine(Engine):
 
     def mixer(self, table: Table) -> Mixer:
         def mix(points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> np.ndarray:
-            return self.model.raw(table.mix(points, others, from_point)).reshape(len(points), len(others), -1)
+            return self.raw(table.mix(points, others, from_point)).reshape(len(points), len(others), -1)
 
         return mix
 

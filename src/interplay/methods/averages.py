@@ -1,7 +1,7 @@
 """Mean predictions over rows: exact where the budget allows, else from a sample with its error."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,23 +31,50 @@ def average(
     budget_share: float = 1.0,
 ) -> Averages:
     """With `centred`, the last variant of each change is a reference: it is subtracted, and left out."""
-    engine = subject.engine
-    if max_rows == "auto" and engine.averages_every_row(rows, changes, output, budget_share):
+    engine, is_everyone = subject.engine, rows is subject.rows
+    n_rows = subject.n_rows if is_everyone else len(rows)
+    if max_rows == "auto" and engine.averages_every_row(n_rows, changes, output, budget_share):
         max_rows = None
     affordable = int(engine.affordable_rows(changes) * budget_share) if max_rows == "auto" else 0
-    size = row_limit(max_rows, len(rows), affordable)
-    if size == len(rows):
-        means = [centre(mean) if centred else mean for mean in engine.average(rows, changes, output)]
+    size = row_limit(max_rows, n_rows, affordable)
+    if size == n_rows and (is_everyone or rows.coverage == 1):
+        everyone = subject if is_everyone else replace(subject, rows=rows, partitions=None)
+        weight, totals = everyone.sum(_weighted_totals, changes, output)
+        means = [centre(total / weight) if centred else total / weight for total in totals]
         return Averages(means, [np.zeros_like(mean) for mean in means], size, True)
 
-    def reduce(number: int, block: slice, predictions: np.ndarray) -> Moments:
-        return Moments.of(centre(predictions) if centred else predictions, np.ones(len(predictions)))
+    sample = rows.sample(size, subject.rng("rows"))
+    means, errors = sample_means(
+        subject, sample, rows, changes, output, lambda _, found: centre(found) if centred else found
+    )
+    return Averages(means, errors, len(sample), False)
 
-    totals = [Moments()] * len(changes)
-    for number, moments in engine.vary(rows.sample(size, subject.rng("rows")), changes, output, reduce):
+
+def _weighted_totals(
+    part: Subject, _: int, changes: Sequence[Change], output: Output
+) -> tuple[float, list[np.ndarray]]:
+    weight = float(part.rows.weights_of().sum())
+    return weight, [weight * mean for mean in part.engine.average(part.rows, changes, output)]
+
+
+def sample_means(
+    subject: Subject,
+    sample: Rows,
+    of: Rows,
+    changes: Sequence[Change],
+    output: Output,
+    statistic: Callable[[int, np.ndarray], np.ndarray],
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """For each change, the mean and standard error of `statistic(number, predictions)`, which keeps their rows."""
+
+    def reduce(number: int, block: slice, predictions: np.ndarray) -> Moments:
+        return Moments.of(statistic(number, predictions), sample.weights_of(block))
+
+    totals, weights = [Moments()] * len(changes), sample.weights_of()
+    for number, moments in subject.engine.vary(sample, changes, output, reduce):
         totals[number] += moments
-    errors = [np.sqrt(total.variance / (size - 1) * rows.unsampled_share(size)) for total in totals]
-    return Averages([total.mean for total in totals], errors, size, False)
+    factor = of.unsampled_share(len(sample)) / max(weights.sum() ** 2 / np.sum(weights**2) - 1, 1)
+    return [total.mean for total in totals], [np.sqrt(total.variance * factor) for total in totals]
 
 
 def centre(values: np.ndarray) -> np.ndarray:

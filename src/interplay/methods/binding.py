@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.data.column import Column
@@ -50,6 +51,21 @@ def bind(
     runner: Runner,
     rng: Any,
 ) -> Subject:
+    if nw.dependencies.is_dask_dataframe(X):
+        from interplay.methods.cluster.intake import bind_frame
+
+        columns = {"sample_weight": sample_weight, "offset": offset, "feature_names": feature_names}
+        return bind_frame(
+            bind,
+            estimator,
+            X,
+            y,
+            runner,
+            rng,
+            engine=engine,
+            categorical_features=categorical_features,
+            **columns,
+        )
     whole = as_table(X, feature_names)
     if categorical_features is not None:
         whole = whole.declare_categorical(_categorical_names(categorical_features, whole))
@@ -76,13 +92,13 @@ def bind(
 
 def on_other_rows(subject: Subject, X: Any, y: Any, sample_weight: Any, offset: Any) -> Subject:
     """The same model with other data."""
-    if np.ndim(X) != 2 or y is None:
-        raise ValueError("Pass the held-out rows as a table X, and their response as y.")
+    if np.ndim(X) != 2:
+        raise ValueError("Pass the rows as a table X.")
     given, whole = subject.other_rows(X, "X", offset)
     per_row = _PerRow(whole)
     response, given = per_row.response(y), replace(given, weights=per_row.weights(sample_weight))
     check_response(response, subject.model)
-    return replace(subject, whole=whole, given=given, rows=given.weighty(), y=response)
+    return replace(subject, whole=whole, given=given, rows=given.weighty(), y=response, partitions=None)
 
 
 def _categorical_names(keys: Any, table: Table) -> list[str]:

@@ -22,7 +22,6 @@ from interplay.results.curves import Curve, Curves, IceRows
 from interplay.results.segments import Segments, segment
 
 MOST_LEVELS = 500
-_MOST_ICE_VALUES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -53,17 +52,13 @@ def dependence_curves(
     segments = segment(by, by_bins, rows, whole)
     parts = segments.split(rows)
     chosen = None if ice is None else _choose_rows(subject, ice, rows, whole, segments, parts)
-    if (
-        chosen is not None
-        and chosen.size * sum(c.size for c in changes) * len(output.targets) > _MOST_ICE_VALUES
-    ):
-        raise ValueError(f"{chosen.size:,} ICE curves for each feature would take over 8 GB. Lower n_curves.")
 
     limit = max_rows if background is None else None
+    averaged = [typical_row(part) for part in parts] if approx else parts
     averages = [
-        average(subject, typical_row(part) if approx else part, changes, output, limit, centred=bool(centres), budget_share=1 / len(parts))
-        for part in parts
-    ]  # fmt: skip
+        average(subject, part, changes, output, limit, centred=bool(centres), budget_share=1 / len(parts))
+        for part in averaged
+    ]
     lines: list[Any] = [None] * len(changes)
     ice_rows = line_weights = None
     if chosen is not None:
@@ -91,7 +86,7 @@ def dependence_curves(
         *["Approximate: computed from one typical row, not averaged over the data."] * bool(approx),
     ]
     exact = not approx and all(found.exact for found in averages)
-    info = subject.info(output, sum(found.n_rows for found in averages), exact, notes)
+    info = subject.info(output, sum(found.n_rows for found in averages), exact, notes, background is None)
     return Curves(curves, info, "approx" if approx else "pd", segments.labels, segments.name, ice_rows)
 
 
@@ -122,6 +117,8 @@ def _choose_rows(
 ) -> np.ndarray:
     """Places in `rows` of each segment's curves, padded with -1."""
     if ice.rows is not None:
+        if whole is subject.whole:
+            subject.check_rows_in_memory("rows")
         places = _given_places(ice.rows, rows, len(whole))
         chosen = [places[segments.of_row[places] == number] for number in range(len(parts))]
     else:
@@ -160,4 +157,5 @@ def _individual(
 
     predictions, *lines = map(by_segment, found)
     shown = whole.take(rows.numbers[np.where(real, chosen, chosen.max()).ravel()])
-    return IceRows(np.where(real, rows.numbers[chosen], -1), predictions, observe_all(shown)), lines
+    numbers = subject.positions(rows.numbers[chosen]) if whole is subject.whole else rows.numbers[chosen]
+    return IceRows(np.where(real, numbers, -1), predictions, observe_all(shown)), lines

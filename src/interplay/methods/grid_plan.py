@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from interplay.data.grids import Grid, spaced_points
 from interplay.data.profile import Profile
+from interplay.engines.runner import Runner
 from interplay.errors import check_count, unknown
 from interplay.methods.subject import Subject
 from interplay.methods.tree_nodes import read_trees
@@ -15,6 +17,7 @@ from interplay.models import Ensemble
 from interplay.results.axis import Axis
 
 _RULES = ("auto", "uniform", "quantile", "splits")
+_THREADED_ROWS = 20_000
 _MOST_POINTS = 1_000_000
 
 
@@ -44,24 +47,34 @@ def plan_grids(
             "With several features, grid must say whose values are whose: grid={'name': values}."
         )
 
-    plan, ensemble = GridPlan({}, {}, []), None
-    for j in features:
+    for rule in rules.values():
+        if isinstance(rule, str) and rule not in _RULES:
+            raise unknown("grid", rule, "a rule", _RULES)
+    notes: list[str] = []
+    trees = cache(lambda: read_trees(subject, "grid='splits'", "Use 'quantile' or 'uniform'."))
+    spread_out = (
+        {} if subject.partitions is None else dict(zip(features, subject.profiles(features), strict=True))
+    )
+
+    def plan(j: int) -> tuple[Grid, Axis]:
         rule = "auto" if rules.get(j) is None else rules[j]
-        profile, is_stepped = Profile(subject.rows.table[j], subject.rows.weights), False
+        profile, is_stepped = spread_out.get(j) or next(subject.profiles([j])), False
         if not isinstance(rule, str):
             points = rule
-        elif rule not in _RULES:
-            raise unknown("grid", rule, "a rule", _RULES)
         elif profile.column.has_levels:
-            points = commonest_levels(profile, most_levels, plan.notes)
+            points = commonest_levels(profile, most_levels, notes)
         elif rule == "splits":
-            ensemble = ensemble or read_trees(subject, "grid='splits'", "Use 'quantile' or 'uniform'.")
-            points, is_stepped = _split_points(profile, ensemble, j), True
+            points, is_stepped = _split_points(profile, trees(), j), True
         else:
             points = spaced_points(profile, rule, resolution, percentiles)
-        plan.grids[j] = Grid.of(profile, points)
-        plan.axes[j] = Axis.of(plan.grids[j], is_stepped)
-    return plan
+        grid = Grid.of(profile, points)
+        return grid.slim(), Axis.of(grid, is_stepped)
+
+    runner = subject.engine.runner if subject.n_rows >= _THREADED_ROWS else Runner(1)
+    grids, axes = zip(*runner.map(plan, features, "Grids"), strict=True)
+    return GridPlan(
+        dict(zip(features, grids, strict=True)), dict(zip(features, axes, strict=True)), sorted(notes)
+    )
 
 
 def commonest_levels(profile: Profile, most: int, notes: list[str]) -> np.ndarray:

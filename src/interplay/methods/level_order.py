@@ -1,41 +1,49 @@
 """An order for unordered levels, in which neighbours have similar rows (Apley and Zhu, 2020)."""
 
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
-from interplay.data.profile import Profile
-from interplay.data.rows import Rows
+from interplay.data.column import Column
+from interplay.methods.subject import Subject
 
 _N_QUANTILES = 100
 _MOST_LEVELS = 100
 
 
 class LevelOrder:
-    def __init__(self, rows: Rows) -> None:
-        self._rows = rows
-        self._cells: dict[int, np.ndarray] = {}
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
 
-    def of(self, feature: int, level_of_row: np.ndarray, n_levels: int) -> np.ndarray:
-        """The levels' numbers by one-dimensional classical scaling. Rows of level -1 are left out.
+    @cached_property
+    def _cutter(self) -> "_Cutter":
+        profiles = self._subject.profiles(range(len(self._subject.names)))
+        return _Cutter(
+            [
+                p.commonest(_MOST_LEVELS)
+                if p.column.has_levels or not len(p.distinct)
+                else np.unique(p.quantiles(np.linspace(0, 1, _N_QUANTILES)))
+                for p in profiles
+            ]
+        )
+
+    def of(self, feature: int, levels: np.ndarray) -> np.ndarray:
+        """The levels' places, in the order of one-dimensional classical scaling.
 
         A distance adds, over the other features, the largest gap between two distribution functions
         or, for categories, half the absolute difference of the frequencies.
         """
         from scipy.spatial.distance import pdist, squareform
 
-        known, distances = level_of_row >= 0, np.zeros(n_levels * (n_levels - 1) // 2)
-        levels, weights = level_of_row[known], self._rows.weights_of(known)
-        for other in range(self._rows.table.width):
+        distances = np.zeros(len(levels) * (len(levels) - 1) // 2)
+        for other, table in enumerate(self._subject.sum(_cross_tables, feature, levels, self._cutter)):
+            shares = table / table.sum(axis=1, keepdims=True)
             if other != feature:
-                cells = self._cells_of(other)[known]
-                width = cells.max() + 1
-                shares = np.bincount(levels * width + cells, weights, n_levels * width).reshape(
-                    n_levels, width
+                is_levels = self._subject.rows.table[other].has_levels
+                distances += (
+                    pdist(shares, "cityblock") / 2 if is_levels else pdist(shares.cumsum(axis=1), "chebyshev")
                 )
-                shares /= shares.sum(axis=1, keepdims=True)
-                if self._rows.table[other].has_levels:
-                    distances += pdist(shares, "cityblock") / 2
-                else:
-                    distances += pdist(shares.cumsum(axis=1), "chebyshev")
         squares = squareform(distances) ** 2
         centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
         values, vectors = np.linalg.eigh(-centred / 2)
@@ -43,14 +51,39 @@ class LevelOrder:
         # The direction is arbitrary, so keep that of the levels' own order.
         return np.argsort(line if line[0] <= line[-1] else -line, kind="stable")
 
-    def _cells_of(self, feature: int) -> np.ndarray:
-        """Each row's level or quantile bin; 0 if missing or a rare level."""
-        if feature not in self._cells:
-            column = self._rows.table[feature]
-            profile = Profile(column, self._rows.weights)
-            if column.has_levels or not len(profile.distinct):
-                cells = column.codes_in(profile.commonest(_MOST_LEVELS)) + 1
-            else:
-                cells = np.searchsorted(profile.quantiles(np.linspace(0, 1, _N_QUANTILES)), column.values) + 1
-            self._cells[feature] = np.where(column.missing, 0, cells)
-        return self._cells[feature]
+
+class _Cutter:
+    """Puts each row in a level or quantile bin of each feature; in cell 0 if missing or a rare level."""
+
+    def __init__(self, cuts: list[np.ndarray]) -> None:
+        self.cuts = cuts
+        self._known: WeakKeyDictionary[Column, np.ndarray] = WeakKeyDictionary()
+
+    def __reduce__(self) -> tuple[type, tuple[list[np.ndarray]]]:
+        return _Cutter, (self.cuts,)
+
+    def cells(self, feature: int, column: Column) -> np.ndarray:
+        if column not in self._known:
+            cuts = self.cuts[feature]
+            found = (
+                column.codes_in(cuts)
+                if column.has_levels or not len(cuts)
+                else np.searchsorted(cuts, column.values)
+            )
+            self._known[column] = np.where(column.missing, 0, found + 1).astype(np.uint8)
+        return self._known[column]
+
+
+def _cross_tables(
+    part: Subject, _: int, feature: int, levels: np.ndarray, cutter: _Cutter
+) -> list[np.ndarray]:
+    """For each feature, the weight of the rows by level and cell."""
+    table, found = part.rows.table, []
+    level = table[feature].codes_in(levels) + 1
+    for other, cuts in enumerate(cutter.cuts):
+        width = len(cuts) + 2
+        counts = np.bincount(
+            level * width + cutter.cells(other, table[other]), part.rows.weights, (len(levels) + 1) * width
+        )
+        found.append(counts.reshape(-1, width)[1:])
+    return found

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
 from interplay.data.alignment import conform, named_like
 from interplay.data.column import Column
 from interplay.data.intake import as_column, as_offsets, column_name, column_names
+from interplay.data.profile import Profile
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines.base import Engine
@@ -25,9 +26,26 @@ MaxRows = int | Literal["auto"] | None
 _LEAST_SAMPLE = 100
 
 
+class Population(Protocol):
+    """All the rows of X, where they are not in memory."""
+
+    @property
+    def n_rows(self) -> int: ...
+
+    @property
+    def positions(self) -> np.ndarray: ...
+
+    def sum(self, work: Callable[..., Any], *shared: Any) -> Any: ...
+
+    def profiles(self, columns: Sequence[Column]) -> list[Profile]: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """Features are numbered by their place in `given.table`, which is the model's own order."""
+    """Features are numbered by their place in `given.table`, which is the model's own order.
+
+    Where X is a Dask frame the tables here are a sample of it, and `partitions` reaches every row.
+    """
 
     engine: Engine
     whole: Table  # X as the user gave it
@@ -37,6 +55,7 @@ class Subject:
     seed: int
     library: str  # of the results' tables
     offset_column: str | None
+    partitions: Population | None = None
 
     @property
     def model(self) -> Model:
@@ -54,7 +73,44 @@ class Subject:
 
     @cached_property
     def out_of_bag(self) -> OutOfBag | None:
-        return self.model.out_of_bag(self.given.table)
+        return None if self.partitions else self.model.out_of_bag(self.given.table)
+
+    @property
+    def n_rows(self) -> int:
+        """Of positive weight, in memory or not."""
+        return len(self.rows) if self.partitions is None else self.partitions.n_rows
+
+    def sum(self, work: Callable[..., Any], *shared: Any) -> Any:
+        """Add up `work(part, number of the part, *shared)` over parts that hold every row between them.
+
+        It returns arrays, or lists of them. It may run in another process, so it must not hold this Subject.
+        """
+        return work(self, 0, *shared) if self.partitions is None else self.partitions.sum(work, *shared)
+
+    def profiles(self, features: Sequence[int]) -> Iterator[Profile]:
+        """Over every row."""
+        table, weights = self.rows.table, self.rows.weights
+        if self.partitions is not None:
+            return iter(self.partitions.profiles([table[j] for j in features]))
+        return (Profile(table[j], weights) for j in features)
+
+    def sampled(self, size: int) -> Subject:
+        """With at most this many rows: all of them wherever they are, or else a sample in memory."""
+        return (
+            self
+            if size >= self.n_rows
+            else replace(self, rows=self.rows.sample(size, self.rng("rows")), partitions=None)
+        )
+
+    def positions(self, numbers: np.ndarray) -> np.ndarray:
+        """From numbers of rows in memory to their places in X."""
+        return numbers if self.partitions is None else self.partitions.positions[numbers]
+
+    def check_rows_in_memory(self, argument: str) -> None:
+        if self.given.coverage < 1:
+            raise ValueError(
+                f"{argument} cannot pick rows of a Dask frame by position. Compute those rows, and pass them as a table."
+            )
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A generator that depends on the seed and the purpose, not on what ran before."""
@@ -105,6 +161,7 @@ class Subject:
         if np.ndim(other) != 1:
             whole = named_like(other, self.whole.names, list(self.number_of), argument)
             return Rows(conform(whole, self.rows.table), offset=self._offsets(whole, offset, argument)), whole
+        self.check_rows_in_memory(argument)
         mask = np.asarray(other)
         if mask.dtype != bool or len(mask) != len(self.given):
             raise ValueError(
@@ -139,7 +196,15 @@ class Subject:
         rows, whole = self.other_rows(other, "background")
         return rows.weighty(), whole
 
-    def info(self, output: Output, n_rows: int, exact: bool, notes: Sequence[str] = ()) -> Info:
+    def info(
+        self, output: Output, n_rows: int, exact: bool, notes: Sequence[str] = (), of_x: bool = True
+    ) -> Info:
+        """`of_x` is False where the rows were passed to the method."""
+        if of_x and self.given.coverage < 1 and 0 < n_rows <= len(self.given):
+            exact, notes = (
+                False,
+                (*notes, f"This rests on a sample of the Dask frame's {self.n_rows:,} rows."),
+            )
         return Info(
             output.scale,
             output.targets,
@@ -163,7 +228,7 @@ def row_limit(max_rows: MaxRows, n_rows: int, affordable: int) -> int:
 
 
 def wants_every_row(subject: Subject, max_rows: MaxRows, fits_budget: Callable[[], bool]) -> bool:
-    n_rows = len(subject.rows)
+    n_rows = subject.n_rows
     return row_limit(max_rows, n_rows, n_rows) == n_rows and (max_rows != "auto" or fits_budget())
 
 

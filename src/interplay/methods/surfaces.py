@@ -65,5 +65,5 @@ def dependence_surfaces(
     for (j, k), means, errors in zip(pairs, found.means, found.errors, strict=True):
         surface = Surface((plan.axes[j], plan.axes[k]), means, errors)
         surfaces[surface.features] = mask_outside(surface, rows.table[j], rows.table[k]) if hull else surface
-    info = subject.info(output, found.n_rows, found.exact and not approx, plan.notes)
+    info = subject.info(output, found.n_rows, found.exact and not approx, plan.notes, background is None)
     return Surfaces(surfaces, info, "approx" if approx else "pd")

@@ -1,6 +1,7 @@
 """Distil a model into a non-negative weighted sum of its centred partial dependence curves."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def distill(
         notes.clear()
         grids = {j: Grid.of(profile, _knots(profile, n_knots, notes)) for j, profile in profiles.items()}
         changes = [Change.lattice({j: grid.slots}) for j, grid in grids.items()]
-        if max_rows is None or subject.engine.averages_every_row(rows, changes, output):
+        if max_rows is None or subject.engine.averages_every_row(len(rows), changes, output):
             break
 
     fold = subject.rng("folds").permutation(len(rows)) % _N_FOLDS
@@ -79,18 +80,29 @@ def distill(
 
     info = subject.info(output, len(rows), rows is everyone and all(part.exact for part in parts), notes)
     pick = ... if info.has_output_axis else (..., 0)
-    terms_by_name = {
-        a.name: Curve(a, (c * w)[None], np.zeros_like(c)[None])
-        for a, c, w in zip(axes, curves, factors, strict=True)
-    }
+    fine, shown = {}, {}
+    for axis, curve, factor, profile in zip(axes, curves, factors, profiles.values(), strict=True):
+        grid = Grid.of(
+            profile, axis.grid if axis.has_levels else spaced_points(profile, "auto", 50, (0.01, 0.99))
+        )
+        fine[axis.name], shown[axis.name] = (
+            _curve(axis, curve * factor),
+            _curve(Axis.of(grid), read_off(axis, curve * factor, grid.slots)),
+        )
+    additions = replace(info, labels=tuple(f"addition to {label}" for label in info.labels))
     return Surrogate(
-        Curves(terms_by_name, info, "surrogate"),
+        Curves(shown, additions, "surrogate"),
+        Curves(fine, info, "surrogate"),
         {a.name: (w if a.has_levels else w[0])[pick][()] for a, w in zip(axes, factors, strict=True)},
         intercept[pick][()],
         fidelity[pick][()],
         np.sqrt(error)[pick][()],
         (subject.whole.names, tuple(subject.number_of)),
     )
+
+
+def _curve(axis: Axis, values: np.ndarray) -> Curve:
+    return Curve(axis, values[None], np.zeros_like(values)[None])
 
 
 def _knots(profile: Profile, most: int, notes: list[str]) -> np.ndarray:
@@ -124,38 +136,51 @@ def _fit(
     sparse: bool,
 ) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
     """A number has one weight, and a category one for each level."""
+    from scipy.sparse import csr_array
+
     shares = rows.weights_of() / rows.weights_of().sum()
-    intercept, centred, columns = shares @ predictions, [], []
+    intercept, centred, entries, places, starts = shares @ predictions, [], [], [], [0]
     for (axis, curve), j in zip(curves, features, strict=True):
-        centred.append(curve - shares @ read_off(axis, curve, rows.table[j], outside=curve.mean(axis=0)))
-        flags = (
-            read_off(axis, np.eye(len(curve)), rows.table[j]) if axis.has_levels else np.ones((len(rows), 1))
-        )
-        columns.append(flags[:, :, None] * read_off(axis, centred[-1], rows.table[j])[:, None])
-    design, starts = np.concatenate(columns, axis=1), np.cumsum([part.shape[1] for part in columns])[:-1]
+        column = rows.table[j]
+        centred.append(curve - shares @ read_off(axis, curve, column, outside=curve.mean(axis=0)))
+        entries.append(read_off(axis, centred[-1], column))
+        slots = read_off(axis, np.arange(len(curve))[:, None], column)[:, 0] * axis.has_levels
+        places.append(starts[-1] + slots.astype(int))
+        starts.append(starts[-1] + (len(curve) if axis.has_levels else 1))
+    layout = (np.column_stack(places).ravel(), np.arange(len(rows) + 1) * len(features))
+    designs = (
+        csr_array((values.ravel(), *layout), (len(rows), starts[-1]))
+        for values in np.transpose(entries, (2, 1, 0))
+    )
     weights = np.column_stack(
-        [_weights(design[..., k], y, shares, sparse) for k, y in enumerate((predictions - intercept).T)]
+        [
+            _weights(design, y, shares, sparse)
+            for design, y in zip(designs, (predictions - intercept).T, strict=True)
+        ]
     )
     return (
         centred,
-        [np.broadcast_to(w, c.shape) for w, c in zip(np.split(weights, starts), centred, strict=True)],
+        [np.broadcast_to(w, c.shape) for w, c in zip(np.split(weights, starts[1:-1]), centred, strict=True)],
         intercept,
     )
 
 
-def _weights(design: np.ndarray, y: np.ndarray, shares: np.ndarray, sparse: bool) -> np.ndarray:
+def _weights(design: Any, y: np.ndarray, shares: np.ndarray, sparse: bool) -> np.ndarray:
     from scipy.optimize import nnls
 
     sizes, spread = np.sqrt(shares @ design**2), np.sqrt(shares @ y**2)
-    used, weights = sizes > 1e-7 * spread, np.zeros(design.shape[1])
-    if spread and sparse and used.any():
-        used[used] = _lasso_support(design[:, used] / sizes[used], y / spread, shares)
-    if spread and used.any():
-        root = np.sqrt(shares)
-        weights[used] = (
-            nnls(design[:, used] / sizes[used] * root[:, None], y * root, maxiter=50 * len(weights))[0]
-            / sizes[used]
-        )
+    used, weights = (sizes > 1e-7 * spread) & (spread > 0), np.zeros(design.shape[1])
+    if sparse and used.any():
+        used[used] = _lasso_support(design[:, used].toarray() / sizes[used], y / spread, shares)
+    if used.any():
+        # The same least squares problem in as many rows as there are columns.
+        scaled = design[:, used] / sizes[used]
+        values, vectors = np.linalg.eigh((scaled.T * shares @ scaled).toarray())
+        roots, vectors = np.sqrt(values[values > 1e-14 * values[-1]]), vectors[:, values > 1e-14 * values[-1]]
+        found = nnls((vectors * roots).T, (shares * y) @ scaled @ vectors / roots, maxiter=50 * len(weights))[
+            0
+        ]
+        weights[used] = found / sizes[used]
     return weights
 
 

@@ -31,6 +31,7 @@ class Model(ABC):
     head : the way from `raw` to the response and the link.
     adds_up_on_link : whether the link, rather than the response, is the model's own scale.
     precision : machine epsilon of the model's arithmetic.
+    impurity : what the splits of a tree or forest reduce.
     least_leaf_rows : the fewest rows that a split of a single tree could leave on one side.
     tree_kind : how its trees are combined, or None if it is no tree model. A booster in forest mode counts
         as boosted, because its gains are a booster's.
@@ -44,6 +45,7 @@ class Model(ABC):
     adds_up_on_link = False
     tree_kind: TreeKind | None = None
     least_leaf_rows = 1
+    impurity = "impurity"
     absent_entry = 0.0
     precision = float(np.finfo(np.float64).eps)
 

@@ -23,6 +23,8 @@ _FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegres
 # Handing a tree to a worker costs about as much as running it on this many rows.
 _ROWS_WORTH_WORKERS = 2000
 
+_IMPURITIES = {"gini": "Gini impurity", "squared_error": "the sum of squares", "entropy": "entropy"}
+
 
 class SklearnTreeModel(Model):
     """Described from its attributes alone: one call of a large forest costs more than reading it."""
@@ -54,6 +56,7 @@ class SklearnTreeModel(Model):
             self.categorical = frozenset(self.columns[index] for index in np.flatnonzero(is_categorical))
         self.adds_up_on_link = _is_booster(estimator)
         self.tree_kind = "boosted" if _is_booster(estimator) else "tree" if is_tree(estimator) else "forest"
+        self.impurity = _IMPURITIES.get(getattr(estimator, "criterion", ""), "impurity")
         if self.tree_kind == "tree":
             least = estimator.min_samples_leaf
             self.least_leaf_rows = (

@@ -157,7 +157,9 @@ def condition_text(
     if has_levels:
         inside, outside = as_text(values[chosen]), as_text(values[~chosen])
         is_negated = len(inside) > max(3, len(outside)) and len(outside) > 0
-        text = f"{name} is {'not ' * is_negated}{', '.join(outside if is_negated else inside)}"
+        if is_negated:  # which already covers missing values
+            return f"{name} is not {', '.join(outside)}"
+        text = f"{name} is {', '.join(inside)}"
     else:
         order = np.argsort(values)
         values, borders = values[order], np.flatnonzero(np.diff(np.r_[False, chosen[order], False]))
@@ -178,10 +180,19 @@ def condition_text(
     return f"{text} or {MISSING}" if with_missing else text
 
 
+def _are_days(values: np.ndarray) -> bool:
+    return values.dtype.kind == "M" and bool((values == values.astype("datetime64[D]")).all())
+
+
 def _limit(neighbours: np.ndarray, cut: float | None) -> str:
     """The shortest number near the cut that parts the two values."""
     if neighbours.dtype.kind != "f":
-        return as_text(neighbours[:1])[0]
+        whole = neighbours[:1] + (neighbours[1:] - neighbours[:1]) // 2
+        return (
+            as_text(whole.astype("datetime64[D]") if _are_days(neighbours) else whole)[0]
+            if cut is None
+            else str(int(np.floor(cut)))
+        )
     low, high = neighbours.astype(np.float64)
     middle = (low + high) / 2 if cut is None else cut
     texts = (

@@ -60,7 +60,8 @@ class Strengths(Frozen):
 
     def as_importance(self) -> Importance:
         """The same numbers as an `Importance`, to rank, plot or put on a `Vivi` diagonal."""
-        label = f"{'normalised ' * self.normalized}{self.kind} H ({self.info.output_name})"
+        name = self.info.output_name
+        label = f"{'normalised ' * self.normalized}{self.kind} H {'of the ' + name if self.normalized else f'({name})'}"
         return Importance(
             self.features,
             self.values,
@@ -68,7 +69,7 @@ class Strengths(Frozen):
             self.info,
             self.kind,
             label,
-            f"{self.info.n_rows:,} rows",
+            f"{'' if self.info.exact else 'a sample of '}{self.info.n_rows:,} rows",
         )
 
     def ranking(self) -> np.ndarray:
@@ -93,4 +94,7 @@ class Strengths(Frozen):
         return self.as_importance().plot(**options)
 
     def __repr__(self) -> str:
-        return self.as_importance().describe("Interaction", "H")
+        text = self.as_importance().describe("Interaction", "H")
+        if self.kind != "total" or not self.normalized:
+            return text
+        return f"{text}\nShare of variance that is not additive: {np.array2string(self.share, precision=4)}"

@@ -24,12 +24,14 @@ class Surrogate(Frozen):
 
     Attributes
     ----------
-    terms : each feature's centred partial dependence, times its weight.
+    terms : each feature's centred partial dependence times its weight, on the default grid, to look at.
+    curves : the same on a fine grid over the whole range, to predict with.
     weights : by feature, ([output]); for a category (slots, [output]), as each level has its own.
     fidelity, rmse : R squared and error against the model's predictions, by 5-fold cross-validation.
     """
 
     terms: Curves
+    curves: Curves
     weights: dict[str, Any]
     intercept: Any
     fidelity: Any
@@ -40,7 +42,7 @@ class Surrogate(Frozen):
 
     @property
     def info(self) -> Info:
-        return self.terms.info
+        return self.curves.info
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -56,7 +58,7 @@ class Surrogate(Frozen):
         total = np.zeros((len(table), len(self.info.targets))) + self.intercept
         for name in self.features:
             total += read_off(
-                self.terms[name].axis, self.terms[name].means[0], table[table.names.index(name)]
+                self.curves[name].axis, self.curves[name].means[0], table[table.names.index(name)]
             )
         return total if self.info.has_output_axis else total[:, 0]
 
@@ -66,7 +68,9 @@ class Surrogate(Frozen):
             name: np.asarray(getattr(self, name))[index][()] for name in ("intercept", "fidelity", "rmse")
         }
         weights = {name: np.asarray(weight)[index][()] for name, weight in self.weights.items()}
-        return replace(self, terms=self.terms.sel(target), weights=weights, **scalars)
+        return replace(
+            self, terms=self.terms.sel(target), curves=self.curves.sel(target), weights=weights, **scalars
+        )
 
     def to_frame(self) -> Any:
         return self.terms.to_frame()

@@ -67,8 +67,8 @@ class Tree(Frozen):
             for n, text in enumerate(self.condition)
         ]
         return describe(
-            "Tree",
+            f"Tree of the {self.label}",
             self.info,
-            ("where", "share", *(self.info.labels if values.shape[1] > 1 else [self.label])),
+            ("where", "share", *(map(str, self.info.targets) if values.shape[1] > 1 else ["value"])),
             rows,
         )

@@ -35,7 +35,7 @@ def _weighted_chunks(grove: Grove, rows: Rows) -> Iterator[tuple[Binned, np.ndar
         yield binned, None if rows.weights is None else in_blocks(rows.weights[chunk], np.float64)
 
 
-def _near_misses(grove: Grove, rows: Rows, pairs: bool) -> NearMisses:
+def near_misses(grove: Grove, rows: Rows, pairs: bool) -> NearMisses:
     is_own, kept = rows.table is grove.own, grove.kept_misses
     if is_own and kept is not None and (len(kept.double_start) or not pairs):
         return kept
@@ -70,7 +70,7 @@ def average(grove: Grove, rows: Rows, changes: Sequence[Change], combine: np.nda
         for number, bins in enumerate(points)
         for j, k in combinations(bins, 2)
     ]
-    misses = _near_misses(grove, rows, bool(pairs))
+    misses = near_misses(grove, rows, bool(pairs))
     results = [np.empty((change.size, combine.shape[1])) for change in changes]
     for target, weights in enumerate(combine.T):
         value = _values(grove, rows, weights)
@@ -134,16 +134,17 @@ def _triple_residuals(grove: Grove, rows: Rows, combine: np.ndarray, points: Poi
     return result.T[:n_points]
 
 
-def pair_variances(
-    grove: Grove, rows: Rows, pairs: Sequence[Pair], combine: np.ndarray, joint: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    forest, misses = grove.forest, _near_misses(grove, rows, pairs=True)
+def pair_moments(
+    grove: Grove, rows: Rows, misses: NearMisses, pairs: Sequence[Pair], combine: np.ndarray, joint: bool
+) -> Moments:
+    """Of (residual or joint PD, pairs, targets) over the rows. `combine` is divided by the weight in `misses`."""
+    forest = grove.forest
     first, second = np.sort(np.asarray(pairs), axis=1).T
     # Pairs that share no path have no residual, so they cost nothing unless their joint PD is wanted.
     active = np.flatnonzero(grove.pair_index.shares_path[first, second] | joint)
     active = active[np.argsort(first[active], kind="stable")]
     by_first = np.split(active, np.flatnonzero(np.diff(first[active])) + 1) if len(active) else []
-    totals = [Moments()] * combine.shape[1]
+    total = Moments()
 
     for chunk, binned in grove.binned.chunks(rows.table):
         n_rows, weights = chunk.stop - chunk.start, np.array(rows.weights_of(chunk))
@@ -154,19 +155,16 @@ def pair_variances(
         size = max(16, _TASK_RESIDUALS // n_rows)
         tasks = [places[part] for places in by_first for part in blocks(len(places), size)]
         sweeps = [(first[places[0]], second[places]) for places in tasks]
+        found = np.zeros((2, 2, len(pairs), combine.shape[1]))
         for target, target_weights in enumerate(combine.T):
-            value = _values(grove, rows, target_weights)
+            value = leaf_values(forest, target_weights)
             effects = main_effects(forest, misses, value)[1] if joint else None
-            curves = {
-                j: effects[forest.bin_start[j] + found] for j, found in bins.items() if effects is not None
-            }
+            curves = {j: effects[forest.bin_start[j] + own] for j, own in bins.items() if effects is not None}
             work = partial(_spread, grove, misses, value, slots, points, weights, curves)
-            found = np.zeros((2, 2, len(pairs)))
             for places, spreads in zip(tasks, grove.runner.map(work, sweeps, "Sweeping pairs"), strict=True):
-                found[..., places] = spreads
-            totals[target] += Moments(weights.sum(), found[:, 0], found[:, 1])
-    residual, both = np.stack([total.variance for total in totals], axis=-1)
-    return residual, both
+                found[:, :, places, target] = spreads
+        total += Moments(weights.sum(), found[:, 0], found[:, 1])
+    return total
 
 
 def _spread(

@@ -28,14 +28,15 @@ class BinnedRows:
         self._kept: dict[int, Binned] = {}
 
     def chunks(self, table: Table) -> Iterator[tuple[slice, Binned]]:
-        keep = table is self._own and len(table) * table.width <= _KEPT_CELLS
         size = max(1, min(_CHUNK_ROWS, _CHUNK_CELLS // table.width) // BLOCK) * BLOCK
+        return self._runner.track(self._chunks(table, size), -(-len(table) // size), "Rows")
+
+    def _chunks(self, table: Table, size: int) -> Iterator[tuple[slice, Binned]]:
+        keep = table is self._own and len(table) * table.width <= _KEPT_CELLS
         for chunk in blocks(len(table), size):
             binned = self._kept.get(chunk.start) if keep else None
             if binned is None:
-                binned = self.whole(
-                    table if size >= len(table) else table.take(np.arange(chunk.start, chunk.stop))
-                )
+                binned = self.whole(table if size >= len(table) else table.part(chunk))
             if keep:
                 self._kept[chunk.start] = binned
             yield chunk, binned

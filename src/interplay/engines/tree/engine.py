@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines.base import Change, Engine, Mixer, Pair, Reduce, Reduced
+from interplay.engines.moments import Moments
 from interplay.engines.predict import check_predictions
 from interplay.engines.runner import Runner
 from interplay.engines.tree import additive, variants
 from interplay.engines.tree.grove import Grove
 from interplay.engines.tree.jit import compile_notice
-from interplay.engines.tree.near_misses import side_pairs
+from interplay.engines.tree.near_misses import NearMisses, double_starts, side_pairs
 from interplay.engines.tree.probes import check_reading
 from interplay.engines.tree.shapley import TreeShapley
 from interplay.engines.tree.walk import Binned, in_blocks, row_sets
@@ -54,22 +56,22 @@ class TreeEngine(Engine):
         return int(_BUDGET // max(1, walks * self._walk_cost + values * _COST_OF_VALUE))
 
     def averages_every_row(
-        self, rows: Rows, changes: Sequence[Change], output: Output, share: float = 1.0
+        self, n_rows: int, changes: Sequence[Change], output: Output, share: float = 1.0
     ) -> bool:
         if _has_shortcut(changes, output) and self._shortcut_fits(
-            rows, [change.features for change in changes]
+            n_rows, [change.features for change in changes]
         ):
             return True
-        return super().averages_every_row(rows, changes, output, share)
+        return super().averages_every_row(n_rows, changes, output, share)
 
     def observes_every_row(self, rows: Rows, subsets: Sequence[Sequence[int]], output: Output) -> bool:
         if output.linear is None:
             return super().observes_every_row(rows, subsets, output)
-        return self._shortcut_fits(rows, subsets)
+        return self._shortcut_fits(len(rows), subsets)
 
-    def _shortcut_fits(self, rows: Rows, subsets: Sequence[Sequence[int]]) -> bool:
+    def _shortcut_fits(self, n_rows: int, subsets: Sequence[Sequence[int]]) -> bool:
         sizes = np.bincount([len(subset) for subset in subsets], minlength=4)
-        leaf_rows = int(sizes[3]) * len(self.grove.forest.end) * len(rows)
+        leaf_rows = int(sizes[3]) * len(self.grove.forest.end) * n_rows
         return not sizes[2:].any() or (self._pairs_fit and leaf_rows <= _MOST_LEAF_ROWS)
 
     def distinct(self, table: Table, feature: int) -> tuple[np.ndarray, np.ndarray]:
@@ -96,14 +98,22 @@ class TreeEngine(Engine):
         sums = additive.average(self.grove.covering([rows.table], changes), rows, changes, output.linear[0])
         return [found + output(self.grove.ensemble.intercept + offset) for found in sums]
 
-    def pair_variances(
-        self, rows: Rows, pairs: Sequence[Pair], output: Output, joint: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        if output.linear is None:
-            return super().pair_variances(rows, pairs, output, joint)
-        return additive.pair_variances(
-            self.grove.covering([rows.table]), rows, pairs, output.linear[0], joint
-        )
+    def pair_counts(self, rows: Rows) -> list[Any]:
+        """The first of H's two passes. Counts of different rows add up."""
+        misses = additive.near_misses(self.grove.covering([rows.table]), rows, pairs=True)
+        return [rows.weights_of().sum(), misses.inside, misses.single, misses.double]
+
+    def pair_moments(
+        self, rows: Rows, counts: list[Any], pairs: Sequence[Pair], output: Output, joint: bool
+    ) -> Moments:
+        """The second pass, given all rows' counts: (residual or joint PD, pairs, targets). These add up too."""
+        assert output.linear is not None
+        grove, (total, *shares) = self.grove.covering([rows.table]), counts
+        misses = NearMisses(*shares, double_starts(grove.forest))  # type: ignore[call-arg]
+        return additive.pair_moments(grove, rows, misses, pairs, output.linear[0] / total, joint)
+
+    def in_two_passes(self, output: Output) -> Self | None:
+        return None if output.linear is None else self
 
     def tree_shapley(self, output: Output) -> TreeShapley | None:
         return None if output.linear is None else TreeShapley(self.grove)

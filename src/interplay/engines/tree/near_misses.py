@@ -12,6 +12,7 @@ from interplay.engines.tree.forest import Forest
 from interplay.engines.tree.jit import kernel, step
 from interplay.engines.tree.vectors import BLOCK, count, is_empty, sum_where
 from interplay.engines.tree.walk import Binned, missing_side, next_leaf, within
+from interplay.errors import check_memory
 
 
 class NearMisses(NamedTuple):
@@ -28,9 +29,15 @@ def side_pairs(forest: Forest) -> np.ndarray:
     return (n_sides * (n_sides - 1)) >> 1
 
 
+def double_starts(forest: Forest) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(side_pairs(forest))])
+
+
 def no_misses(forest: Forest, pairs: bool) -> NearMisses:
-    double_start = np.concatenate([[0], np.cumsum(side_pairs(forest))]) if pairs else np.zeros(0, np.int64)
-    double = np.zeros(double_start[-1] if pairs else 0)
+    double_start = double_starts(forest) if pairs else np.zeros(0, np.int64)
+    size = double_start[-1] if pairs else 0
+    check_memory(12.0 * size, "Exact results for pairs in trees this deep", "Use max_rows='auto' to sample.")
+    double = np.zeros(size)
     return NearMisses(np.zeros(len(forest.end)), np.zeros(len(forest.sides)), double, double_start)
 
 

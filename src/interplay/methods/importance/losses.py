@@ -22,16 +22,18 @@ class Loss:
     measure: Measure
     is_score: bool = False  # reported as a fall in the score, which is the rise in its negative
     per_row: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # if the loss is a mean over rows
+    finish: Callable[[np.ndarray], np.ndarray] = np.positive  # from that mean to the loss
 
 
 def _mean_loss(
     name: str, per_row: Callable[[np.ndarray, np.ndarray], np.ndarray], root: bool = False
 ) -> Loss:
-    def measure(truth: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        mean = weighted_sum(per_row(truth, predictions), weights) / weights.sum()
-        return np.sqrt(mean) if root else mean
+    finish = np.sqrt if root else np.positive
 
-    return Loss(name, measure, per_row=per_row)
+    def measure(truth: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return finish(weighted_sum(per_row(truth, predictions), weights) / weights.sum())
+
+    return Loss(name, measure, per_row=per_row, finish=finish)
 
 
 def _squared(truth: np.ndarray, predictions: np.ndarray) -> np.ndarray:

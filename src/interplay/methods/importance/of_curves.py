@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from interplay.engines.base import Change
-from interplay.engines.moments import Moments
 from interplay.errors import check_choice
-from interplay.methods.averages import average
+from interplay.methods.averages import average, sample_means
 from interplay.methods.curves import MOST_LEVELS
 from interplay.methods.grid_plan import plan_grids
 from interplay.methods.subject import MaxRows, Subject
@@ -47,17 +46,11 @@ def curve_importance(
     )
     values, errors = values / (2 if measure == "variance" else 1), np.zeros_like(values)
     if not found.exact:
-        totals = [Moments()] * len(changes)
-
-        def reduce(number: int, block: slice, lines: np.ndarray) -> Moments:
-            return Moments.of((lines * slopes[number]).sum(axis=1), np.ones(len(lines)))
-
-        for number, moments in subject.engine.vary(
-            rows.sample(found.n_rows, subject.rng("rows")), changes, output, reduce
-        ):
-            totals[number] += moments
-        errors = np.sqrt(
-            [total.variance / (found.n_rows - 1) * rows.unsampled_share(found.n_rows) for total in totals]
+        sample = rows.sample(found.n_rows, subject.rng("rows"))
+        errors = np.array(
+            sample_means(
+                subject, sample, rows, changes, output, lambda n, lines: (lines * slopes[n]).sum(axis=1)
+            )[1]
         )
     info = subject.info(output, found.n_rows, found.exact, plan.notes)
     label = f"{'variance' if measure == 'variance' else 'total rise and fall'} of the PD curve ({info.output_name})"

@@ -24,7 +24,10 @@ def impurity_importance(subject: Subject, players: Players, *, normalize: bool =
         gains, label = _gains_from_leaves(ensemble, splits), "total gain, from the leaf values"
     totals = np.bincount(ensemble.column[splits], gains, len(subject.names))
     if subject.model.tree_kind in ("tree", "forest"):
-        totals, label = totals / len(ensemble.roots), "fall in impurity per tree"
+        totals, label = (
+            totals / len(ensemble.roots),
+            f"fall in {subject.model.impurity}{' per tree' * (len(ensemble.roots) > 1)}",
+        )
     return _summed(subject, players, totals, normalize, "impurity", label)
 
 

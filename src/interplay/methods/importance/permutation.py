@@ -1,13 +1,14 @@
 """Permutation importance: how much worse the predictions get when a feature takes other rows' values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from interplay.data.rows import Rows, blocks
 from interplay.engines.base import Change
+from interplay.engines.moments import weighted_sum
 from interplay.errors import check_choice, check_count
 from interplay.methods.importance.losses import LOSSES, Loss, as_loss
 from interplay.methods.importance.similar_rows import SimilarRows
@@ -48,15 +49,23 @@ def permutation_importance(
     affordable = subject.engine.affordable_rows(
         [Change.borrowing(rows, group, lanes) for group in players.values()]
     )
-    size = row_limit(max_rows, len(rows), affordable)
-    rng, found = subject.rng("permutation"), []
-    similar = SimilarRows(subject.rows, subject.rng("similar rows")) if conditional else None
-    # With a sample of rows, each repeat takes a fresh one, so that their spread includes the sampling.
-    for width in [n_repeats] if size == len(rows) else [1] * n_repeats:
-        part = rows.sample(size, rng)
-        changes = shuffles(subject.rows, part, list(players.values()), width, rng, similar)
-        found.append(judge.rises(subject, part, changes, bag))
-    repeats = np.concatenate(found, axis=1)
+    n_rows = subject.n_rows if bag is None else len(rows)
+    size, groups = row_limit(max_rows, n_rows, affordable), list(players.values())
+    if subject.partitions is not None and size == n_rows and judge.loss.per_row and not conditional:
+        job = (replace(judge, truth=None), rows, groups, n_repeats, subject.seed)
+        weight, totals = subject.sum(_summed_losses, *job)
+        base, *losses = (judge.loss.finish(total / weight) for total in totals)
+        repeats = judge.compare(base, np.array(losses))
+    else:
+        size, rng, found = min(size, len(rows)), subject.rng("permutation"), []
+        similar = SimilarRows(subject.rows, subject.rng("similar rows")) if conditional else None
+        # With a sample of rows, each repeat takes a fresh one, so that their spread includes the sampling.
+        for width in [n_repeats] if size == len(rows) else [1] * n_repeats:
+            part = rows.sample(size, rng)
+            found.append(
+                judge.rises(subject, part, shuffles(subject.rows, part, groups, width, rng, similar), bag)
+            )
+        repeats = np.concatenate(found, axis=1)
     errors = (
         repeats.std(axis=1, ddof=1) / np.sqrt(n_repeats)
         if n_repeats > 1
@@ -68,13 +77,30 @@ def permutation_importance(
         info = info.over_all_targets()
     pick = ... if info.has_output_axis else (..., 0)
     which = f"{'' if bag is None else 'out-of-bag '}rows"
-    described = f"{size:,} {which}" if size == len(rows) else f"samples of {size:,} of {len(rows):,} {which}"
+    described = f"{size:,} {which}" if size == n_rows else f"samples of {size:,} of {n_rows:,} {which}"
     if bag is None:
         described += " of X"
     label = judge.label + ", conditional" * bool(conditional)
     return Importance(
         tuple(players), repeats.mean(axis=1)[pick], errors[pick], info, "permutation", label, described
     )
+
+
+def _summed_losses(
+    part: Subject, number: int, judge: "Judge", pool: Rows, groups: list[list[int]], n_repeats: int, seed: int
+) -> tuple[float, list[np.ndarray]]:
+    """A partition's weight and its total losses, intact and then shuffled. Donors come from all partitions."""
+    per_row, weights = judge.loss.per_row, part.rows.weights_of()
+    assert per_row is not None
+    judge = replace(judge, truth=observed(part.y, part.model, judge.output.targets) if part.y else None)
+    changes = shuffles(pool, part.rows, groups, n_repeats, np.random.default_rng([seed, number]), None)
+    truth, intact, predictions = judge.outcomes(part, part.rows, changes, None)
+    base = per_row(truth, intact)
+    total = weighted_sum(base, weights)
+    return weights.sum(), [
+        total,
+        *(total + weighted_sum(per_row(truth, found) - base, weights) for found in predictions),
+    ]
 
 
 def find_bag(subject: Subject, wanted: bool | str) -> OutOfBag | None:
@@ -156,8 +182,6 @@ class Judge:
         """(changes, repeats, targets or 1)."""
         (truth, intact, predictions), weights = self.outcomes(subject, rows, changes, bag), rows.weights_of()
         base = self.loss.measure(truth, intact, weights)
-        if self.ratio and not base.all():
-            raise ValueError("The model's loss on these rows is 0, so there is no ratio. Use ratio=False.")
         # A shuffle that changes no prediction changes no loss, whatever the order of summation.
         losses = np.array(
             [
@@ -165,4 +189,9 @@ class Judge:
                 for found in predictions
             ]
         )
+        return self.compare(base, losses)
+
+    def compare(self, base: np.ndarray, losses: np.ndarray) -> np.ndarray:
+        if self.ratio and not base.all():
+            raise ValueError("The model's loss on these rows is 0, so there is no ratio. Use ratio=False.")
         return losses / base if self.ratio else losses - base

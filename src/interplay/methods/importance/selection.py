@@ -27,6 +27,8 @@ def select_features(
 
     rows = held_out.rows
     check_count("n_repeats", n_repeats)
+    if not held_out.y:
+        raise ValueError("Selection compares losses, so it needs y for the held-out rows.")
     if not (isinstance(fdr, float | np.floating) and 0 < fdr < 1):
         raise ValueError(f"fdr must lie between 0 and 1, such as 0.1, not {fdr!r}.")
     if len(rows) < _LEAST_ROWS:

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 
 from interplay.data.association import association
+from interplay.engines.base import Pair
+from interplay.engines.moments import Moments
 from interplay.methods.interactions.sampling import Estimate, sample_terms, screen
 from interplay.methods.interactions.terms import joint
 from interplay.methods.subject import MaxRows, Subject, wants_every_row
+from interplay.models import Output
 from interplay.results.interactions import Interactions
 
 _MOST_SAMPLED_FEATURES = 40
@@ -20,11 +23,17 @@ def pairwise_h(
     numbers, rows, notes = subject.features(features), subject.rows, []
     output = subject.output(scale, target, "additive")
     kept = np.arange(len(numbers))
+    subsets = [*zip(numbers), *combinations(numbers, 2)]
     exact = wants_every_row(
-        subject,
-        max_rows,
-        lambda: subject.engine.observes_every_row(rows, [*zip(numbers), *combinations(numbers, 2)], output),
+        subject, max_rows, lambda: subject.engine.observes_every_row(rows, subsets, output)
     )
+    in_passes = subject.engine.in_two_passes(output) is not None
+    if exact and rows.coverage < 1 and not in_passes:
+        if max_rows != "auto":
+            raise ValueError(
+                f"Exact H of {subject.n_rows:,} rows needs a tree model on its own scale. Use max_rows='auto'."
+            )
+        exact = False
     if not exact and features is None and len(numbers) > _MOST_SAMPLED_FEATURES:
         kept = np.sort(np.argsort(-screen(subject, numbers, output), kind="stable")[:_MOST_SAMPLED_FEATURES])
         notes.append(
@@ -32,11 +41,16 @@ def pairwise_h(
             "Name features to choose them."
         )
 
-    pairs, size = list(combinations([numbers[place] for place in kept], 2)), len(rows)
+    pairs, size = list(combinations([numbers[place] for place in kept], 2)), subject.n_rows
     if not pairs:
         estimate, exact = Estimate(*np.zeros((3, 0, len(output.targets)))), True
     elif exact:
-        residual, whole = subject.engine.pair_variances(rows, pairs, output, joint=normalize)
+        if in_passes:
+            residual, whole = subject.sum(
+                _moments, subject.sum(_counts, output), pairs, output, normalize
+            ).variance
+        else:
+            residual, whole = subject.engine.pair_variances(rows, pairs, output)
         estimate = Estimate.exact(
             residual, whole if normalize else None, subject.engine.rounding(rows, output)
         )
@@ -57,3 +71,17 @@ def pairwise_h(
         info=subject.info(output, size, exact, notes),
         **{name: matrix(values) for name, values in estimate.roots().items()},
     )
+
+
+def _counts(part: Subject, _: int, output: Output) -> list[Any]:
+    engine = part.engine.in_two_passes(output)
+    assert engine is not None
+    return engine.pair_counts(part.rows)
+
+
+def _moments(
+    part: Subject, _: int, counts: list[Any], pairs: list[Pair], output: Output, joint: bool
+) -> Moments:
+    engine = part.engine.in_two_passes(output)
+    assert engine is not None
+    return engine.pair_moments(part.rows, counts, pairs, output, joint)

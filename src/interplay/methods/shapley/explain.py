@@ -9,7 +9,7 @@ import numpy as np
 
 from interplay.data.rows import Rows
 from interplay.data.table import Table
-from interplay.errors import check_choice, check_count
+from interplay.errors import check_choice, check_count, check_memory
 from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
 from interplay.methods.shapley.game import Game, Solution
 from interplay.methods.shapley.sampling import LEAST_DRAWS, draw_cost, sample_orders
@@ -29,7 +29,6 @@ _MOST_PER_ROW = 2_000_000  # predictions in pursuit of a tolerance
 _DEFAULT_TOLERANCE = 0.005  # of the output's standard deviation
 _LEAST_ROWS = 1000
 _BACKGROUND_PARTS = 8
-_MOST_VALUES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -71,6 +70,11 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
     trees = subject.engine.tree_shapley(output) if request.method == "auto" else None
     rows, whole, notes = _explained_rows(subject, request, output)
     background = subject.background(request.background)[0]
+    check_memory(
+        40.0 * len(rows) * len(players) * len(output.targets),
+        "These Shapley values",
+        "Explain fewer rows, with max_rows.",
+    )
 
     n_parts, unsampled = 1, 0.0
     if request.background is None:
@@ -105,7 +109,9 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
     else:  # each row is compared with the background at its own offset
         base = subject.engine.predict(rows, output) - totals
     exact = solution.variances is None and not notes
-    info = subject.info(output, len(rows), exact, (*notes, *solution.notes))
+    info = subject.info(
+        output, len(rows), exact, (*notes, *solution.notes), request.X is None or request.background is None
+    )
     pick = ... if info.has_output_axis else (..., 0)
     names = tuple(players)
     return Shapley(
@@ -118,7 +124,7 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
             else np.sqrt(solution.variances)
         )[pick],
         (base + totals)[pick],
-        rows.numbers,
+        subject.positions(rows.numbers) if whole is subject.whole else rows.numbers,
         np.array(rows.weights_of()),
         observe_all(whole if rows.source is None else whole.take(rows.source)),
         {name: tuple(subject.names[j] for j in members) for name, members in players.items()},
@@ -149,11 +155,16 @@ def _explained_rows(subject: Subject, request: Request, output: Output) -> tuple
     if request.X is not None:
         return *subject.other_rows(request.X, "X", request.offset), []
     if request.rows is not None:
+        subject.check_rows_in_memory("rows")
         numbers = row_numbers(request.rows, len(given))
         return (
             given.take(numbers, None if given.weights is None else given.weights[numbers]),
             subject.whole,
             [],
+        )
+    if request.max_rows is None and given.coverage < 1:
+        raise ValueError(
+            "Shapley values of every row of a Dask frame belong on the cluster. Use shapley_frame()."
         )
     size = affordable_rows(subject, request, output)
     if size == len(given):
@@ -210,10 +221,11 @@ def _from_trees(
     if not interactions:
         return Solution(solve())
     pairs = trees.pairs(player_of)
-    if len(rows) * len(pairs) * matrix.shape[1] > _MOST_VALUES:
-        raise ValueError(
-            f"{len(pairs):,} pairs in {len(rows):,} rows would take over 8 GB. Explain fewer rows, or use groups."
-        )
+    check_memory(
+        8.0 * len(rows) * len(pairs) * matrix.shape[1],
+        f"{len(pairs):,} pairs in {len(rows):,} rows",
+        "Explain fewer rows, or use groups.",
+    )
     pair_values = np.empty((len(rows), len(pairs), matrix.shape[1]))
     for given in np.unique(pairs[:, 0]):
         mine = pairs[:, 0] == given

@@ -70,6 +70,7 @@ class TreePipeline(Model):
         self.head, self.targets = self._final.head, self._final.targets
         self.adds_up_on_link, self.precision = self._final.adds_up_on_link, self._final.precision
         self.tree_kind, self.least_leaf_rows = self._final.tree_kind, self._final.least_leaf_rows
+        self.impurity = self._final.impurity
 
     def read_trees(self, table: Table) -> Ensemble:
         if self._obstacle is not None:

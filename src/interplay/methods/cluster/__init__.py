@@ -1,0 +1,1 @@
+"""Dask frames: a sample in memory for planning, and the same kernels on every partition."""
