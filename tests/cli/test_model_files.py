@@ -110,7 +110,8 @@ def test_a_native_booster_stops_at_its_best_round_too(loans, table):
     booster.save_model("m.ubj")
     assert booster.best_iteration + 1 < booster.num_boosted_rounds()
     found = table("effects loans.csv --model m.ubj --points 5")
-    expected = booster.inplace_predict(found[["value"]].to_numpy(), (0, booster.best_iteration + 1))
+    rounds = (0, booster.best_iteration + 1)
+    expected = booster.inplace_predict(found[["value"]].to_numpy(), iteration_range=rounds)
     assert found["effect"].tolist() == pytest.approx(expected, rel=1e-5)
 
 
