@@ -13,7 +13,7 @@ from interplay.errors import listing, unknown
 from interplay.explainer import Explainer
 from interplay.methods import ale, contrasts, curves, surfaces
 from interplay.methods.gathering import gather
-from interplay.methods.grid_plan import plan_grids
+from interplay.methods.grid_plan import GridPlan, plan_grids
 from interplay.methods.shapley.explain import Request, affordable_rows
 from interplay.methods.subject import MaxRows
 from interplay.results.compared import Compared, ComparedShapley
@@ -185,7 +185,7 @@ class Comparison:
         return self._each(None, lambda ex, _: ex.surfaces(pairs, **options_of(ex)))
 
     def shapley(self, X: Any = None, **options: Any) -> ComparedShapley:
-        """Of the same rows for every model: those of `X`, or of the explainers' tables, matched by position."""
+        """Of the same rows for every model: those of `X`, or of the explainers' tables, by position."""
         options, subjects = (
             self._shared(options, "additive"),
             [ex._subject for ex in self.explainers.values()],
@@ -220,9 +220,9 @@ class Comparison:
         asked, sides = self._own_features(features), {}
         for name, explainer in self.explainers.items():
             subject, options = explainer._subject, options_of(explainer)
-            plan = plan_grids(
-                subject, subject.features(asked[name]) if name in asked else [], options["grid"], *spacing
-            )
+            plan = GridPlan({}, {}, [])
+            if name in asked:
+                plan = plan_grids(subject, subject.features(asked[name]), options["grid"], *spacing)
             sides[name] = contrasts.Side(
                 subject, plan, subject.output(options["scale"], options["target"], "response")
             )

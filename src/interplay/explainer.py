@@ -137,7 +137,8 @@ class Explainer:
     def __repr__(self) -> str:
         subject = self._subject
         model = getattr(subject.model.estimator, "__name__", type(subject.model.estimator).__name__)
-        head = f"Explainer({model}, {len(subject.given):,} rows x {len(self.features)} features, {self.engine} engine)"
+        shape = f"{len(subject.given):,} rows x {len(self.features)} features"
+        head = f"Explainer({model}, {shape}, {self.engine} engine)"
         return "\n".join([head, *(f"Note: {note}" for note in (*subject.model.notes, *subject.engine.notes))])
 
     def importance(
@@ -372,7 +373,7 @@ class Explainer:
         target: Any = None,
         max_rows: MaxRows = "auto",
     ) -> Curves:
-        """`partial_dependence`, with the individual curves of some rows. Curves that are not parallel interact.
+        """`partial_dependence`, with some rows' own curves. Curves that are not parallel interact.
 
         Parameters
         ----------
@@ -528,7 +529,7 @@ class Explainer:
         X, rows : the rows to explain, as a table or as positions or a mask in the Explainer's. By default
             all of those, or a sample if that would take too long.
         offset : of the rows of `X`, if they are not in a column.
-        background : the comparison group, as a table or a mask; by default the data. It is never cut if given.
+        background : the comparison group, as a table or a mask; by default the data. If given, never cut.
         groups : a dict from names to lists of features that each play as one.
         interactions : also compute each pair's Shapley interaction index.
         method : "auto" reads the trees, or enumerates the coalitions if that is cheap, or else samples.
@@ -549,7 +550,7 @@ class Explainer:
         target: Any = None,
         max_rows: MaxRows = "auto",
     ) -> Surrogate:
-        """An additive model fitted to this one's predictions: a non-negative weighted sum of centred PD curves.
+        """An additive model of this one's predictions: a non-negative weighted sum of centred PD curves.
 
         It predicts without the model, and its `fidelity` says how well. `sparse` drops the features that
         cross-validation finds no use for.
@@ -576,7 +577,7 @@ class Explainer:
         return diagnose(self._subject, features, monotone, output, max_rows)
 
     def calibration(self, features: Any = None, *, n_bins: int = 10, target: Any = None) -> Calibration:
-        """The mean of y against the mean prediction, in each level or quantile bin of a feature and in missing.
+        """The mean of y against the mean prediction, in each level or quantile bin, and where missing.
 
         Unlike partial dependence, it changes no row. On the rows that a model was fitted to, it flatters.
         """
@@ -595,7 +596,7 @@ class Explainer:
         target: Any = None,
         max_rows: MaxRows = "auto",
     ) -> Contrasts:
-        """The features whose partial dependence has another shape in a segment than elsewhere, with intervals.
+        """The features whose partial dependence has another shape in a segment than elsewhere, ranked.
 
         `by` is as in `partial_dependence`. By default its own column is not among the features.
         """

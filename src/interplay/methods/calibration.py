@@ -3,6 +3,7 @@
 import numpy as np
 
 from interplay.data.grids import Grid
+from interplay.data.profile import Profile
 from interplay.errors import check_count
 from interplay.methods.cells import Cells
 from interplay.methods.grid_plan import plan_grids
@@ -24,7 +25,7 @@ def calibration(subject: Subject, features: list[int], output: Output, n_bins: i
     predictions = subject.engine.predict(rows, output)
     plan = plan_grids(subject, features, None, 50, (0.01, 0.99), _MOST_LEVELS)
     for j, grid in plan.grids.items():
-        cells = Cells.of(grid.profile, n_bins, _MOST_LEVELS)
+        cells = Cells.of(Profile(rows.table[j], rows.weights), n_bins, _MOST_LEVELS)
         axis = Axis.of(Grid.of(grid.profile, cells.points))
         means = _cell_means(cells.place(rows.table[j]), cells.size, rows.weights_of(), truth, predictions)
         found[axis.name] = FeatureCalibration(axis, plan.axes[j], *(part[: axis.n_slots] for part in means))

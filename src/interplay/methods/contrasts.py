@@ -38,7 +38,7 @@ def between_segments(side: Side, by: Any, by_bins: int | None, max_rows: MaxRows
         raise ValueError("by gives fewer than two segments. Name a column with several values.")
     parts, labels = segments.split(subject.rows), [str(label) for label in segments.labels]
     samples = [_sample(side, part, max_rows, len(parts)) for part in parts]
-    totals, found = np.array([part.weights_of().sum() for part in parts]), []
+    totals, found = np.array([part.weights_of().sum() for part in parts]), list[Contrast]()
     rounding = _rounding(side)
     curves = [_curves(side, rows, f"segment {place}") for place, rows in enumerate(samples)]
     for axis, each in zip(plan.axes.values(), zip(*curves, strict=True), strict=True):
@@ -66,7 +66,7 @@ def between_models(sides: Mapping[str, Side], same_rows: bool, max_rows: MaxRows
         curves = _curves(side, rows, "models" if same_rows else f"model {name}")
         return {axis.name: (axis, one) for axis, one in zip(side.plan.axes.values(), curves, strict=True)}
 
-    base, found = curves_of(reference), []
+    base, found = curves_of(reference), list[Contrast]()
     for name, side in others:
         own, rounding = curves_of(name), _rounding(first) + _rounding(side)
         for feature in base | own:
@@ -118,7 +118,7 @@ def _contrasts(
     gaps = gaps - (shares @ gaps)[:, None]
     sizes, texts = np.sqrt(shares @ gaps**2), slot_texts(axis)
     for output, target in enumerate(targets):
-        # A size is off by no more than the size of the curve's error. Unlike a plain interval, this holds at 0.
+        # A size is off by at most the size of the curve's error. Unlike a plain interval, this holds at 0.
         size, reach = float(sizes[0, output]), float(np.quantile(sizes[1:, output], 0.95) + rounding[output])
         lower, upper = (max(size - reach, 0.0), size + reach) if n_rows >= _FEWEST_ROWS else (0.0, np.nan)
         widest = int(np.argmax(np.abs(gaps[0, :, output]) * (shares > 0)))

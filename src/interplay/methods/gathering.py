@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ from interplay.results.dossier import Dossier, ModelFacts, ModelStudy, SegmentSt
 from interplay.results.interactions import Interactions
 from interplay.results.segments import Segments, segment
 from interplay.results.shapley import Shapley
+from interplay.results.vivi import Vivi
 from interplay.results.wording import counted, in_words
 
 if TYPE_CHECKING:
@@ -145,11 +147,12 @@ def _drawn_targets(subject: Subject, target: Any) -> tuple[Any, list[str]]:
         which = "likeliest" if subject.model.is_classifier else "first"
         names = in_words(list(map(str, target)), _MOST_TARGETS)
         return target, [
-            f"Of {len(every)} {noun}, the {_MOST_TARGETS} {which} are explained: {names}. Pass target for others."
+            f"Of {len(every)} {noun}, the {_MOST_TARGETS} {which} are explained: {names}. "
+            "Pass target for others."
         ]
     if len(output.targets) == len(every):
         return target, []
-    names = in_words(list(map(str, output.targets)), len(every))
+    names = in_words([f"\u201c{label}\u201d" for label in output.targets], len(every))
     return target, [f"Of the model's {len(every)} {noun}, this report explains {names}."]
 
 
@@ -157,7 +160,9 @@ def _points(subjects: list[Subject], target: Any, scale: str | None = None) -> n
     """The rows that get Shapley values, and so a point in the plots."""
     affordable = min(affordable_rows(s, Request(), s.output(scale, target, "additive")) for s in subjects)
     rows = subjects[0].rows
-    return rows.numbers[rows.pick(min(affordable, _MOST_POINTS), subjects[0].rng("rows"))]
+    # Not drawn by weight, because the rows keep their weights.
+    size = min(affordable, _MOST_POINTS, len(rows))
+    return np.sort(subjects[0].rng("rows").choice(rows.numbers, size, replace=False))
 
 
 def _without(shapley: Shapley, identifiers: Collection[str]) -> Shapley:
@@ -177,9 +182,7 @@ def _zen_path(interactions: Interactions, identifiers: Collection[str], n_pairs:
     ranks = np.zeros_like(strength)
     for rank, (j, k) in enumerate(strongest):
         ranks[j, k] = ranks[k, j] = (n_pairs - rank) * (strength[j, k] > 0)
-    return (
-        type(matrix)(ranks, tuple(names)).zen_path(0, method="strict", connect=False) if ranks.any() else []
-    )
+    return Vivi(ranks, tuple(names)).zen_path(0, connect=False) if ranks.any() else []
 
 
 def _facts(name: str, ex: Explainer, monotone: Any, target: Any) -> ModelFacts:
@@ -191,7 +194,7 @@ def _facts(name: str, ex: Explainer, monotone: Any, target: Any) -> ModelFacts:
         if subject.y
         else np.nan * predictions
     )
-    mean: Callable[[np.ndarray], np.ndarray] = lambda values: np.average(values, 0, rows.weights)  # noqa: E731
+    mean = partial(np.average, axis=0, weights=rows.weights)
     error, variance = mean((truth - predictions) ** 2), mean((truth - mean(truth)) ** 2)
     final = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
     return ModelFacts(

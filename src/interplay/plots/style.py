@@ -7,7 +7,7 @@
 - Names are the user's text, never markup: draw them with `literal`, after `shorten` (see `text`).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from math import ceil, sqrt
@@ -70,7 +70,7 @@ def detached() -> Iterator[None]:
 
 
 def new_figure(width: float, height: float) -> Figure:
-    make = Figure if _is_detached.get() else plt.figure
+    make: Callable[..., Figure] = Figure if _is_detached.get() else plt.figure
     return make(figsize=(width, height), layout="none", facecolor=PAPER)
 
 

@@ -21,7 +21,7 @@ from interplay.results.curves import Curves
 from interplay.results.dossier import Dossier, ModelStudy, SegmentStudy
 from interplay.results.importance import Importance
 from interplay.results.shapley import Shapley
-from interplay.results.surfaces import Pairs, Zen
+from interplay.results.surfaces import Pairs, Surfaces, Zen
 from interplay.results.wording import number
 
 _MOST_IN_MATRIX = 20
@@ -66,9 +66,8 @@ class Figures:
             caption, *(f"{r.name}: only the {len(r.levels)} commonest levels." for r in hidden)
         )
         found = [spot for place, ax in enumerate(panels) for spot in spots_of(ax, place)]
-        return Picture(
-            title, words, *(figure.get_size_inches() * POINTS_PER_INCH).round(1).tolist(), contents, found
-        )
+        width, height = (figure.get_size_inches() * POINTS_PER_INCH).round(1).tolist()
+        return Picture(title, words, width, height, contents, found)
 
     def importance(self, results: Mapping[str, Importance]) -> Picture:
         listed = list(results.values())
@@ -85,9 +84,11 @@ class Figures:
             return Name(f"{name}\n{result.label}: {values}", self._links.feature(name).href)
 
         return self._picture(
-            plot_importance(results if len(results) > 1 else listed, top=_MOST_IN_MATRIX, style="bars"),
+            plot_importance(results, top=_MOST_IN_MATRIX, style="bars"),
             "Importance",
-            "What shuffling each feature does to the predictions.",
+            "Permutation shuffles one feature at a time. Shapley values share out each prediction."
+            if len({result.kind for result in listed}) > 1
+            else "",
             lambda ax, place: spots.over_rows(ax, [tip(listed[place], name) for name in names]),
         )
 
@@ -141,12 +142,13 @@ class Figures:
             zen.plot(max_levels=12), "Zen plot", "The strongest pairs, on one colour scale.", spots_of
         )
 
-    def surface(self, zen: Zen, pair: tuple[str, str]) -> Picture:
+    def surface(self, pair: tuple[str, str], surfaces: Surfaces) -> Picture:
+        strength = ", ".join(filter(None, map(number, np.atleast_1d(self._dossier.interactions[pair]))))
         return self._picture(
-            zen.surfaces.plot(pair, caption=False, max_levels=_MOST_LEVELS),
+            surfaces.plot(pair, caption=False, max_levels=_MOST_LEVELS),
             self._links.pair(*pair).text,
-            "",
-            lambda ax, target: [spots.over_surface(ax, zen.surfaces[pair], target, self._labels[target])],
+            f"{self._dossier.interactions.label}: {strength or 'not computed'}",
+            lambda ax, target: [spots.over_surface(ax, surfaces[pair], target, self._labels[target])],
         )
 
     def feature(self, name: str) -> list[Picture]:

@@ -48,9 +48,9 @@ def cautions(dossier: Dossier, links: Links) -> Iterator[Sentence]:
     for model in dossier.models:
         flags = model.diagnostics.flags
         for kind, opening in _CAUTIONS.items():
-            if names := dict.fromkeys(check.feature for check in flags if check.kind == kind):
+            if flagged := dict.fromkeys(check.feature for check in flags if check.kind == kind):
                 prefix: Sentence = [Name(model.name), ": "] if model.name else []
-                yield [*prefix, opening, *_listed([[links.feature(name)] for name in names], 5), "."]
+                yield [*prefix, opening, *_listed([[links.feature(name)] for name in flagged], 5), "."]
     if dossier.identifiers:
         named = _listed([[links.feature(name)] for name in dossier.identifiers], 5)
         yield [
@@ -61,7 +61,9 @@ def cautions(dossier: Dossier, links: Links) -> Iterator[Sentence]:
 
 
 def _listed(items: Sequence[Sentence], most: int = _N_NAMED) -> Sentence:
-    shown = [*items[:most], *[[f"{len(items) - most:,} more"]] * (len(items) > most)]
+    shown = list(items[:most])
+    if len(items) > most:
+        shown.append([f"{len(items) - most:,} more"])
     words: Sentence = []
     for place, item in enumerate(shown):
         words += ["" if not place else " and " if place == len(shown) - 1 else ", ", *item]
@@ -93,14 +95,15 @@ def _interactions(dossier: Dossier, links: Links) -> Sentence:
     ]
     if not top:
         return ["No two features interact." if found.info.exact else "No interaction was told apart from 0."]
-    named = [
+    named: list[Sentence] = [
         [links.pair(found.features[j], found.features[k]), f" ({number(strength[j, k])})"] for j, k in top
     ]
     is_inflated = any(found.association[pair] >= STRONG_ASSOCIATION for pair in top)
     return [
         "The strongest interactions are " if len(top) > 1 else "The one interaction is ",
-        *_listed(named),  # type: ignore[arg-type]
-        f". In brackets is Friedman's H, in {found.info.output_name}{', at its largest over the targets' * found.info.has_output_axis}.",
+        *_listed(named),
+        f". In brackets is Friedman's H, in {found.info.output_name}",
+        ", at its largest over the targets." if found.info.has_output_axis else ".",
         " Some of these features depend on each other, which inflates H." * is_inflated,
     ]
 
@@ -117,7 +120,8 @@ def _additivity(dossier: Dossier) -> Sentence:
     )
     span = " to ".join(dict.fromkeys(percent(max(0, 1 - share)) for share in (shares.max(), shares.min())))
     return [
-        f"{verdict} The features' own curves account for {span} of the variance in {dossier.total.info.output_name}."
+        f"{verdict} The features' own curves account for {span} of the variance in "
+        f"{dossier.total.info.output_name}."
     ]
 
 

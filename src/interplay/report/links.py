@@ -1,7 +1,8 @@
 """Element ids for features and pairs. They are numbers, so a name never reaches an id or an address."""
 
-from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from interplay.results.dossier import Dossier
 
@@ -21,9 +22,10 @@ class Links:
         self._shown = set(dossier.shown)
         strength, features = dossier.vivi.pair_strength(), dossier.vivi.features
         self._strength = lambda a, b: strength[features.index(a), features.index(b)]
-        steps = (pair for path in (dossier.zen.paths if dossier.zen else ()) for pair in pairwise(path))
-        self.pairs = sorted(steps, key=lambda pair: -self._strength(*pair))
-        self._drawn = {frozenset(pair) for pair in self.pairs}
+        # Every pair that the zen plot or the pairs matrix shows gets a panel.
+        displays = [display.surfaces for display in (dossier.pairs, dossier.zen) if display]
+        self._drawn = {frozenset(pair): (pair, surfaces) for surfaces in displays for pair in surfaces}
+        self.pairs = sorted(self._drawn.values(), key=lambda one: -np.nan_to_num(self._strength(*one[0])))
 
     def feature_id(self, name: str) -> str:
         return f"feature-{self._number[name]}"
@@ -40,7 +42,6 @@ class Links:
 
     def pair(self, first: str, second: str) -> Name:
         """The table lists only the pairs that interact."""
-        href = (
-            f"#{self.pair_id(first, second)}" if self._strength(first, second) > 0 else "#interaction-table"
-        )
+        is_listed = self.has_panel(first, second) or self._strength(first, second) > 0
+        href = f"#{self.pair_id(first, second)}" if is_listed else "#interaction-table"
         return Name(f"{first} \N{MULTIPLICATION SIGN} {second}", href)

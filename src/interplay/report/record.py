@@ -3,6 +3,7 @@
 import platform
 import sys
 from datetime import UTC, datetime
+from typing import Any
 
 from interplay.report.tables import Table
 from interplay.results.base import Info
@@ -19,13 +20,15 @@ def facts(dossier: Dossier) -> dict[str, str]:
         "Written": datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         "Versions": ", ".join([*listed, f"Python {platform.python_version()}"]),
         "Seed": dossier.seed,
-        "Rows": f"{dossier.info.n_rows:,}{', weighted' * dossier.is_weighted}{', with offsets' * dossier.has_offset}",
+        "Rows": f"{dossier.info.n_rows:,}"
+        + ", weighted" * dossier.is_weighted
+        + ", with offsets" * dossier.has_offset,
         "Response": "given" if dossier.has_response else "not given",
     }
 
 
 def sampling_table(dossier: Dossier) -> Table:
-    results = {
+    results: dict[str, Any] = {
         "Importance": dossier.importance,
         "Interactions (H)": dossier.interactions,
         "Additivity": dossier.total,
@@ -33,7 +36,7 @@ def sampling_table(dossier: Dossier) -> Table:
         "Shapley values": dossier.shapley,
         "Observed against predicted": dossier.calibration,
         "Pairs matrix": dossier.pairs,
-        "Zen plot and pair panels": dossier.zen,
+        "Zen plot": dossier.zen,
         **{f"Diagnostics{f' of {m.name}' * bool(m.name)}": m.diagnostics for m in dossier.models},
         "Segment differences": dossier.segments and dossier.segments.contrasts,
         "Model differences": dossier.rivals and dossier.rivals.contrasts,

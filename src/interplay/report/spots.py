@@ -64,7 +64,7 @@ def _side(
     """One side of a probe, and which of the points are drawn. The others must not reach the file."""
     drawn = np.flatnonzero(np.isfinite(places))
     at = _on_page(ax, np.column_stack([places[drawn]] * 2))[:, along]
-    return {"name": name, "at": at.tolist(), "labels": [labels[slot] for slot in drawn]}, drawn
+    return {"name": name, "at": at.tolist(), "labels": [labels[slot] for slot in drawn.tolist()]}, drawn
 
 
 def along_curves(ax: Axes, axis: Axis, series: Mapping[str, np.ndarray], href: str = "") -> Spot:
@@ -77,7 +77,7 @@ def along_curves(ax: Axes, axis: Axis, series: Mapping[str, np.ndarray], href: s
 def along_trends(
     ax: Axes, name: str, target: int, groups: Mapping[str, tuple[Shapley, np.ndarray | None]]
 ) -> Iterator[Spot]:
-    """Each group's mean influence in a few cells of the feature. A group is a result and a mask of its rows."""
+    """Each group's mean influence in a few cells of the feature. A group is a result and a row mask."""
     first = next(iter(groups.values()))[0]
     column = first.data[name]
     profile = Profile(NumpyColumn(name, np.where(column.missing, np.nan, _rulers(ax)[0].place_rows(column))))

@@ -11,13 +11,12 @@ import matplotlib.style
 import numpy as np
 from markupsafe import Markup
 from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 
 from interplay.plots import style
 
 _RASTER_DPI = 144
-_MOST_VECTOR_TILES = 60
+_MOST_VECTOR_MARKS = 60
 # Each of these starts within a tag. The user's text cannot, because matplotlib escapes "<".
 _UNUSED_IDS = re.compile(r'(<(?:g|image)\b[^>]*?) id="[^"]*"')
 _PATH = re.compile(r'(?<=<path d=")[^"]*')
@@ -40,10 +39,10 @@ def drawing() -> Iterator[None]:
 
 def contents(figure: Figure, salt: str) -> Markup:
     """What goes inside an <svg> whose units are points. `salt` keeps its ids apart from other figures'."""
-    for ax in figure.axes:
-        for mesh in ax.collections:
-            if isinstance(mesh, QuadMesh) and mesh.get_gid() == "tiles":
-                mesh.set_rasterized(np.size(mesh.get_array()) > _MOST_VECTOR_TILES)
+    for layer in (layer for ax in figure.axes for layer in ax.collections):
+        if layer.get_gid() in ("tiles", "points"):
+            n_marks = max(np.asarray(layer.get_array()).size, len(np.asarray(layer.get_offsets())))
+            layer.set_rasterized(n_marks > _MOST_VECTOR_MARKS)
     figure.set_dpi(_RASTER_DPI)
     buffer = io.StringIO()
     with mpl.rc_context({"svg.hashsalt": salt}):
@@ -52,5 +51,6 @@ def contents(figure: Figure, salt: str) -> Markup:
         )
     whole = buffer.getvalue()
     inner = whole[whole.index(">", whole.index("<svg")) + 1 : whole.rindex("</svg>")]
+    inner = inner.replace('<g id="tiles"', '<g class="tiles"')
     inner = _UNUSED_IDS.sub(r"\1", _GLOBAL_STYLE.sub("", inner, count=1))
     return Markup(_INDENT.sub("><", _PATH.sub(lambda path: _SPARE_DIGITS.sub("", path[0]), inner)))

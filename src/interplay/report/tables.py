@@ -1,4 +1,4 @@
-"""The report's tables. Each cell has the text to show and, where that differs, the value to sort and export."""
+"""The report's tables. A cell has text to show and, where that differs, a value to sort and export."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

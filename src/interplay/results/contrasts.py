@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Contrast:
-    """A feature's centred partial dependence in a `group` (a segment or a model), less that in the `reference`.
+    """A feature's centred partial dependence in a `group` (segment or model), less the `reference`'s.
 
     Attributes
     ----------

@@ -60,10 +60,15 @@ class Evidence(Frozen):
     ale: Curve
     unlike: np.ndarray
 
+    def part(self, outputs: slice) -> Evidence:
+        return Evidence(
+            self.dependence.part(slice(None), outputs), self.ale.part(slice(None), outputs), self.unlike
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Diagnostics(Frozen):
-    """All the `checks`, passed or not, and each feature's `evidence`. `result["age", "cliff"]` is one check."""
+    """All `checks`, passed or not, and each feature's `evidence`. `result["age", "cliff"]` is a check."""
 
     checks: tuple[Check, ...]
     evidence: dict[str, Evidence]
@@ -97,12 +102,7 @@ class Diagnostics(Frozen):
 
     def sel(self, target: Any = None) -> Diagnostics:
         info, outputs = self.info.select_slice(target)
-        evidence = {
-            name: Evidence(
-                *(curve.part(slice(None), outputs) for curve in (one.dependence, one.ale)), one.unlike
-            )
-            for name, one in self.evidence.items()
-        }
+        evidence = {name: one.part(outputs) for name, one in self.evidence.items()}
         checks = tuple(check for check in self.checks if check.target in (None, *info.targets))
         return replace(self, checks=checks, evidence=evidence, info=info)
 

@@ -39,10 +39,13 @@ def diagnose(
         name = subject.names[j]
         curve, (unlike, share, culprit) = dependence[name], voids.unlike(j, grid.slots)
         aligned, weights = shape.align(ale[name], curve)
+        names_rows = is_identifier(subject.rows.table[j])
+        if names_rows:  # with a row for each level ALE is noise, and no finding may quote a level
+            weights[:] = 0
         evidence[name] = Evidence(curve, aligned, unlike)
         checks += [
             _extrapolation(subject, name, share, culprit),
-            _thin_levels(grid, curve.axis, len(subject.rows)),
+            _thin_levels(grid, curve.axis, len(subject.rows), names_rows),
         ]
         for place, (target, spread) in enumerate(zip(output.targets, spreads, strict=True)):
             found = [
@@ -86,7 +89,7 @@ def _extrapolation(subject: Subject, name: str, share: float, culprit: int | Non
     return Check(name, "extrapolation", share, detail)
 
 
-def _thin_levels(grid: Grid, axis: Axis, n_rows: int) -> Check:
+def _thin_levels(grid: Grid, axis: Axis, n_rows: int, names_rows: bool) -> Check:
     """The number of levels, missing among them, whose share of the weight is that of only a few rows."""
     profile, least = grid.profile, (FEWEST_ROWS - 1e-9) / n_rows
     thin = as_text(profile.distinct[profile.weights / profile.total < least]) if axis.has_levels else []
@@ -94,7 +97,7 @@ def _thin_levels(grid: Grid, axis: Axis, n_rows: int) -> Check:
     if not thin:
         return Check(axis.name, "thin_levels", 0.0)
     detail = f"{counted(len(thin), 'level')} with fewer than {FEWEST_ROWS} rows"
-    if is_identifier(profile.column):
+    if names_rows:
         return Check(axis.name, "thin_levels", len(thin), f"{detail}. The feature looks like an identifier.")
     named = {*thin}
     slots = tuple(

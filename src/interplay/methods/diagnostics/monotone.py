@@ -31,13 +31,11 @@ def directions(subject: Subject, monotone: Any, output: Output) -> dict[int, int
             raise ValueError(f"monotone: {direction!r} is no direction for {key!r}. Use {listing(_SIGNS)}.")
         column = subject.rows.table[j]
         if column.kind == "categorical" and not column.is_ordered:
-            raise ValueError(
-                f"monotone: the levels of {key!r} have no order. Make it an ordered category, or leave it out."
-            )
+            raise ValueError(f"monotone: the levels of {key!r} have no order. Make it an ordered category.")
         signs[j] = _SIGNS[direction]
     if signs and len(output.targets) > 1:
         raise ValueError(
-            f"monotone needs one target, as a direction cannot hold for all. Choose from {listing(output.targets)}."
+            f"monotone needs one target to apply to. Pass target, one of {listing(output.targets)}."
         )
     return signs
 
@@ -62,7 +60,7 @@ def violations(subject: Subject, feature: int, sign: int, output: Output) -> Che
     start, texts = end - rising[row, end::-1].argmax(), slot_texts(axis)
     share = float(np.average(is_wrong, weights=rows.weights))
     detail = (
-        f"Declared {'increasing, but falls' if sign > 0 else 'decreasing, but rises'} for {percent(share)} of "
-        f"rows, by up to {number(falls.max())} between {texts[start]} and {texts[end]}."
+        f"Declared {'increasing, but falls' if sign > 0 else 'decreasing, but rises'} for "
+        f"{percent(share)} of rows, by up to {number(falls.max())} between {texts[start]} and {texts[end]}."
     )
     return Check(axis.name, "monotonicity", share, detail)

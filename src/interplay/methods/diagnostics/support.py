@@ -17,7 +17,7 @@ _NEARLY_EMPTY = 0.05
 
 
 class Support:
-    """Two features' cells form a *void* if they hold next to none of the rows that independence would give."""
+    """Two features' cells form a *void* if they hold next to none of the rows that independence gives."""
 
     def __init__(self, subject: Subject) -> None:
         rows, weights = subject.rows.sample(MOST_ROWS, subject.rng("support")), subject.rows.weights_of()

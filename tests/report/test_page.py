@@ -1,0 +1,104 @@
+import re
+from html import unescape
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot as plt
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
+
+from interplay import Explainer, compare
+
+rng = np.random.default_rng(0)
+X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"])
+
+
+def write(source, tmp_path, **options):
+    html = source.report(tmp_path / "report.html", **options).read_text(encoding="utf-8")
+    ids = re.findall(r'<[^<>]* id="([^"]+)"', html)
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'<[^<>]*(?:href="|url\()#([^")]+)', html)) <= set(ids)
+    return html
+
+
+def words(html):
+    return " ".join(unescape(re.sub(r"<(style|script|svg).*?</\1>|<[^>]+>", "", html, flags=re.S)).split())
+
+
+def test_one_feature_without_y_leaves_out_what_it_cannot_show(tmp_path):
+    settings, figures = dict(mpl.rcParams), plt.get_fignums()
+    text = words(write(Explainer(lambda X: X[:, 0], X[["a"]].to_numpy(), rng=7), tmp_path, notes="Held out."))
+    assert "Held out." in text and "No response was given" in text and "Seed7" in text
+    assert "Observed against predicted" not in text and "Heatmap" not in text
+    assert "no raw rows beyond the plotted points" in text
+    assert dict(mpl.rcParams) == settings and plt.get_fignums() == figures
+
+
+def test_a_binary_report_names_its_class_and_an_additive_model_is_called_so(tmp_path):
+    y = np.where(X.a + rng.normal(size=200) > 0, "yes", "no")
+    text = words(write(Explainer(LogisticRegression().fit(X, y), X, y), tmp_path, max_features=1))
+    assert "this report explains “yes”" in text and "relies most on a " in text
+    assert "nearly additive" in text and "No two features interact" in text
+
+
+def test_every_class_is_shown_or_the_choice_is_stated(tmp_path):
+    for n_classes, expected in (
+        (3, "class 0, probability of class 1, probability of class 2"),
+        (8, "Of 8 classes"),
+    ):
+        y = pd.qcut(X.a, n_classes, labels=False).map("class {}".format)
+        model = DecisionTreeClassifier(random_state=0).fit(X[["a"]], y)
+        assert expected in words(write(Explainer(model, X[["a"]], y), tmp_path))
+
+
+def test_wide_data_gets_some_panels_and_whole_tables(tmp_path):
+    wide = rng.normal(size=(100, 24))
+    model = LinearRegression().fit(wide, wide @ np.arange(24))
+    html = write(Explainer(model, wide), tmp_path, max_features=2)
+    assert html.count('<article id="feature-') == 2 and len(re.findall(r'id="feature-\d', html)) == 24
+    assert "2 most important of 24 features" in words(html) and "20 strongest of 24" in words(html)
+
+
+def test_identifiers_and_unused_columns_stay_out(tmp_path):
+    table = X.assign(key=[f"SECRET{row}" for row in range(200)], y=X.a + rng.normal(size=200))
+    steps = make_column_transformer((OneHotEncoder(), ["key"]), remainder="passthrough")
+    model = make_pipeline(steps, LinearRegression()).fit(table[["a", "key"]], table.y)
+    html = write(Explainer(model, table.assign(SECRET_NOTE="SECRET"), "y"), tmp_path)
+    assert "SECRET" not in html
+    assert "a level of their own in key" in words(html) and "ending in LinearRegression" in words(html)
+
+
+def test_models_with_other_rows_and_features_are_compared(tmp_path):
+    both = compare(
+        {"old": Explainer(lambda X: X.a, X[["a"]]), "new": Explainer(lambda X: X.a - X.b, X[:120])}
+    )
+    text = words(write(both, tmp_path, monotone={"b": 1}))
+    assert "most clearly for b: model new" in text and "new: The declared direction is broken by b" in text
+    assert "have different rows" in text
+
+
+def test_a_failure_leaves_the_old_report(tmp_path):
+    path, is_broken = tmp_path / "report.html", False
+
+    def model(X):
+        if is_broken:
+            raise KeyboardInterrupt
+        return X.a
+
+    ex = Explainer(model, X)
+    path.write_text("old")
+    is_broken = True
+    with pytest.raises(KeyboardInterrupt):
+        ex.report(path)
+    # These fail before the model is called.
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        ex.report(tmp_path / "absent" / "report.html")
+    for options in ({"by": "c"}, {"by": [0] * 200}, {"monotone": {"a": 2}}, {"max_features": 0}):
+        with pytest.raises(ValueError, match=next(iter(options))):
+            ex.report(path, **options)
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
