@@ -1,6 +1,7 @@
 import re
 from html import unescape
 
+import dask.dataframe as dd
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 from interplay import Explainer, compare
+from interplay.methods.cluster import intake
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"])
@@ -80,6 +82,12 @@ def test_models_with_other_rows_and_features_are_compared(tmp_path):
     text = words(write(both, tmp_path, monotone={"b": 1}))
     assert "most clearly for b: model new" in text and "new: The declared direction is broken by b" in text
     assert "have different rows" in text
+
+
+def test_a_dask_frame_is_reported_from_its_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr(intake, "_SAMPLE_ROWS", 100)
+    ex = Explainer(lambda X: X.a, dd.from_pandas(X[["a"]], 2))
+    assert "a sample of 100 of the Dask frame's 200 rows" in words(write(ex, tmp_path))
 
 
 def test_a_failure_leaves_the_old_report(tmp_path):

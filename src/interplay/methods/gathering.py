@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
@@ -46,6 +47,9 @@ def gather(
     max_features: int | None,
 ) -> Dossier:
     """`ex` is the first model of the `comparison`, if there is one."""
+    n_rows, ex = ex._subject.n_rows, _in_memory(ex)
+    if comparison:
+        comparison = type(comparison)({name: _in_memory(one) for name, one in comparison.explainers.items()})
     explainers = comparison.explainers if comparison else {"": ex}
     subject = ex._subject
     if max_features is not None:
@@ -54,6 +58,10 @@ def gather(
         target = comparison._shared({"target": target}, "response")["target"]
     declared, segments = _own_directions(explainers, monotone, target), _segments(subject, by)
     target, notices = _drawn_targets(subject, target)
+    if subject.n_rows < n_rows:
+        notices.append(
+            f"This report rests on a sample of {subject.n_rows:,} of the Dask frame's {n_rows:,} rows."
+        )
     output = subject.output(None, target, "response")
     identifiers = [
         name
@@ -104,6 +112,16 @@ def gather(
         segments=by_segment,
         rivals=rivals,
     )
+
+
+def _in_memory(ex: Explainer) -> Explainer:
+    """A Dask frame's sample stands for the whole, so that all of the report describes the same rows."""
+    if ex._subject.partitions is None:
+        return ex
+    twin, subject = copy.copy(ex), ex._subject
+    given, rows = (replace(part, coverage=1.0) for part in (subject.given, subject.rows))
+    twin._subject = replace(subject, given=given, rows=rows, partitions=None)
+    return twin
 
 
 def _is_identifier(subject: Subject, name: str) -> bool:

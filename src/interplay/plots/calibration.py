@@ -50,7 +50,7 @@ def plot_calibration(
     panels = draw_series(
         {name: calibration[name].span for name in names},
         series,
-        replace(info, labels=tuple(label.replace("predicted ", "mean ", 1) for label in info.labels)),
+        replace(info, labels=tuple(map(_mean_of, info.labels))),
         [line_key("observed", *_OBSERVED), line_key("predicted", *_PREDICTED)],
         words if caption else "",
         share_y=share_y,
@@ -58,3 +58,8 @@ def plot_calibration(
         ax=ax,
     )
     return style.drawn([panel[0] for panel in panels])
+
+
+def _mean_of(label: str) -> str:
+    """The axis holds observations too, so it is not named after the prediction."""
+    return "mean response" if label == "prediction" else label.replace("predicted ", "mean ", 1)

@@ -1,7 +1,7 @@
 """The report's figures: the library's own plots, each with a caption and its spots."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, product
 from typing import Any
 
@@ -70,6 +70,13 @@ class Figures:
         return Picture(title, words, width, height, contents, found)
 
     def importance(self, results: Mapping[str, Importance]) -> Picture:
+        # Labelled by target alone, so that a class keeps its colour on every scale.
+        results = {
+            title: replace(one, info=replace(one.info, labels=tuple(map(str, one.info.targets))))
+            if one.info.has_output_axis
+            else one
+            for title, one in results.items()
+        }
         listed = list(results.values())
         names = list(dict.fromkeys(one.features[j] for one in listed for j in one.ranking()))[
             :_MOST_IN_MATRIX
