@@ -102,7 +102,7 @@ def _interactions(dossier: Dossier, links: Links) -> Sentence:
     return [
         "The strongest interactions are " if len(top) > 1 else "The one interaction is ",
         *_listed(named),
-        f". In brackets is Friedman's H, in {found.info.output_name}",
+        f". In brackets is Friedman's H, on the scale of the {found.info.output_name}",
         ", at its largest over the targets." if found.info.has_output_axis else ".",
         " Some of these features depend on each other, which inflates H." * is_inflated,
     ]
