@@ -3,19 +3,17 @@
 from functools import cache
 
 import lightgbm
-import pandas as pd
 import xgboost
-from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.neural_network import MLPRegressor
 
+from interplay import datasets
 from interplay.cli.demo import friedman_forest
 
 
 @cache
 def friedman(n_rows, n_features):
-    X, y = make_friedman1(n_rows, n_features, noise=1.0, random_state=0)
-    return pd.DataFrame(X, columns=[f"x{j + 1}" for j in range(n_features)]), y
+    return datasets.friedman(n_rows, n_features, seed=0)
 
 
 @cache

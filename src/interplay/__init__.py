@@ -1,8 +1,9 @@
 """See what a fitted tabular model has learned: what matters, how it acts, and what acts together."""
 
+from interplay import datasets
 from interplay.comparison import Comparison, compare
 from interplay.explainer import Explainer
-from interplay.methods.exemplar import exemplar
+from interplay.methods.effects.exemplar import exemplar
 from interplay.models import UnreadableModel
 from interplay.results.associations import Associations
 from interplay.results.base import Info
@@ -54,5 +55,6 @@ __all__ = [
     "Vivi",
     "Zen",
     "compare",
+    "datasets",
     "exemplar",
 ]

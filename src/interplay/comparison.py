@@ -11,9 +11,10 @@ import numpy as np
 
 from interplay.errors import listing, unknown
 from interplay.explainer import Explainer
-from interplay.methods import ale, contrasts, curves, surfaces
-from interplay.methods.gathering import gather
-from interplay.methods.grid_plan import GridPlan, plan_grids
+from interplay.gathering import gather
+from interplay.methods import contrasts
+from interplay.methods.effects import ale, curves, surfaces
+from interplay.methods.effects.grid_plan import GridPlan, plan_grids
 from interplay.methods.shapley.explain import Request, affordable_rows
 from interplay.methods.subject import MaxRows
 from interplay.results.compared import Compared, ComparedShapley
@@ -201,9 +202,9 @@ class Comparison:
                 for s in subjects
             )
             if size < len(self._first.given):
-                options["rows"] = self._first.rows.numbers[
-                    self._first.rows.pick(size, self._first.rng("rows"))
-                ]
+                # Drawn evenly, because rows that are named keep their weights.
+                rows = replace(self._first.rows, weights=None)
+                options["rows"] = rows.numbers[rows.pick(size, self._first.rng("rows"))]
         return ComparedShapley({name: ex.shapley(X, **options) for name, ex in self.explainers.items()})
 
     def contrasts(

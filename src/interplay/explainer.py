@@ -10,13 +10,14 @@ import numpy as np
 from interplay.data.intake import column_name, column_names
 from interplay.engines.runner import Runner
 from interplay.errors import check_choice
-from interplay.methods import ale, contrasts, curves, displays, surfaces
+from interplay.gathering import gather
+from interplay.methods import contrasts
 from interplay.methods.associations import feature_associations
 from interplay.methods.binding import bind, on_other_rows
 from interplay.methods.calibration import calibration
 from interplay.methods.diagnostics.diagnose import diagnose
-from interplay.methods.gathering import gather
-from interplay.methods.grid_plan import plan_grids
+from interplay.methods.effects import ale, curves, displays, surfaces
+from interplay.methods.effects.grid_plan import plan_grids
 from interplay.methods.importance import kinds
 from interplay.methods.importance.selection import select_features
 from interplay.methods.interactions import higher
@@ -52,7 +53,7 @@ class Explainer:
     ----------
     model : anything with `predict` or `predict_proba`, a native booster, or a function from a table to
         predictions. A function receives the kind of table, columns and dtypes that `X` has.
-    X : NumPy array, pandas or polars frame. If the model knows its columns, they are matched by name and
+    X : NumPy array, or pandas, polars or Dask frame. If the model knows its columns, they are matched by name and
         others are left out. It is not copied, so do not change it while you use the Explainer.
     y : the response, or its column in `X`, which then never reaches the model. Optional.
     sample_weight : a weight for each row, or their column in `X`. Weights act as repeated rows.
@@ -137,7 +138,7 @@ class Explainer:
     def __repr__(self) -> str:
         subject = self._subject
         model = getattr(subject.model.estimator, "__name__", type(subject.model.estimator).__name__)
-        shape = f"{len(subject.given):,} rows x {len(self.features)} features"
+        shape = f"{subject.n_rows:,} rows x {len(self.features)} features"
         head = f"Explainer({model}, {shape}, {self.engine} engine)"
         return "\n".join([head, *(f"Note: {note}" for note in (*subject.model.notes, *subject.engine.notes))])
 
@@ -540,6 +541,30 @@ class Explainer:
             X, rows, background, groups, interactions, method, tolerance, budget, max_rows, offset
         )
         return shapley_values(self._subject, request, self._subject.output(scale, target, "additive"))
+
+    def shapley_frame(
+        self,
+        *,
+        background: Any = None,
+        groups: Any = None,
+        tolerance: float | None = None,
+        budget: int | None = None,
+        scale: Scale = None,
+        target: Any = None,
+    ) -> Any:
+        """For a Dask frame as X: the Shapley values of every row, as a lazy Dask frame with the same index.
+
+        It has a column for each feature and one for the base, and with several targets these for each.
+        Options are those of `shapley`; the default background is a sample of X.
+        """
+        if self._subject.partitions is None:
+            raise ValueError(
+                "shapley_frame() is for a Dask frame. For a table in memory, use shapley().to_frame()."
+            )
+        from interplay.methods.cluster.shapley_frame import shapley_frame
+
+        request = Request(background=background, groups=groups, tolerance=tolerance, budget=budget)
+        return shapley_frame(self._subject, request, self._subject.output(scale, target, "additive"))
 
     def distill(
         self,

@@ -8,21 +8,16 @@ import click
 
 from interplay.cli.messages import say
 from interplay.cli.output import write_picture
+from interplay.datasets import friedman
 from interplay.explainer import Explainer
 from interplay.files import replacing
 
 
 def friedman_forest() -> tuple[Any, Any, Any]:
-    """A 500-tree forest, and the 350 rows of Friedman's (1991) benchmark that it was fitted to.
-
-    y = 10 sin(pi x1 x2) + 20 (x3 - 0.5)^2 + 10 x4 + 5 x5 + noise, and x6 to x9 do nothing.
-    """
-    import pandas as pd
-    from sklearn.datasets import make_friedman1
+    """A 500-tree forest, and the 350 rows of Friedman's benchmark that it was fitted to."""
     from sklearn.ensemble import RandomForestRegressor
 
-    values, y = make_friedman1(350, 9, noise=1.0, random_state=1)
-    X = pd.DataFrame(values, columns=[f"x{number}" for number in range(1, 10)])
+    X, y = friedman()
     return RandomForestRegressor(500, max_features=3, random_state=0).fit(X, y), X, y
 
 

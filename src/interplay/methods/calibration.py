@@ -6,7 +6,7 @@ from interplay.data.grids import Grid
 from interplay.data.profile import Profile
 from interplay.errors import check_count
 from interplay.methods.cells import Cells
-from interplay.methods.grid_plan import plan_grids
+from interplay.methods.effects.grid_plan import plan_grids
 from interplay.methods.subject import Subject
 from interplay.methods.truth import observed
 from interplay.models import Output

@@ -7,7 +7,7 @@ import numpy as np
 
 from interplay.data.rows import Rows
 from interplay.engines.base import Change
-from interplay.methods.grid_plan import GridPlan
+from interplay.methods.effects.grid_plan import GridPlan
 from interplay.methods.subject import MaxRows, Subject, row_limit
 from interplay.models import Output
 from interplay.results.axis import Axis

@@ -109,7 +109,7 @@ class Subject:
     def check_rows_in_memory(self, argument: str) -> None:
         if self.given.coverage < 1:
             raise ValueError(
-                f"{argument} cannot pick rows of a Dask frame by position. Compute those rows, and pass them as a table."
+                f"{argument} cannot pick rows of a Dask frame by position. Pass those rows as a table."
             )
 
     def rng(self, purpose: str) -> np.random.Generator:

@@ -9,9 +9,9 @@ from interplay.data.grids import Grid, spaced_points
 from interplay.data.profile import Profile
 from interplay.data.rows import Rows
 from interplay.engines.base import Change
-from interplay.methods.averages import average
-from interplay.methods.curves import MOST_LEVELS
-from interplay.methods.grid_plan import commonest_levels
+from interplay.methods.effects.averages import average
+from interplay.methods.effects.curves import MOST_LEVELS
+from interplay.methods.effects.grid_plan import commonest_levels
 from interplay.methods.subject import MaxRows, Subject, row_limit
 from interplay.models import Output
 from interplay.results.axis import Axis
@@ -41,7 +41,7 @@ def distill(
             break
 
     fold = subject.rng("folds").permutation(len(rows)) % _N_FOLDS
-    limit = "auto" if max_rows == "auto" else None
+    limit: MaxRows = "auto" if max_rows == "auto" else None
     parts = [
         average(subject, rows.where(fold == f), changes, output, limit, budget_share=1 / _N_FOLDS)
         for f in range(_N_FOLDS)

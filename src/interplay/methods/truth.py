@@ -47,7 +47,8 @@ def observed(y: Sequence[Column], model: Model, targets: Sequence[Any]) -> np.nd
     for column in columns:
         if column.values.dtype.kind not in "fiub" or not np.isfinite(column.floats()).all():
             raise ValueError(
-                f"y must hold finite numbers to compare with this model's predictions, not {listing(column.levels.tolist())}. "
+                "y must hold finite numbers to compare with this model's predictions, "
+                f"not {listing(column.levels.tolist())}. "
                 "For class labels, pass the classifier itself, or y as 0 and 1."
             )
     return np.column_stack([columns[place].floats() for place in wanted])

@@ -17,7 +17,7 @@ def as_numbers(values: Any, argument: str) -> np.ndarray:
         if nw.dependencies.is_pandas_dataframe(values) or nw.dependencies.is_pandas_series(values):
             values = values.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
         elif np.ma.isMaskedArray(values):
-            values = values.astype(float).filled(np.nan)
+            values = np.ma.filled(values.astype(float), np.nan)
         array = np.array(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(

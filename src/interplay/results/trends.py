@@ -85,7 +85,10 @@ def fit_trend(observed: Observed | None, influence: np.ndarray, weights: np.ndar
     )
     basis = sparse.csr_array(entries)
     weighted = basis.T * weights
-    return basis @ np.linalg.lstsq((weighted @ basis).toarray(), weighted @ influence)[0]
+    heights = np.linalg.lstsq((weighted @ basis).toarray(), weighted @ influence)[0]
+    return basis @ np.clip(
+        heights, influence.min(axis=0), influence.max(axis=0)
+    )  # no overshoot in a sparse tail
 
 
 def _means_by(cell: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:

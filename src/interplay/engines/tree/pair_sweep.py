@@ -153,9 +153,9 @@ def _counting_sort(keys: np.ndarray, start: np.ndarray, order: np.ndarray) -> No
 def _index_pairs(forest: Forest, index: PairIndex, cursor: np.ndarray, features: np.ndarray) -> None:
     for side in forest.sides:
         cursor[np.uint32(forest.feature[np.uint32(side)])] += 1
-    for j in range(len(cursor)):
-        index.start[j + 1] = index.start[j] + cursor[j]
-        cursor[j] = index.start[j]
+    for k in range(len(cursor)):
+        index.start[k + 1] = index.start[k] + cursor[k]
+        cursor[k] = index.start[k]
     for leaf in range(len(forest.end)):
         sides, later_runs = forest.sides[forest.side_start[leaf] : forest.side_start[leaf + 1]], 0
         for a in range(len(sides) - 1, -1, -1):
@@ -289,11 +289,11 @@ def _sweep(
                     result[partner, point] = running[row[point]]
                 continue
             for point in here:
-                total, start, slot = strip, origin, np.int64(row[point])
+                total, start, last_slot = strip, origin, np.int64(row[point])
                 if len(spans):
-                    start = slot >> _SPAN_BITS << _SPAN_BITS
-                    for span in range(origin >> _SPAN_BITS, slot >> _SPAN_BITS):
+                    start = last_slot >> _SPAN_BITS << _SPAN_BITS
+                    for span in range(origin >> _SPAN_BITS, last_slot >> _SPAN_BITS):
                         total += spans[np.uint64(span)]
-                for near in range(start, slot + 1):
+                for near in range(start, last_slot + 1):
                     total += steps[np.uint64(near)]
                 result[partner, point] = total

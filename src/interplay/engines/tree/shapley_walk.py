@@ -97,11 +97,14 @@ def tree_shapley(
         np.zeros(max(n_x, n_z), dtype),
         np.ones(n_x),
         new_tally(max(n_x, n_z)),
-        *(new_classes(size, dtype) for size in (n_x, n_z, n_x, n_z)),
+        new_classes(n_x, dtype),
+        new_classes(n_z, dtype),
+        new_classes(n_x, dtype),
+        new_classes(n_z, dtype),
         new_join(n_x, n_z, dtype),
         aligned_zeros((table_size,), np.float64),
         aligned_zeros((table_size * width,), np.float64),
-    )  # type: ignore[call-arg]
+    )
     values = aligned_zeros((n_x, width, row_stride), np.float64)
     _walk_patches(forest, trees, player_of, given, sample, work, values)
     return values[..., :n_players]

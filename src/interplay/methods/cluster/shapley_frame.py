@@ -29,10 +29,7 @@ class _Job:
 
 def shapley_frame(subject: Subject, request: Request, output: Output) -> Any:
     partitions = subject.partitions
-    if not isinstance(partitions, Partitions):
-        raise ValueError(
-            "shapley_frame() is for a Dask frame as X. For a table in memory, use shapley().to_frame()."
-        )
+    assert isinstance(partitions, Partitions)
     background = subject.background(request.background)[0]
     if request.background is None:
         background = background.sample(

@@ -7,11 +7,11 @@ import numpy as np
 
 from interplay.data.grids import Grid
 from interplay.engines.moments import Moments
-from interplay.methods.ale import ale_curves
 from interplay.methods.cells import is_identifier
-from interplay.methods.curves import dependence_curves
 from interplay.methods.diagnostics import monotone, shape, support
-from interplay.methods.grid_plan import GridPlan, plan_grids
+from interplay.methods.effects.ale import ale_curves
+from interplay.methods.effects.curves import dependence_curves
+from interplay.methods.effects.grid_plan import GridPlan, plan_grids
 from interplay.methods.subject import MaxRows, Subject
 from interplay.models import Output
 from interplay.results.axis import MISSING, Axis, as_text

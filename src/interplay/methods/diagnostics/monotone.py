@@ -7,8 +7,8 @@ import numpy as np
 
 from interplay.engines.base import Change
 from interplay.errors import listing
-from interplay.methods.curves import MOST_LEVELS
-from interplay.methods.grid_plan import plan_grids
+from interplay.methods.effects.curves import MOST_LEVELS
+from interplay.methods.effects.grid_plan import plan_grids
 from interplay.methods.subject import Subject
 from interplay.models import Output
 from interplay.results.diagnostics import Check

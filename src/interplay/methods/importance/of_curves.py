@@ -7,9 +7,9 @@ import numpy as np
 
 from interplay.engines.base import Change
 from interplay.errors import check_choice
-from interplay.methods.averages import average, sample_means
-from interplay.methods.curves import MOST_LEVELS
-from interplay.methods.grid_plan import plan_grids
+from interplay.methods.effects.averages import average, sample_means
+from interplay.methods.effects.curves import MOST_LEVELS
+from interplay.methods.effects.grid_plan import plan_grids
 from interplay.methods.subject import MaxRows, Subject
 from interplay.results.axis import Axis
 from interplay.results.importance import Importance

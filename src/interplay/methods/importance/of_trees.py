@@ -60,7 +60,8 @@ def competing_importance(
     check_count("n_competitors", n_competitors, least=0)
     if subject.model.tree_kind != "tree" or not subject.y:
         raise ValueError(
-            "Competing splits need a single decision tree, and its training X and y. For other models, use kind='impurity'."
+            "Competing splits need a single decision tree, and its training X and y. "
+            "For other models, use kind='impurity'."
         )
     ensemble, rows = read_trees(subject, "Importance from competing splits", _CURE), subject.rows
     targets = observed(subject.y, subject.model, subject.model.targets)[rows.numbers]

@@ -1,6 +1,6 @@
 """Draw a feature's values from rows in which the other features would lead one to expect the same.
 
-This is predictive mean matching. The feature is predicted from the others by a ridge regression plus a
+This is predictive mean matching. The feature is predicted from the others by a quadratic ridge regression plus a
 forest, and donors come from the rows with the nearest predictions, so every value drawn is a real one.
 """
 
@@ -16,6 +16,7 @@ from interplay.data.rows import Rows
 _MOST_LEVELS = 20
 _MOST_DIMENSIONS = 6
 _MOST_FITTED_ROWS = 5000
+_MOST_MULTIPLIED = 25
 _N_TREES = 30
 
 
@@ -47,7 +48,7 @@ class SimilarRows:
 
     def _expect(self, group: list[int]) -> np.ndarray:
         from sklearn.ensemble import ExtraTreesRegressor
-        from sklearn.linear_model import RidgeCV
+        from sklearn.preprocessing import PolynomialFeatures
 
         targets = np.hstack([self._encoded[j] for j in group])
         if targets.shape[1] > _MOST_DIMENSIONS:
@@ -58,8 +59,14 @@ class SimilarRows:
             np.hstack([found for j, found in enumerate(self._encoded) if j not in group]),
             self._fitted,
         )
-        ridge = RidgeCV(np.logspace(-2, 4, 7)).fit(others[fitted], targets[fitted])
-        linear = ridge.predict(others).reshape(targets.shape)
+        linear = _ridge(others, targets, fitted)[0]
+        # Squares and products count only if they predict rows left out, or they would just learn each row's noise.
+        terms = (
+            PolynomialFeatures(2).fit_transform(others) if others.shape[1] <= _MOST_MULTIPLIED else others**2
+        )
+        correction, error = _ridge(terms, targets - linear, fitted)
+        if error < 0.98 * np.mean((targets - linear)[fitted] ** 2):
+            linear = linear + correction
         rest, inputs = (targets - linear)[fitted], np.hstack([others, linear])
         # The forest's out-of-bag predictions do not know a row's own value, and count as far as they are right.
         forest: Any = ExtraTreesRegressor(
@@ -82,6 +89,14 @@ class SimilarRows:
         curved[fitted] = forest.oob_prediction_.reshape(rest.shape)
         trust = (curved[fitted] * rest).sum(axis=0) / np.maximum((curved[fitted] ** 2).sum(axis=0), 1e-300)
         return linear + np.clip(trust, 0, 2) * curved
+
+
+def _ridge(inputs: np.ndarray, targets: np.ndarray, fitted: np.ndarray) -> tuple[np.ndarray, float]:
+    """Predictions for all rows, and the leave-one-out error."""
+    from sklearn.linear_model import RidgeCV
+
+    ridge = RidgeCV(np.logspace(-2, 4, 7)).fit(inputs[fitted], targets[fitted])
+    return ridge.predict(inputs).reshape(targets.shape), -ridge.best_score_
 
 
 def _encode(column: Column, weights: np.ndarray | None) -> np.ndarray:

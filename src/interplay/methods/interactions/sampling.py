@@ -131,7 +131,7 @@ class _Design:
     def draw(self, terms: Sequence[Term]) -> dict[Term, tuple[Draws, Draws]]:
         uses = Counter(subset for term in terms for subset in set(term.subsets) if subset)
         shared = {(): self.base, **self._predict([subset for subset, count in uses.items() if count > 1])}
-        found = {}
+        found: dict[Term, tuple[Draws, Draws]] = {}
         for batch in blocks(len(terms), _TERMS_AT_ONCE):
             own = dict.fromkeys(
                 subset for term in terms[batch] for subset in term.subsets if subset not in shared

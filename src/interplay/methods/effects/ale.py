@@ -9,9 +9,9 @@ import numpy as np
 from interplay.data.profile import Profile
 from interplay.engines.base import Change, Pair
 from interplay.errors import check_count
-from interplay.methods.ale_bins import Steps, is_known, make_steps
-from interplay.methods.hull import mask_outside
-from interplay.methods.level_order import LevelOrder
+from interplay.methods.effects.ale_bins import Steps, is_known, make_steps
+from interplay.methods.effects.hull import mask_outside
+from interplay.methods.effects.level_order import LevelOrder
 from interplay.methods.subject import MaxRows, Subject, row_limit
 from interplay.models import Output
 from interplay.results.curves import Curve, Curves

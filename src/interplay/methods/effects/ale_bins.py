@@ -9,8 +9,8 @@ import numpy as np
 from interplay.data.column import Column
 from interplay.data.grids import Grid
 from interplay.data.profile import Profile
-from interplay.methods.grid_plan import commonest_levels
-from interplay.methods.level_order import LevelOrder
+from interplay.methods.effects.grid_plan import commonest_levels
+from interplay.methods.effects.level_order import LevelOrder
 from interplay.results.axis import Axis
 
 _FEW_VALUES = 20

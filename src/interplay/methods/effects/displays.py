@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from interplay.methods import curves, surfaces
-from interplay.methods.grid_plan import GridPlan, plan_grids
+from interplay.methods.effects import curves, surfaces
+from interplay.methods.effects.grid_plan import GridPlan, plan_grids
 from interplay.methods.interactions.pairwise import pairwise_h
 from interplay.methods.subject import MaxRows, Subject
 from interplay.models import Output
@@ -29,7 +29,7 @@ def matrix_features(subject: Subject, features: Any, output: Output) -> tuple[li
         return numbers, []
     plan = plan_grids(subject, numbers, None, 10, (0.01, 0.99), surfaces.MOST_LEVELS)
     strongest = curves.dependence_curves(subject, plan, output).ranked()[: _MOST_IN_MATRIX // 2 + 1]
-    note = f"These are the {len(strongest)} of {len(numbers)} features with the strongest curves. Name features for others."
+    note = f"These are the {len(strongest)} of {len(numbers)} features with the strongest curves."
     return subject.features(strongest), [note]
 
 

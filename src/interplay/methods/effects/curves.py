@@ -12,9 +12,9 @@ from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines.base import Change
 from interplay.errors import check_count, listing
-from interplay.methods.averages import average, centre
-from interplay.methods.exemplar import typical_row
-from interplay.methods.grid_plan import GridPlan
+from interplay.methods.effects.averages import average, centre
+from interplay.methods.effects.exemplar import typical_row
+from interplay.methods.effects.grid_plan import GridPlan
 from interplay.methods.subject import MaxRows, Subject, row_numbers
 from interplay.models import Output
 from interplay.results.axis import as_text, observe_all

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from interplay.engines.base import Change, Pair
-from interplay.methods.averages import average
-from interplay.methods.exemplar import typical_row
-from interplay.methods.grid_plan import GridPlan
-from interplay.methods.hull import mask_outside
+from interplay.methods.effects.averages import average
+from interplay.methods.effects.exemplar import typical_row
+from interplay.methods.effects.grid_plan import GridPlan
+from interplay.methods.effects.hull import mask_outside
 from interplay.methods.subject import MaxRows, Subject
 from interplay.models import Output
 from interplay.results.surfaces import Surface, Surfaces

@@ -1,0 +1,1 @@
+"""How features act: partial dependence, ICE, ALE and surfaces."""
