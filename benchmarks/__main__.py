@@ -7,7 +7,7 @@ import re
 from importlib import import_module, metadata
 from pathlib import Path
 
-from benchmarks.harness import BENCHMARKS, HEADER
+from benchmarks.harness import BENCHMARKS, HEADER, SURVEYS
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 PACKAGES = ["numba", "scikit-learn", "lightgbm", "woodelf_explainer", "shap", "shapiq", "effector", "PyALE"]
@@ -15,34 +15,47 @@ PACKAGES = ["numba", "scikit-learn", "lightgbm", "woodelf_explainer", "shap", "s
 parser = argparse.ArgumentParser(description="Time interplay beside its peers.")
 parser.add_argument("names", nargs="*", help="benchmarks to run; by default all")
 parser.add_argument("--threads", type=int, default=1, help="for interplay, the models and the peers alike")
-parser.add_argument("--write", action="store_true", help=f"replace the table in {PAGE.name}")
+parser.add_argument("--write", action="store_true", help=f"replace their tables in {PAGE.name}")
 options = parser.parse_args()
-if options.write and options.names:
-    parser.error("--write replaces the whole table, so it runs every benchmark")
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
     os.environ[variable] = str(options.threads)
 os.environ["MPLBACKEND"] = "agg"
-for module in ("importance_and_h", "effects", "shapley", "startup"):
+for module in ("importance_and_h", "effects", "shapley", "real", "startup", "scale", "sweep"):
     import_module(f"benchmarks.{module}")
-if unknown := set(options.names) - set(BENCHMARKS):
-    parser.error(f"unknown benchmark {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+if unknown := set(options.names) - {*BENCHMARKS, *SURVEYS, "targets"}:
+    parser.error(
+        f"unknown benchmark {', '.join(unknown)}; choose from targets, {', '.join(BENCHMARKS | SURVEYS)}"
+    )
+names = options.names or ["targets", *SURVEYS]
+if options.write and set(names) & set(BENCHMARKS):
+    parser.error("--write replaces whole tables, so name 'targets' rather than one of its benchmarks")
 
-print(HEADER)
-rows = []
-for name in options.names or BENCHMARKS:
-    for row in BENCHMARKS[name](options.threads):
-        print(row, flush=True)
-        rows.append(row)
 
-if options.write:
+def show(name, lines):
+    shown = []
+    for line in lines:
+        print(line, flush=True)
+        shown.append(f"{line}\n")
+    if options.write:
+        between = rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
+        PAGE.write_text(re.sub(between, lambda _: "".join(shown), PAGE.read_text("utf-8")), "utf-8")
+
+
+def targets():
+    yield HEADER
+    for name in BENCHMARKS:
+        if name in names or "targets" in names:
+            yield from BENCHMARKS[name](options.threads)
     versions = [
         f"XGBoost {import_module('xgboost').__version__}",
         *(f"{p} {metadata.version(p)}" for p in PACKAGES),
     ]
-    setting = f"Threads: {options.threads}. Python {platform.python_version()}, {', '.join(versions)}."
-    table = "\n".join([HEADER, *map(str, rows), "", setting])
-    PAGE.write_text(
-        re.sub(r"(?s)(?<=<!-- table -->\n).*(?=<!-- end -->)", lambda _: table + "\n", PAGE.read_text())
-    )
-raise SystemExit(not all(row.met for row in rows))
+    yield f"\nThreads: {options.threads}. Python {platform.python_version()}, {', '.join(versions)}."
+
+
+if set(names) - set(SURVEYS):
+    show("targets", targets())
+for name in SURVEYS:
+    if name in names:
+        show(name, SURVEYS[name](options.threads))

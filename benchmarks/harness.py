@@ -7,11 +7,18 @@ import warnings
 from dataclasses import dataclass
 
 BENCHMARKS = {}
+SURVEYS = {}
 
 
 def benchmark(function):
     """Register a generator of rows. It takes the number of threads."""
     BENCHMARKS[function.__name__] = function
+    return function
+
+
+def survey(function):
+    """Register a generator of the lines of a table of its own, which has no targets."""
+    SURVEYS[function.__name__] = function
     return function
 
 

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.inspection import permutation_importance
 
@@ -99,3 +100,31 @@ def permutation(threads):
         assert found.info.n_rows == len(X)
         np.testing.assert_allclose(found.values, theirs.importances_mean, atol=0.1)
         yield race(work, seconds, {"scikit-learn": peer}, target)
+
+
+@benchmark
+def out_of_bag(threads):
+    model, X, y = workloads.deep_forest(threads)
+    seconds, _ = ours(lambda: Explainer(model, X, y, n_jobs=threads).importance("oob"))
+    fitting, _ = timed(lambda: clone(model).fit(X, y))
+    yield race(
+        "100 full-depth trees, 10,000 x 12: out-of-bag importance", seconds, {"fitting them": fitting}, 2
+    )
+
+
+@benchmark
+def overall_h(threads):
+    model, X, _ = workloads.boosted(threads)
+    X, rows = X[:500], np.arange(500)
+    seconds, found = ours(lambda: Explainer(model, X, n_jobs=threads).overall_interactions())
+
+    def brute_force(j):
+        table = type(X)(crossed_design(X.to_numpy(), [j], rows, rows), columns=X.columns)
+        crossed = model.predict(table).reshape(500, 500).astype(float)
+        return np.std(crossed.diagonal() - crossed.mean(axis=1) - crossed.mean(axis=0))
+
+    peer, values = timed(lambda: [brute_force(j) for j in range(X.shape[1])])
+    np.testing.assert_allclose(found.values, values, atol=1e-4)
+    yield race(
+        "XGBoost 300 x depth 6, 500 x 20: overall H of every feature", seconds, {"brute force": peer}, 50
+    )

@@ -14,7 +14,7 @@ from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor,
 from sklearn.tree import DecisionTreeRegressor
 
 from interplay import Explainer, UnreadableModel
-from interplay.engines.tree import binned_rows
+from interplay.engines.tree import additive, binned_rows, grove
 from interplay.models.xgboost_model import XGBoostModel
 from tests import twins
 from tests.twins import assert_close
@@ -161,3 +161,15 @@ def test_kernels_run_where_no_folder_is_writable():
 def test_importing_loads_no_heavy_library():
     heavy = "{'numba', 'pandas', 'scipy', 'sklearn', 'matplotlib', 'networkx'}"
     assert run(f"import sys, interplay; print({heavy} & set(sys.modules))").stdout == "set()\n"
+
+
+def test_rows_sorted_by_leaf_give_the_same_counts(monkeypatch):
+    X, y = data(1300)
+    model, weights = RandomForestRegressor(3, random_state=0).fit(X, y), np.random.default_rng(0).random(1300)
+    expected = Explainer(model, X, sample_weight=weights).interactions().values
+    monkeypatch.setattr(grove, "_DEEP_NODES", 1)
+    monkeypatch.setattr(additive, "_SORTED_BLOCKS", 1)
+    ex = Explainer(model, X, sample_weight=weights)
+    curve = ex.partial_dependence("x0", grid_resolution=5)["x0"]
+    assert_close(curve.values, twins.dependence(model.predict, X, weights, x0=curve.grid))
+    assert_close(ex.interactions().values, expected)

@@ -96,3 +96,9 @@ def test_rules_equal_a_regression_tree_on_the_grid():
     rules = surfaces.rules(max_depth=3)
     assert_close(np.sort(rules.values), np.unique(tree.predict(points)))
     assert rules.fidelity == pytest.approx(tree.score(points, values))
+
+
+def test_two_categories_do_not_trade_a_constant():
+    both = X.assign(flag=X.c > 0)
+    surrogate = Explainer(lambda X: additive(X) + 2 * X.flag, both).distill()
+    assert_close(np.hstack([surrogate.weights["g"], surrogate.weights["flag"]]), np.ones(5), 1e-4)

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import numpy as np
 from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Bbox
 
 _TOLERANCE = 0.5  # pixels
 
@@ -42,5 +42,10 @@ def assert_legible(figure):
     assert texts, "the figure has no text"
     for words, outline in texts:
         assert all(figure.bbox.contains(*corner) for corner in outline.vertices), f"{words!r} is clipped"
+    boxes = {
+        outline: Bbox([outline.vertices.min(axis=0), outline.vertices.max(axis=0)]) for _, outline in texts
+    }
     for (words, outline), (other_words, other) in combinations(texts, 2):
-        assert not outline.intersects_path(other), f"{words!r} overlaps {other_words!r}"
+        # Alone, intersects_path can take rectangles far apart for touching if their edges lie on one line.
+        is_near = boxes[outline].overlaps(boxes[other])
+        assert not (is_near and outline.intersects_path(other)), f"{words!r} overlaps {other_words!r}"

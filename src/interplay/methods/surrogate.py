@@ -19,6 +19,7 @@ from interplay.results.curves import Curve, Curves
 from interplay.results.surrogate import Surrogate, read_off
 
 _N_FOLDS = 5
+_PULL = 1e-9
 _FINE_KNOTS, _COARSE_KNOTS = 1024, 64
 _MOST_FITTED_ROWS = 20_000
 
@@ -166,6 +167,7 @@ def _fit(
 
 
 def _weights(design: Any, y: np.ndarray, shares: np.ndarray, sparse: bool) -> np.ndarray:
+    from scipy.linalg import cholesky, solve_triangular
     from scipy.optimize import nnls
 
     sizes, spread = np.sqrt(shares @ design**2), np.sqrt(shares @ y**2)
@@ -173,13 +175,13 @@ def _weights(design: Any, y: np.ndarray, shares: np.ndarray, sparse: bool) -> np
     if sparse and used.any():
         used[used] = _lasso_support(design[:, used].toarray() / sizes[used], y / spread, shares)
     if used.any():
-        # The same least squares problem in as many rows as there are columns.
+        # Two categories can trade a constant, so a faint pull towards weights of 1 settles which solution it is.
         scaled = design[:, used] / sizes[used]
-        values, vectors = np.linalg.eigh((scaled.T * shares @ scaled).toarray())
-        roots, vectors = np.sqrt(values[values > 1e-14 * values[-1]]), vectors[:, values > 1e-14 * values[-1]]
-        found = nnls((vectors * roots).T, (shares * y) @ scaled @ vectors / roots, maxiter=50 * len(weights))[
+        factor = cholesky((scaled.T * shares @ scaled).toarray() + _PULL * np.eye(used.sum()), lower=True)
+        aim = solve_triangular(factor, (shares * y) @ scaled + _PULL * sizes[used], lower=True)
+        found = nnls(factor.T, aim, maxiter=50 * len(weights))[
             0
-        ]
+        ]  # the same problem, in one row for each column
         weights[used] = found / sizes[used]
     return weights
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.base import MOST_ROWS_SHOWN, Frozen, Info, describe, tidy
 from interplay.results.vivi import STRONG_ASSOCIATION
 
 if TYPE_CHECKING:
@@ -89,8 +89,9 @@ class Associations(Frozen):
         return plot_associations(self, **options)
 
     def __repr__(self) -> str:
+        first, second = self._ranked_pairs()
         rows = [
             (self.features[j], self.features[k], self.values[j, k])
-            for j, k in zip(*self._ranked_pairs(), strict=True)
+            for j, k in zip(first[:MOST_ROWS_SHOWN], second, strict=False)
         ]
-        return describe("Associations", self.info, ("first", "second", "association"), rows)
+        return describe("Associations", self.info, ("first", "second", "association"), rows, len(first))

@@ -11,7 +11,7 @@ import numpy as np
 
 from interplay.errors import unknown
 
-_MOST_ROWS_SHOWN = 12
+MOST_ROWS_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -122,13 +122,18 @@ def tidy(info: Info, keys: Mapping[str, Any], values: Mapping[str, np.ndarray]) 
     return nw.from_dict(listed, backend=info.library).to_native()  # type: ignore[arg-type]
 
 
-def describe(title: str, info: Info, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    """A result's repr: a title, the first rows of a table, and the notes."""
-    cells = [list(header), *([_cell(value) for value in row] for row in rows[:_MOST_ROWS_SHOWN])]
+def describe(
+    title: str, info: Info, header: Sequence[str], rows: Sequence[Sequence[Any]], n_rows: int = 0
+) -> str:
+    """A result's repr: a title, the first rows of a table, and the notes.
+
+    A long table need list only its first `MOST_ROWS_SHOWN` rows, if `n_rows` gives its length.
+    """
+    cells = [list(header), *([_cell(value) for value in row] for row in rows[:MOST_ROWS_SHOWN])]
     widths = [max(len(line[place]) for line in cells) for place in range(len(header))]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) for line in cells]
-    if len(rows) > _MOST_ROWS_SHOWN:
-        lines.append(f"... and {len(rows) - _MOST_ROWS_SHOWN:,} more")
+    if (n_more := max(n_rows, len(rows)) - MOST_ROWS_SHOWN) > 0:
+        lines.append(f"... and {n_more:,} more")
     body = [f"  {line}".rstrip() for line in lines]
     return "\n".join([f"{title} ({info.summary()})", *body, *(f"Note: {note}" for note in info.notes)])
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from interplay.errors import check_count, unknown
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.base import MOST_ROWS_SHOWN, Frozen, Info, describe, tidy
 from interplay.results.vivi import Vivi
 
 if TYPE_CHECKING:
@@ -103,6 +103,7 @@ class Interactions(Frozen):
         return self.as_vivi().reorder().heatmap(**options)
 
     def __repr__(self) -> str:
+        first, second = self._ranked_pairs()
         values, errors = self.info.by_output(self.values), self.info.by_output(self.std_error)
         several = self.info.has_output_axis
         header = (
@@ -119,6 +120,6 @@ class Interactions(Frozen):
                 *(() if several else errors[j, k]),
                 self.association[j, k],
             )
-            for j, k in zip(*self._ranked_pairs(), strict=True)
+            for j, k in zip(first[:MOST_ROWS_SHOWN], second, strict=False)
         ]
-        return describe("Normalised H" if self.normalized else "H", self.info, header, rows)
+        return describe("Normalised H" if self.normalized else "H", self.info, header, rows, len(first))

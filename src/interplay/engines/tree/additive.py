@@ -1,4 +1,4 @@
-"""Partial dependence and H over every row, on a scale where the trees add up.
+"""Partial dependence over every row, on a scale where the trees add up.
 
 `combine` is a (raw scores, targets) matrix. Results leave out the intercept.
 """
@@ -10,22 +10,26 @@ from itertools import combinations
 
 import numpy as np
 
-from interplay.data.rows import Rows, blocks
-from interplay.engines.base import Change, Pair
-from interplay.engines.moments import Moments
+from interplay.data.rows import Rows
+from interplay.engines.base import Change
 from interplay.engines.tree import triples
-from interplay.engines.tree.binned_rows import get_column, set_column
+from interplay.engines.tree.binned_rows import set_column
 from interplay.engines.tree.forest import leaf_values, tree_batches
 from interplay.engines.tree.grove import Grove
-from interplay.engines.tree.jit import summing_kernel
-from interplay.engines.tree.near_misses import NearMisses, count_misses, main_effects, no_misses
-from interplay.engines.tree.pair_sweep import Slots, make_slots, residuals, slots_of
+from interplay.engines.tree.near_misses import (
+    NearMisses,
+    count_misses,
+    main_effects,
+    no_misses,
+    sorted_by_leaf,
+)
+from interplay.engines.tree.pair_sweep import make_slots, residuals, slots_of
 from interplay.engines.tree.vectors import BLOCK
 from interplay.engines.tree.walk import Binned, in_blocks, new_trail
 
 _TASK_NODE_BLOCKS = 1 << 19
 _KEPT_COUNTS = 1 << 23
-_TASK_RESIDUALS = 1 << 22
+_SORTED_BLOCKS = 32  # from this many on, sorting the rows for a deep tree pays
 
 Points = dict[int, np.ndarray]  # by feature, each point's bin
 
@@ -42,6 +46,8 @@ def near_misses(grove: Grove, rows: Rows, pairs: bool) -> NearMisses:
     forest, misses = grove.forest, no_misses(grove.forest, pairs)
 
     def count(binned: Binned, weights: np.ndarray | None, trees: tuple[int, int]) -> None:
+        if grove.is_deep and len(binned.bins) >= _SORTED_BLOCKS:
+            binned, weights = sorted_by_leaf(forest, trees[0], binned, weights)
         count_misses(forest, *trees, binned, weights, new_trail(forest), misses)
 
     for binned, weights in _weighted_chunks(grove, rows):
@@ -106,11 +112,11 @@ def _pair_residuals(
 
     def sweep(places: list[int]) -> np.ndarray:
         j, partners = min(points[places[0]]), [max(points[place]) for place in places]
-        own = slots_of(forest, slots, j, points[places[0]][j])
+        own = slots_of(forest, slots, j, points[places[0]][j]).astype(grove.binned.dtype)
         others = np.array(
             [slots_of(forest, slots, k, points[n][k]) for n, k in zip(places, partners, strict=True)]
         )
-        queries = (j, np.array(partners), own, others, np.arange(len(places)))
+        queries = (j, np.array(partners), own, others.astype(own.dtype), np.arange(len(places)))
         return residuals(forest, grove.pair_index, misses, value, slots, *queries)
 
     for places, found in zip(
@@ -132,78 +138,3 @@ def _triple_residuals(grove: Grove, rows: Rows, combine: np.ndarray, points: Poi
         height = triples.heights(misses) * _values(grove, rows, weights)[boxes[:, :1]]
         triples.add_triple_residuals(grove.forest, boxes, height, bins, residual)
     return result.T[:n_points]
-
-
-def pair_moments(
-    grove: Grove, rows: Rows, misses: NearMisses, pairs: Sequence[Pair], combine: np.ndarray, joint: bool
-) -> Moments:
-    """Of (residual or joint PD, pairs, targets) over the rows. `combine` is divided by the weight in `misses`."""
-    forest = grove.forest
-    first, second = np.sort(np.asarray(pairs), axis=1).T
-    # Pairs that share no path have no residual, so they cost nothing unless their joint PD is wanted.
-    active = np.flatnonzero(grove.pair_index.shares_path[first, second] | joint)
-    active = active[np.argsort(first[active], kind="stable")]
-    by_first = np.split(active, np.flatnonzero(np.diff(first[active])) + 1) if len(active) else []
-    total = Moments()
-
-    for chunk, binned in grove.binned.chunks(rows.table):
-        n_rows, weights = chunk.stop - chunk.start, np.array(rows.weights_of(chunk))
-        bins = {j: get_column(binned.bins, j, n_rows) for j in np.union1d(first, second)}
-        slots, points = make_slots(forest, bins), np.empty((rows.table.width, n_rows), np.uint32)
-        for j, found in bins.items():
-            points[j] = slots_of(forest, slots, j, found)
-        size = max(16, _TASK_RESIDUALS // n_rows)
-        tasks = [places[part] for places in by_first for part in blocks(len(places), size)]
-        sweeps = [(first[places[0]], second[places]) for places in tasks]
-        found = np.zeros((2, 2, len(pairs), combine.shape[1]))
-        for target, target_weights in enumerate(combine.T):
-            value = leaf_values(forest, target_weights)
-            effects = main_effects(forest, misses, value)[1] if joint else None
-            curves = {j: effects[forest.bin_start[j] + own] for j, own in bins.items() if effects is not None}
-            work = partial(_spread, grove, misses, value, slots, points, weights, curves)
-            for places, spreads in zip(tasks, grove.runner.map(work, sweeps, "Sweeping pairs"), strict=True):
-                found[:, :, places, target] = spreads
-        total += Moments(weights.sum(), found[:, 0], found[:, 1])
-    return total
-
-
-def _spread(
-    grove: Grove,
-    misses: NearMisses,
-    value: np.ndarray,
-    slots: Slots,
-    points: np.ndarray,
-    weights: np.ndarray,
-    curves: dict[int, np.ndarray],
-    task: tuple[int, np.ndarray],
-) -> np.ndarray:
-    """(residual or joint PD, mean or sum of squares, partners), over the rows of a chunk."""
-    j, partners = task
-    found = np.zeros((2, 2, len(partners)))
-    terms = residuals(
-        grove.forest, grove.pair_index, misses, value, slots, j, partners, points[j], points, partners
-    )
-    _mean_and_squares(terms, weights, *found[0])
-    if curves:
-        for term, k in zip(terms, partners, strict=True):
-            term += curves[j] + curves[k]
-        _mean_and_squares(terms, weights, *found[1])
-    return found
-
-
-@summing_kernel
-def _mean_and_squares(
-    values: np.ndarray, weights: np.ndarray, means: np.ndarray, squares: np.ndarray
-) -> None:
-    """The weighted mean of each row of `values`, and its weighted sum of squared deviations."""
-    total = 0.0
-    for i in range(len(weights)):
-        total += weights[i]
-    for row in range(len(values)):
-        mean = square = 0.0
-        for i in range(len(weights)):
-            mean += weights[i] * values[row, i]
-        mean /= total
-        for i in range(len(weights)):
-            square += weights[i] * (values[row, i] - mean) * (values[row, i] - mean)
-        means[row], squares[row] = mean, square

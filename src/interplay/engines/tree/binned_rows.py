@@ -22,13 +22,16 @@ _THREADED_ROWS = 1 << 13  # below this, threads would only wait for the interpre
 class BinnedRows:
     """Bins any table, and remembers the bins of the explainer's own unless it is huge."""
 
-    def __init__(self, binning: Binning | RawBinning, own: Table, runner: Runner) -> None:
+    def __init__(self, binning: Binning | RawBinning, own: Table, runner: Runner, is_deep: bool) -> None:
         self._binning, self._own, self._runner = binning, own, runner
-        self._dtype = np.uint16 if binning.n_bins.max() < 1 << 16 else np.uint32
+        self.dtype = np.uint16 if binning.n_bins.max() < 1 << 16 else np.uint32
+        self._chunk_rows = _CHUNK_ROWS * (
+            8 if is_deep else 1
+        )  # the more rows are sorted together, the closer they lie
         self._kept: dict[int, Binned] = {}
 
     def chunks(self, table: Table) -> Iterator[tuple[slice, Binned]]:
-        size = max(1, min(_CHUNK_ROWS, _CHUNK_CELLS // table.width) // BLOCK) * BLOCK
+        size = max(1, min(self._chunk_rows, _CHUNK_CELLS // table.width) // BLOCK) * BLOCK
         return self._runner.track(self._chunks(table, size), -(-len(table) // size), "Rows")
 
     def _chunks(self, table: Table, size: int) -> Iterator[tuple[slice, Binned]]:
@@ -46,7 +49,7 @@ class BinnedRows:
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def whole(self, table: Table) -> Binned:
-        bins = aligned_zeros((-(-len(table) // BLOCK), table.width, BLOCK), self._dtype)
+        bins = aligned_zeros((-(-len(table) // BLOCK), table.width, BLOCK), self.dtype)
 
         def fill(j: int) -> None:
             set_column(bins, j, self._binning.bins(j, table[j]))

@@ -16,6 +16,7 @@ from interplay.engines.tree import additive, variants
 from interplay.engines.tree.grove import Grove
 from interplay.engines.tree.jit import compile_notice
 from interplay.engines.tree.near_misses import NearMisses, double_starts, side_pairs
+from interplay.engines.tree.pair_moments import pair_moments
 from interplay.engines.tree.probes import check_reading
 from interplay.engines.tree.shapley import TreeShapley
 from interplay.engines.tree.walk import Binned, in_blocks, row_sets
@@ -110,7 +111,7 @@ class TreeEngine(Engine):
         assert output.linear is not None
         grove, (total, *shares) = self.grove.covering([rows.table]), counts
         misses = NearMisses(*shares, double_starts(grove.forest))  # type: ignore[call-arg]
-        return additive.pair_moments(grove, rows, misses, pairs, output.linear[0] / total, joint)
+        return pair_moments(grove, rows, misses, pairs, output.linear[0] / total, joint)
 
     def in_two_passes(self, output: Output) -> Self | None:
         return None if output.linear is None else self

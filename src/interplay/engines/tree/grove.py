@@ -21,6 +21,8 @@ from interplay.engines.tree.swaps import swapped_scores
 from interplay.engines.tree.walk import Binned
 from interplay.models.ensemble import Ensemble
 
+_DEEP_NODES = 1 << 14  # in one tree
+
 
 class Grove:
     """`own` is the explainer's table, whose bins and counts are worth keeping."""
@@ -34,7 +36,8 @@ class Grove:
         self.n_trees, self.n_raw = len(ensemble.roots), len(ensemble.intercept)
         self.binning = binning or Binning(ensemble, own.width)
         self.forest = plant(ensemble, self.binning.splits, self.binning.n_bins)
-        self.binned = BinnedRows(self.binning, own, runner)
+        self.is_deep = len(self.forest.end) >= _DEEP_NODES * self.n_trees
+        self.binned = BinnedRows(self.binning, own, runner, self.is_deep)
         self.kept_misses: NearMisses | None = None
 
     def covering(self, tables: Sequence[Table], changes: Sequence[Change] = ()) -> Grove:

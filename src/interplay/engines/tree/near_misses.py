@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from interplay.engines.tree.forest import Forest
-from interplay.engines.tree.jit import kernel, step
+from interplay.engines.tree.jit import aligned_zeros, kernel, step
 from interplay.engines.tree.vectors import BLOCK, count, is_empty, sum_where
-from interplay.engines.tree.walk import Binned, missing_side, next_leaf, within
+from interplay.engines.tree.walk import Binned, list_rows, missing_side, new_trail, next_leaf, within
 from interplay.errors import check_memory
 
 
@@ -81,6 +81,32 @@ def count_misses(
                             both = missed & missing_side(trail, forest.depth[forest.sides[b]])
                             misses.double[slot] += weigh(both, weights, block)
                             slot += 1
+
+
+def sorted_by_leaf(
+    forest: Forest, tree: int, rows: Binned, weights: np.ndarray | None
+) -> tuple[Binned, np.ndarray | None]:
+    """Blocks of rows that lie close together, and so rule out the same subtrees of a deep tree."""
+    leaves = np.full(len(rows.bins) * BLOCK, len(forest.end), np.uint32)  # the padding stays last
+    _find_leaves(forest, tree, rows, new_trail(forest), np.empty(BLOCK + 4, np.uint32), leaves)
+    order, bins = np.argsort(leaves), aligned_zeros(rows.bins.shape, rows.bins.dtype)
+    for feature in range(bins.shape[1]):
+        bins[:, feature] = rows.bins[:, feature].take(order).reshape(-1, BLOCK)
+    return rows._replace(bins=bins), None if weights is None else weights.take(order).reshape(weights.shape)
+
+
+@kernel
+def _find_leaves(
+    forest: Forest, tree: int, rows: Binned, trail: np.ndarray, listed: np.ndarray, leaves: np.ndarray
+) -> None:
+    for block in range(len(rows.bins)):
+        leaf = forest.tree_start[tree] - 1
+        while True:
+            leaf = next_leaf(forest, rows, block, tree, leaf + 1, trail, 0)
+            if leaf < 0:
+                break
+            for i in range(list_rows(within(trail, forest.depth[leaf], 0), listed)):
+                leaves[block * BLOCK + listed[i]] = leaf
 
 
 def main_effects(forest: Forest, misses: NearMisses, value: np.ndarray) -> tuple[float, np.ndarray]:

@@ -6,7 +6,7 @@ nothing, only j, only k, and just both, and let I_j say whether a point passes s
     value * ((c + s_j + s_k + d) I_j I_k - (c + s_j) I_j - (c + s_k) I_k + c).
 
 One sweep along the bins of j adds and removes these rectangles for all later features k at once, and reads
-off the points as it passes them. No table of a pair is ever stored.
+off the points as it passes them. A table of a pair is made only where it is small.
 """
 
 from typing import NamedTuple
@@ -84,7 +84,9 @@ def make_slots(forest: Forest, bins: dict[int, np.ndarray]) -> Slots:
 
 
 def slots_of(forest: Forest, slots: Slots, feature: int, bins: np.ndarray) -> np.ndarray:
-    return slots.of_edge[forest.bin_start[feature] :].take(bins)
+    """Counted from the feature's first slot."""
+    table = slots.of_edge[forest.bin_start[feature] : forest.bin_start[feature + 1]]
+    return (table - table[0]).take(bins)
 
 
 def residuals(
@@ -102,12 +104,9 @@ def residuals(
     """The residual of `feature` with each later partner at some points: (partners, points).
 
     Point i has slot own_slot[i] of the feature, and slot points[point_rows[k], i] of partner number k.
+    With no points, it is at every slot: (own slots, the partners' slots side by side).
     """
-    first, size, n_slots = (
-        slots.start[feature],
-        slots.size[feature],
-        int((slots.start + slots.size).max()) + 1,
-    )
+    size, n_slots = slots.size[feature], int((slots.start + slots.size).max()) + 1
     partner_of = np.full(len(slots.start), -1)
     partner_of[partners] = np.arange(len(partners))  # a partner that is asked for twice uses its last place
     sweep = _Sweep(
@@ -124,9 +123,10 @@ def residuals(
         events=sweep.events.take(order, axis=0),
         strips=sweep.strips.cumsum(axis=0)[:, partner_of[partners]].copy(),
     )
-    sizes, result = slots.size[partners], np.empty((len(partners), len(own_slot)))
-    spans = np.zeros((n_slots >> _SPAN_BITS) + 1 if sizes.max() > _FEW_SLOTS else 0)
-    queries = (*_by_slot(own_slot - first, size), slots.start[partners], sizes, points, point_rows)
+    sizes = slots.size[partners]
+    result = np.empty((len(partners), len(own_slot)) if len(own_slot) else (size, sizes.sum()))
+    spans = np.zeros((n_slots >> _SPAN_BITS) + 1 if len(own_slot) and sizes.max() > _FEW_SLOTS else 0)
+    queries = (*_by_slot(own_slot, size), slots.start[partners], sizes, points, point_rows)
     _sweep(sweep, event_start, *queries, spans, np.empty(n_slots), result)
     return result
 
@@ -278,18 +278,27 @@ def _sweep(
                 if len(spans):
                     spans[rectangle.low >> _SPAN_BITS] += sign * rectangle.height
                     spans[rectangle.high >> _SPAN_BITS] -= sign * rectangle.height
+        if not len(point_order):
+            cells, cell = result[own], 0
+            for partner in range(len(origins)):
+                total = sweep.strips[own, partner]
+                for slot in range(origins[partner], origins[partner] + sizes[partner]):
+                    total += steps[np.uint64(slot)]
+                    cells[np.uint64(cell)] = total
+                    cell += 1
+            continue
         here = point_order[point_start[own] : point_start[own + 1]]
         for partner in range(len(origins)):
             origin, row, strip = origins[partner], points[point_rows[partner]], sweep.strips[own, partner]
             if len(here) > 1 + (sizes[partner] >> _SPAN_BITS if len(spans) else 0):
                 for slot in range(origin, origin + sizes[partner]):
                     strip += steps[np.uint64(slot)]
-                    running[np.uint64(slot)] = strip
+                    running[np.uint64(slot - origin)] = strip
                 for point in here:
                     result[partner, point] = running[row[point]]
                 continue
             for point in here:
-                total, start, last_slot = strip, origin, np.int64(row[point])
+                total, start, last_slot = strip, origin, origin + np.int64(row[point])
                 if len(spans):
                     start = last_slot >> _SPAN_BITS << _SPAN_BITS
                     for span in range(origin >> _SPAN_BITS, last_slot >> _SPAN_BITS):
