@@ -14,7 +14,7 @@ from interplay.models.output import Output
 
 BUDGET = 2_000_000  # predictions under max_rows="auto"
 MOST_PREDICTIONS = 10**11
-_BATCH_CELLS = 1 << 20
+_BATCH_CELLS = 1 << 18  # so that a batch, and what the model makes of it, stay in cache
 _LEAST_BATCH_ROWS = 4096  # many models have a high fixed cost per call
 
 
