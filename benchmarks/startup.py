@@ -29,3 +29,6 @@ def startup(threads):
         yield deadline(
             "First `vivi()` of a later process", in_new_process(FITTED, work, NUMBA_CACHE_DIR=cache), 1.5
         )
+    with tempfile.TemporaryDirectory() as cache:
+        seconds = in_new_process(FITTED, work.replace("vivi", "shapley"), NUMBA_CACHE_DIR=cache)
+        yield deadline("First `shapley()` ever, compiling", seconds, 10)

@@ -15,7 +15,7 @@ from interplay.gathering import gather
 from interplay.methods import contrasts
 from interplay.methods.effects import ale, curves, surfaces
 from interplay.methods.effects.grid_plan import GridPlan, plan_grids
-from interplay.methods.shapley.explain import Request, affordable_rows
+from interplay.methods.shapley.plan import Request, affordable_rows
 from interplay.methods.subject import MaxRows
 from interplay.results.compared import Compared, ComparedShapley
 from interplay.results.contrasts import Contrasts

@@ -22,7 +22,8 @@ from interplay.methods.importance import kinds
 from interplay.methods.importance.selection import select_features
 from interplay.methods.interactions import higher
 from interplay.methods.interactions.pairwise import pairwise_h
-from interplay.methods.shapley.explain import Request, shapley_values
+from interplay.methods.shapley.explain import shapley_values
+from interplay.methods.shapley.plan import Request
 from interplay.methods.single_tree import describe_tree
 from interplay.methods.subject import MaxRows
 from interplay.methods.surrogate import distill

@@ -14,7 +14,7 @@ import numpy as np
 from interplay.errors import check_count
 from interplay.methods.cells import is_identifier
 from interplay.methods.diagnostics.monotone import directions
-from interplay.methods.shapley.explain import Request, affordable_rows
+from interplay.methods.shapley.plan import Request, affordable_rows
 from interplay.methods.subject import Subject
 from interplay.methods.truth import observed
 from interplay.methods.vivi import combine

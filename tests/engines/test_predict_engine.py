@@ -1,3 +1,4 @@
+import _thread
 import threading
 
 import numpy as np
@@ -71,3 +72,25 @@ def test_progress_shows_only_when_asked(capsys):
     assert capsys.readouterr().err == ""
     Explainer(product, X, progress=True).interactions()
     assert "Predicting" in capsys.readouterr().err
+
+
+def test_a_result_larger_than_memory_is_refused_at_once():
+    ex = Explainer(product, np.random.default_rng(0).random((400_000, 3)))
+    with pytest.raises(ValueError, match=r"9\d\d GB of memory.*n_curves"):
+        ex.ice(n_curves=None, grid_resolution=100_000)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_an_interruption_leaves_the_remaining_work_undone(n_jobs):
+    calls = []
+
+    def model(X):
+        calls.append(len(X))
+        if len(calls) == 5:
+            _thread.interrupt_main()
+        return product(X)
+
+    ex = Explainer(model, np.random.default_rng(0).random((5000, 3)), n_jobs=n_jobs)
+    with pytest.raises(KeyboardInterrupt):
+        ex.interactions(max_rows=None)
+    assert len(calls) < 20

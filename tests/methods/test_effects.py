@@ -233,3 +233,12 @@ def test_pairs_and_zen_hold_the_same_surfaces():
         assert_close(zen.surfaces[pair].values, surface.values)
     assert [set(path) for path in ex.zen().paths] == [{"a", "g"}]
     assert ex.zen("all").paths == (("a", "b", "g"),)
+
+
+def test_the_default_zen_path_starts_with_the_strongest_pair_and_joins_up():
+    corners = np.array(np.meshgrid(*[[-1.0, 1.0]] * 5)).reshape(5, -1).T
+
+    def f(X):
+        return 4 * X[:, 0] * X[:, 1] + 3 * X[:, 2] * X[:, 3] + 2 * X[:, 1] * X[:, 4] + X[:, 4] * X[:, 3]
+
+    assert Explainer(f, corners).zen().paths == (("x0", "x1", "x4", "x3", "x2"),)

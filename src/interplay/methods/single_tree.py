@@ -57,7 +57,7 @@ def describe_tree(subject: Subject, index: int, max_depth: int, target: Any) -> 
             subject.names[columns[node]] if split else "" for node, split in zip(nodes, is_split, strict=True)
         ),
         trees.cover[places] / (trees.cover[places[0]] or 1.0),
-        values if info.has_output_axis else values[:, 0],
+        info.as_given(values),
         is_split & (np.array(depths) == max_depth),
         label,
         info,

@@ -80,7 +80,6 @@ def distill(
     fidelity = 1 - np.divide(error, variance, out=np.zeros_like(error), where=variance > rounding**2)
 
     info = subject.info(output, len(rows), rows is everyone and all(part.exact for part in parts), notes)
-    pick = ... if info.has_output_axis else (..., 0)
     fine, shown = {}, {}
     for axis, curve, factor, profile in zip(axes, curves, factors, profiles.values(), strict=True):
         grid = Grid.of(
@@ -94,10 +93,10 @@ def distill(
     return Surrogate(
         Curves(shown, additions, "surrogate"),
         Curves(fine, info, "surrogate"),
-        {a.name: (w if a.has_levels else w[0])[pick][()] for a, w in zip(axes, factors, strict=True)},
-        intercept[pick][()],
-        fidelity[pick][()],
-        np.sqrt(error)[pick][()],
+        {a.name: info.as_given(w if a.has_levels else w[0]) for a, w in zip(axes, factors, strict=True)},
+        info.as_given(intercept),
+        info.as_given(fidelity),
+        info.as_given(np.sqrt(error)),
         (subject.whole.names, tuple(subject.number_of)),
     )
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from interplay.errors import check_count
+import numpy as np
+
+from interplay.errors import check_count, unknown
 from interplay.plots import text
 from interplay.plots.ruler import Ruler
 from interplay.results.base import Info
@@ -29,7 +31,7 @@ def source(method: str, info: Info) -> str:
 
 def output_label(info: Info) -> str:
     """The name of a scale that all the targets share."""
-    return info.units if info.has_output_axis else info.labels[0]
+    return info.output_name
 
 
 def shared_info(infos: Sequence[Info]) -> Info:
@@ -64,3 +66,18 @@ def hidden_levels(rulers: Iterable[Ruler], info: Info) -> list[str]:
 
 def join(*sentences: str) -> str:
     return " ".join(dict.fromkeys(filter(None, sentences)))
+
+
+def chosen(
+    ranked: Sequence[str], features: Any, top: int | None, usual: int, what: str
+) -> tuple[list[str], str]:
+    """The features named, or else the first of the `ranked`; and a sentence if that leaves some out."""
+    if features is None:
+        return strongest(ranked, usual if top is None else top, what)
+    names = [str(name) for name in ([features] if np.isscalar(features) else features)]
+    for name in names:
+        if name not in ranked:
+            raise unknown("features", name, "a feature of this result", ranked)
+    if not names:
+        raise ValueError("features is empty. Name at least one, or leave it out to draw the most important.")
+    return strongest(names, len(names) if top is None else top, "first features")

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from interplay.data.numpy_table import NumpyColumn
-from interplay.errors import check_count, unknown
+from interplay.errors import check_count
 from interplay.plots import captions, shapley_parts, style
 from interplay.plots.colour_scale import Limits
 from interplay.plots.colouring import as_dots, colour_by_column
@@ -120,16 +120,8 @@ def _chosen(results: Sequence[Shapley], features: Any, top: int | None, usual: i
     for result in results:
         for name, size in zip(result.features, result.importance().values, strict=True):
             sizes[name] = max(sizes.get(name, 0), np.mean(size))
-    if features is None:
-        ranked = sorted(sizes, key=lambda name: -sizes[name])
-        return captions.strongest(ranked, usual if top is None else top, "most important features")
-    names = [str(name) for name in ([features] if np.isscalar(features) else features)]
-    for name in names:
-        if name not in sizes:
-            raise unknown("features", name, "a feature of this result", sizes)
-    if not names:
-        raise ValueError("features is empty. Name at least one, or leave it out to draw the most important.")
-    return captions.strongest(names, len(names) if top is None else top, "first features")
+    ranked = sorted(sizes, key=lambda name: -sizes[name])
+    return captions.chosen(ranked, features, top, usual, "most important features")
 
 
 def _column(results: Sequence[Shapley], name: str) -> Observed:

@@ -138,10 +138,6 @@ class Ruler:
         """The position of each slot, missing included; NaN for those that have no place."""
         return np.append(self.place(axis.grid), [self.missing_at] * axis.has_missing)
 
-    def with_strip(self) -> Ruler:
-        """With room at the low end for the distribution of the panel's other feature."""
-        return replace(self, has_strip=True)
-
     @property
     def ends(self) -> tuple[float, float]:
         """Where the known values' part of the side begins and ends."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from interplay.errors import check_count, unknown
+from interplay.errors import check_count
 from interplay.plots import captions
 from interplay.plots.curve_content import CurveContent, value_rulers
 from interplay.plots.curve_series import Series
@@ -24,16 +24,7 @@ from interplay.results.curves import Curve
 def choose(
     ranked: Sequence[str], features: Any, top: int | None, info: Info, what: str
 ) -> tuple[list[str], str]:
-    """The features named, or else the first of the `ranked`; and a sentence if that leaves some out."""
-    if features is None:
-        return captions.strongest(ranked, (6 if info.has_output_axis else 12) if top is None else top, what)
-    names = [features] if np.ndim(features) == 0 else list(features)
-    for name in names:
-        if name not in ranked:
-            raise unknown("features", name, "a feature of this result", ranked)
-    if not names:
-        raise ValueError("features is empty. Name at least one, or leave it out.")
-    return captions.strongest(names, len(names) if top is None else top, "first features")
+    return captions.chosen(ranked, features, top, 6 if info.has_output_axis else 12, what)
 
 
 def draw_series(

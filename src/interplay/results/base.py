@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -12,6 +13,9 @@ import numpy as np
 from interplay.errors import unknown
 
 MOST_ROWS_SHOWN = 12
+
+Key = TypeVar("Key")
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,10 @@ class Info:
         """For a statistic that is one number whatever the number of targets."""
         return replace(self, targets=("all",), labels=(self.units,)) if self.has_output_axis else self
 
+    def as_given(self, array: np.ndarray) -> Any:
+        """The reverse of `by_output`: without the last axis where there is one target."""
+        return array if self.has_output_axis else array[..., 0][()]
+
     def by_output(self, array: np.ndarray) -> np.ndarray:
         """The array with its output axis, even where there is one target."""
         return array if self.has_output_axis else array[..., None]
@@ -92,6 +100,27 @@ class Frozen:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         Frozen.__post_init__(self)
+
+
+class Keyed(Frozen, Mapping[Key, Item]):
+    """A result that reads as a mapping, but is equal only to itself."""
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    @abstractmethod
+    def _items(self) -> dict[Key, Item]: ...
+
+    def __getitem__(self, key: Key) -> Item:
+        if key not in self._items():
+            raise KeyError(str(unknown(type(self).__name__, key, "in this result", self._items())))
+        return self._items()[key]
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._items())
+
+    def __len__(self) -> int:
+        return len(self._items())
 
 
 def _read_only(value: Any) -> Any:

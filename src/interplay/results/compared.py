@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from interplay.errors import check_count, unknown
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.errors import check_count
+from interplay.results.base import Frozen, Info, Keyed, describe, tidy
 from interplay.results.shapley import Shapley
 
 if TYPE_CHECKING:
@@ -21,24 +20,13 @@ Result = TypeVar("Result", bound=Any)
 
 
 @dataclass(frozen=True, eq=False)
-class Compared(Frozen, Mapping[str, Result], Generic[Result]):
+class Compared(Keyed[str, Result]):
     """A result for each model, by name, all on one scale."""
 
     results: dict[str, Result]
 
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
-
-    def __getitem__(self, name: str) -> Result:
-        if name not in self.results:
-            raise KeyError(str(unknown("model", name, "among those compared", self.results)))
-        return self.results[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.results)
-
-    def __len__(self) -> int:
-        return len(self.results)
+    def _items(self) -> dict[str, Result]:
+        return self.results
 
     @property
     def info(self) -> Info:

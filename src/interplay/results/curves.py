@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from interplay.errors import unknown
 from interplay.results.axis import Axis, Observed, slot_values, value_columns
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.base import Frozen, Info, Keyed, describe, tidy
 from interplay.results.clusters import Clusters, cluster_curves
 
 if TYPE_CHECKING:
@@ -146,7 +145,7 @@ class IceRows(Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class Curves(Frozen, Mapping[str, Curve]):
+class Curves(Keyed[str, Curve]):
     """A `Curve` for each feature, by name.
 
     Attributes
@@ -162,19 +161,8 @@ class Curves(Frozen, Mapping[str, Curve]):
     by: str = ""
     ice_rows: IceRows | None = None
 
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
-
-    def __getitem__(self, name: str) -> Curve:
-        if name not in self.curves:
-            raise KeyError(str(unknown("feature", name, "among these curves", self.curves)))
-        return self.curves[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.curves)
-
-    def __len__(self) -> int:
-        return len(self.curves)
+    def _items(self) -> dict[str, Curve]:
+        return self.curves
 
     @property
     def features(self) -> tuple[str, ...]:

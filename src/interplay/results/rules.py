@@ -50,7 +50,7 @@ class Rules(Frozen):
         total = np.nansum((surface.means - np.nanmean(surface.means, axis=(0, 1))) ** 2)
         conditions = tuple(_describe(surface.axes, leaf) for leaf in leaves)
         first, second = (np.array(masks) for masks in zip(*leaves, strict=True))
-        values = means if surfaces.info.has_output_axis else means[:, 0]
+        values = surfaces.info.as_given(means)
         return cls(
             surfaces,
             conditions,

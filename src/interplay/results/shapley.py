@@ -94,7 +94,7 @@ class Shapley(Frozen):
     def trend(self, feature: str) -> np.ndarray:
         """In each row, the part of the feature's value that the feature alone accounts for: (rows, [output])."""
         fitted = fit_trend(self.observed(feature), self.info.by_output(self[feature]), self.weights)
-        return fitted if self.info.has_output_axis else fitted[:, 0]
+        return self.info.as_given(fitted)
 
     def trends(self) -> Trends:
         """For each feature: the direction, monotonicity and linearity of its trend, and the spread around it."""

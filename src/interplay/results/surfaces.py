@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from interplay.errors import listing
 from interplay.results.axis import Axis, Observed, slot_values, value_columns
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.base import Frozen, Info, Keyed, describe, tidy
 from interplay.results.curves import METHOD_NAMES, Curves
 from interplay.results.rules import Rules
 
@@ -80,28 +78,19 @@ class Surface(Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class Surfaces(Frozen, Mapping[tuple[str, str], Surface]):
+class Surfaces(Keyed[tuple[str, str], Surface]):
     """A `Surface` for each pair of names. Asking for a pair in the other order transposes it."""
 
     surfaces: dict[tuple[str, str], Surface]
     info: Info
     method: Literal["pd", "approx", "ale"] = "pd"
 
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
+    def _items(self) -> dict[tuple[str, str], Surface]:
+        return self.surfaces
 
     def __getitem__(self, pair: tuple[str, str]) -> Surface:
-        if pair in self.surfaces:
-            return self.surfaces[pair]
-        if pair[::-1] in self.surfaces:
-            return self.surfaces[pair[::-1]].transposed()
-        raise KeyError(f"There is no surface for {pair!r}. Choose from {listing(self.surfaces)}.")
-
-    def __iter__(self) -> Iterator[tuple[str, str]]:
-        return iter(self.surfaces)
-
-    def __len__(self) -> int:
-        return len(self.surfaces)
+        is_reversed = pair not in self.surfaces and pair[::-1] in self.surfaces
+        return self.surfaces[pair[::-1]].transposed() if is_reversed else super().__getitem__(pair)
 
     @property
     def pairs(self) -> tuple[tuple[str, str], ...]:

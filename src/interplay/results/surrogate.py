@@ -60,7 +60,7 @@ class Surrogate(Frozen):
             total += read_off(
                 self.curves[name].axis, self.curves[name].means[0], table[table.names.index(name)]
             )
-        return total if self.info.has_output_axis else total[:, 0]
+        return self.info.as_given(total)
 
     def sel(self, target: Any = None) -> Surrogate:
         index = self.info.select(target)[1]

@@ -112,9 +112,7 @@ def summarise(
         shapes = [_shape(column, curve, weights, 1e-9 * np.abs(values).max()) for curve in trend.T]
         found.append([*zip(*shapes, strict=True), strength, spread])
     arrays = (np.array(column) for column in zip(*found, strict=True))
-    direction, monotonicity, linearity, strength, spread = (
-        a if info.has_output_axis else a[:, 0] for a in arrays
-    )
+    direction, monotonicity, linearity, strength, spread = (info.as_given(a) for a in arrays)
     return Trends(features, direction, monotonicity, linearity, strength, spread, info)
 
 

@@ -118,7 +118,7 @@ class Vivi(Frozen):
         """
         return self._take(leading(self.info.by_output(self.values), check_count("k", k)))
 
-    def sel(self, *, target: Any = None) -> Vivi:
+    def sel(self, target: Any = None) -> Vivi:
         """The matrix of one class or output."""
         info, index = self.info.select(target)
         return replace(self, info=info, **self._indexed(index, "values", "std_error", "uncertain"))

@@ -10,7 +10,8 @@ import pandas as pd
 from interplay.data.rows import Rows
 from interplay.methods.cluster.partitions import Partitions, with_levels
 from interplay.methods.cluster.remote import Recipe
-from interplay.methods.shapley.explain import Request, shapley_values
+from interplay.methods.shapley.explain import shapley_values
+from interplay.methods.shapley.plan import Request
 from interplay.methods.subject import Subject
 from interplay.models import Output
 

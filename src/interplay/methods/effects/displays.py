@@ -73,9 +73,22 @@ def _strongest_paths(subject: Subject, target: Any, max_rows: MaxRows) -> list[l
     if ranked[0] == 0:
         return [list(found.features[: _MOST_ZEN_PAIRS + 1])]
     n_pairs = min(_MOST_ZEN_PAIRS, max(len(ranked) // 5, len(strength) - 1), int((ranked > 0).sum()))
-    return Vivi(strength, found.features).zen_path(
-        float(np.nextafter(ranked[n_pairs - 1], 0)), method="strict", connect=False
-    )
+    cutoff = float(np.nextafter(ranked[n_pairs - 1], 0))
+    return _joined(Vivi(strength, found.features).zen_path(cutoff, method="strict", connect=False))
+
+
+def _joined(paths: list[list[str]]) -> list[list[str]]:
+    """Continue each path with later ones that share its end, so that more panels share an axis."""
+    joined = []
+    while paths:
+        path = paths.pop(0)
+        if len(path) == 2 and not any(path[-1] in (other[0], other[-1]) for other in paths):
+            path = path[::-1]
+        while following := next((other for other in paths if path[-1] in (other[0], other[-1])), None):
+            paths.remove(following)
+            path = path + (following if following[0] == path[-1] else following[::-1])[1:]
+        joined.append(path)
+    return joined
 
 
 def zen(

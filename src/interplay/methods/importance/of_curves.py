@@ -54,8 +54,15 @@ def curve_importance(
         )
     info = subject.info(output, found.n_rows, found.exact, plan.notes)
     label = f"{'variance' if measure == 'variance' else 'total rise and fall'} of the PD curve ({info.output_name})"
-    pick = ... if info.has_output_axis else (..., 0)
-    return Importance(tuple(players), values[pick], errors[pick], info, "pd", label, f"{found.n_rows:,} rows")
+    return Importance(
+        tuple(players),
+        info.as_given(values),
+        info.as_given(errors),
+        info,
+        "pd",
+        label,
+        f"{found.n_rows:,} rows",
+    )
 
 
 def _variance_slopes(axis: Axis, curve: np.ndarray) -> np.ndarray:

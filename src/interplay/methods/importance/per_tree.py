@@ -82,7 +82,12 @@ def oob_importance(
         )
     info = subject.info(output, len(rows), exact=False)
     info = info.over_all_targets() if model.is_classifier and not is_per_class else info
-    pick = ... if info.has_output_axis else (..., 0)
     return Importance(
-        tuple(players), values[pick], error[pick], info, "oob", label, "each tree's out-of-bag rows"
+        tuple(players),
+        info.as_given(values),
+        info.as_given(error),
+        info,
+        "oob",
+        label,
+        "each tree's out-of-bag rows",
     )

@@ -75,14 +75,19 @@ def permutation_importance(
     info = subject.info(output, size, exact=False)
     if repeats.shape[2] < len(output.targets):  # one loss over all targets
         info = info.over_all_targets()
-    pick = ... if info.has_output_axis else (..., 0)
     which = f"{'' if bag is None else 'out-of-bag '}rows"
     described = f"{size:,} {which}" if size == n_rows else f"samples of {size:,} of {n_rows:,} {which}"
     if bag is None:
         described += " of X"
     label = judge.label + ", conditional" * bool(conditional)
     return Importance(
-        tuple(players), repeats.mean(axis=1)[pick], errors[pick], info, "permutation", label, described
+        tuple(players),
+        info.as_given(repeats.mean(axis=1)),
+        info.as_given(errors),
+        info,
+        "permutation",
+        label,
+        described,
     )
 
 

@@ -136,7 +136,5 @@ def _strengths(
         rounding = subject.engine.rounding(subject.rows, output) * np.sqrt(n_parts)
         estimate = Estimate.exact(residual, whole if normalize else None, rounding)
     info = subject.info(output, size, exact is not None)
-    arrays = {
-        name: values if info.has_output_axis else values[:, 0] for name, values in estimate.roots().items()
-    }
+    arrays = {name: info.as_given(values) for name, values in estimate.roots().items()}
     return Strengths(kind=kind, terms=tuple(named), normalized=bool(normalize), info=info, **arrays)

@@ -1,19 +1,25 @@
-"""Choose the rows, the background and the way to Shapley values that fit the budget."""
+"""Shapley values by the best way that the engine and the budget allow."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from interplay.data.rows import Rows
-from interplay.data.table import Table
-from interplay.errors import check_choice, check_count, check_memory
+from interplay.errors import check_memory
 from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
 from interplay.methods.shapley.game import Game, Solution
-from interplay.methods.shapley.sampling import LEAST_DRAWS, draw_cost, sample_orders
-from interplay.methods.subject import MaxRows, Subject, row_limit, row_numbers
+from interplay.methods.shapley.plan import (
+    BACKGROUND_PARTS,
+    LEAST_ROWS,
+    PREDICTION_BUDGET,
+    Request,
+    background_size,
+    explained_rows,
+)
+from interplay.methods.shapley.sampling import sample_orders
+from interplay.methods.subject import MaxRows, Subject
 from interplay.models import Output
 from interplay.results.axis import observe_all
 from interplay.results.importance import Importance
@@ -22,44 +28,9 @@ from interplay.results.shapley import Shapley
 if TYPE_CHECKING:
     from interplay.engines.tree.shapley import TreeShapley
 
-_TREE_BUDGET = 4e10  # cycles
-_PREDICTION_BUDGET = 5_000_000
 _MOST_ENUMERATED = 500_000_000  # predictions under max_rows=None
 _MOST_PER_ROW = 2_000_000  # predictions in pursuit of a tolerance
 _DEFAULT_TOLERANCE = 0.005  # of the output's standard deviation
-_LEAST_ROWS = 1000
-_BACKGROUND_PARTS = 8
-
-
-@dataclass(frozen=True)
-class Request:
-    X: Any = None
-    rows: Any = None
-    background: Any = None
-    groups: Any = None
-    interactions: bool = False
-    method: Literal["auto", "enumerate", "sample"] = "auto"
-    tolerance: float | None = None
-    budget: int | None = None
-    max_rows: MaxRows = "auto"
-    offset: Any = None
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, ("auto", "enumerate", "sample"))
-        if self.tolerance is not None and not (
-            np.isscalar(self.tolerance) and np.isreal(self.tolerance) and self.tolerance >= 0
-        ):
-            raise ValueError(
-                f"tolerance is a standard error in the output's units, so not {self.tolerance!r}."
-            )
-        if self.budget is not None:
-            check_count("budget", self.budget)
-        if self.offset is not None and np.ndim(self.X) != 2:
-            raise ValueError(
-                "offset belongs to a table of rows passed as X. The Explainer's own rows have theirs."
-            )
-        if self.X is not None and self.rows is not None:
-            raise ValueError("Give the rows to explain as X or as rows, not both.")
 
 
 def shapley_values(subject: Subject, request: Request, output: Output) -> Shapley:
@@ -68,7 +39,7 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
     for number, members in enumerate(players.values()):
         player_of[members] = number
     trees = subject.engine.tree_shapley(output) if request.method == "auto" else None
-    rows, whole, notes = _explained_rows(subject, request, output)
+    rows, whole, notes = explained_rows(subject, request, output)
     background = subject.background(request.background)[0]
     check_memory(
         40.0 * len(rows) * len(players) * len(output.targets),
@@ -78,9 +49,9 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
 
     n_parts, unsampled = 1, 0.0
     if request.background is None:
-        size = _background_size(request, trees, len(rows), len(background), len(players))
+        size = background_size(request, trees, len(rows), len(background), len(players))
         if size < len(background):
-            n_parts, unsampled = min(_BACKGROUND_PARTS, size), background.unsampled_share(size)
+            n_parts, unsampled = min(BACKGROUND_PARTS, size), background.unsampled_share(size)
             notes.append(
                 f"The background is a sample of {size - size % n_parts:,} of {len(background):,} rows."
             )
@@ -112,18 +83,17 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
     info = subject.info(
         output, len(rows), exact, (*notes, *solution.notes), request.X is None or request.background is None
     )
-    pick = ... if info.has_output_axis else (..., 0)
     names = tuple(players)
     return Shapley(
         names,
-        solution.values[pick],
-        base[pick][()],
-        (
+        info.as_given(solution.values),
+        info.as_given(base),
+        info.as_given(
             np.broadcast_to(0.0, solution.values.shape)
             if solution.variances is None
             else np.sqrt(solution.variances)
-        )[pick],
-        (base + totals)[pick],
+        ),
+        info.as_given(base + totals),
         subject.positions(rows.numbers) if whole is subject.whole else rows.numbers,
         np.array(rows.weights_of()),
         observe_all(whole if rows.source is None else whole.take(rows.source)),
@@ -131,65 +101,8 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
         len(background),
         info,
         () if solution.pairs is None else tuple((names[j], names[k]) for j, k in solution.pairs),
-        None if solution.pair_values is None else solution.pair_values[pick],
+        None if solution.pair_values is None else info.as_given(solution.pair_values),
     )
-
-
-def affordable_rows(subject: Subject, request: Request, output: Output) -> int:
-    """How many rows of X to explain when the request names none."""
-    n_rows, n_players = len(subject.given), len(subject.players(request.groups))
-    n_background = len(subject.background(request.background)[0])
-    trees = subject.engine.tree_shapley(output) if request.method == "auto" else None
-    size = n_rows
-    if trees is not None:
-        passes = 4 if request.interactions else 1
-        while size > _LEAST_ROWS and trees.cost(size, n_background) * passes > _TREE_BUDGET:
-            size = max(_LEAST_ROWS, size // 2)
-    elif n_rows * n_background << min(n_players, 60) > _PREDICTION_BUDGET:
-        size = _PREDICTION_BUDGET // (request.budget or 4 * LEAST_DRAWS * draw_cost(n_players))
-    return row_limit(request.max_rows, n_rows, size)
-
-
-def _explained_rows(subject: Subject, request: Request, output: Output) -> tuple[Rows, Table, list[str]]:
-    given = subject.given
-    if request.X is not None:
-        return *subject.other_rows(request.X, "X", request.offset), []
-    if request.rows is not None:
-        subject.check_rows_in_memory("rows")
-        numbers = row_numbers(request.rows, len(given))
-        return (
-            given.take(numbers, None if given.weights is None else given.weights[numbers]),
-            subject.whole,
-            [],
-        )
-    if request.max_rows is None and given.coverage < 1:
-        raise ValueError(
-            "Shapley values of every row of a Dask frame belong on the cluster. Use shapley_frame()."
-        )
-    size = affordable_rows(subject, request, output)
-    if size == len(given):
-        return given, subject.whole, []
-    rows = subject.rows.sample(size, subject.rng("rows"))
-    return (
-        rows,
-        subject.whole,
-        [f"A sample of {len(rows):,} of {len(given):,} rows is explained; see `rows`."],
-    )
-
-
-def _background_size(
-    request: Request, trees: TreeShapley | None, n_rows: int, n_background: int, n_players: int
-) -> int:
-    size = n_background
-    if trees is None:  # sampling needs one draw for each background row, and enumerating many more
-        size = _PREDICTION_BUDGET // draw_cost(n_players) if request.method != "enumerate" else size
-    elif trees.cost(n_rows, n_background) > _TREE_BUDGET:
-        part = -(-n_background // _BACKGROUND_PARTS)
-        while part > 32 and trees.cost(n_rows, part) * _BACKGROUND_PARTS > _TREE_BUDGET:
-            part //= 2
-        if trees.cost(n_rows, part) * _BACKGROUND_PARTS < trees.cost(n_rows, n_background) / 2:
-            size = part * _BACKGROUND_PARTS
-    return row_limit(request.max_rows, n_background, size)
 
 
 def _tolerance(
@@ -197,7 +110,7 @@ def _tolerance(
 ) -> np.ndarray:
     if request.tolerance is not None:
         return np.full(len(output.targets), request.tolerance)
-    some = (part.sample(_LEAST_ROWS, subject.rng("rows")) for part in (rows, background))
+    some = (part.sample(LEAST_ROWS, subject.rng("rows")) for part in (rows, background))
     return _DEFAULT_TOLERANCE * np.concatenate([subject.engine.predict(part, output) for part in some]).std(
         axis=0
     )
@@ -237,13 +150,13 @@ def _from_predictions(
     game: Game, request: Request, n_parts: int, tolerance: np.ndarray, rng: np.random.Generator
 ) -> Solution:
     budget = request.budget or (
-        _PREDICTION_BUDGET // len(game.rows) if request.tolerance is None else _MOST_PER_ROW
+        PREDICTION_BUDGET // len(game.rows) if request.tolerance is None else _MOST_PER_ROW
     )
     enumerating = len(game.background) * n_parts << min(game.n_players, 60)
     is_cheap = (
         enumerating <= budget
         if request.tolerance is None
-        else enumerating * len(game.rows) <= _PREDICTION_BUDGET
+        else enumerating * len(game.rows) <= PREDICTION_BUDGET
     )
     if request.max_rows is None and request.budget is None and request.tolerance is None:
         is_cheap = enumerating * len(game.rows) <= _MOST_ENUMERATED
