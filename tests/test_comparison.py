@@ -69,3 +69,10 @@ def test_what_cannot_be_compared_is_refused():
         compare({"one": BOOSTED})
     with pytest.raises(TypeError, match="Explainers"):
         compare({"a": LogisticRegression(), "b": BOOSTED})
+
+
+def test_a_group_is_cut_down_to_what_each_model_takes():
+    both = compare({"boosted": BOOSTED, "linear": LINEAR})
+    found = both.importance(groups={"pair": ["a", "c"]})
+    assert found["linear"]["pair"] == both.importance()["linear"]["a"]
+    assert found["boosted"]["pair"] == BOOSTED.importance(groups={"pair": ["a", "c"]})["pair"]

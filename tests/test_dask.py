@@ -11,6 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeRegressor
 
 from interplay import Explainer
 from interplay.methods.cluster import intake
@@ -168,3 +174,31 @@ def test_a_slow_black_box_runs_on_every_worker(cluster, tmp_path):
         assert {int(path.name) for path in tmp_path.iterdir()} == set(client.run(os.getpid).values())
         assert_close(found.values, Explainer(model, table).interactions(max_rows=200).values)
         assert_equal_results(spread, Explainer(lambda X: X.a * X.k, table), max_rows=None)
+
+
+def test_missing_text_reaches_an_imputer_as_in_fitting():
+    X = pd.DataFrame({"town": pd.Series(["a", "b", "b", np.nan] * 50), "n": np.arange(200.0)})
+    encode = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore"))
+    steps = make_column_transformer((encode, ["town"]), remainder="passthrough")
+    for final in (Ridge(), DecisionTreeRegressor(max_depth=3)):
+        model = make_pipeline(steps, final).fit(X, X.n / 99 + 5 * (X.town != "a"))
+        spread, local = Explainer(model, dd.from_pandas(X, npartitions=3)), Explainer(model, X)
+        assert_close(spread.partial_dependence()["n"].values, local.partial_dependence()["n"].values)
+
+
+def test_the_sample_is_spent_on_rows_that_have_weight(small_sample):
+    table = TABLE.assign(w=1.0 * (np.arange(len(TABLE)) % 6000 == 7))
+    spread = Explainer(MODEL, dd.from_pandas(table, npartitions=4), sample_weight="w")
+    local = Explainer(MODEL, table, sample_weight="w")
+    assert_close(spread.interactions().values, local.interactions().values)
+    assert spread._subject.partitions.positions.tolist() == list(range(7, 60_000, 6000))
+
+
+def test_permutation_errors_include_the_sampling_of_donors(monkeypatch):
+    monkeypatch.setattr(intake, "_SAMPLE_ROWS", 200)
+    X = pd.DataFrame({"a": np.random.default_rng(0).normal(size=20_000)})
+    frame, misses = dd.from_pandas(X, npartitions=2), []
+    for seed in range(20):
+        found = Explainer(lambda X: X.a, frame, rng=seed).importance(loss="mse", max_rows=None)
+        misses.append((found.values - 2 * X.a.var(ddof=0)) / found.std_error)
+    assert np.median(np.abs(misses)) < 1.5

@@ -275,3 +275,10 @@ def test_a_wide_table_with_a_large_background_is_predicted_in_bounded_memory():
     tracemalloc.stop()
     assert peak < 60e6
     assert_close(found.values, X[:2] - X.mean(axis=0))
+
+
+def test_a_model_that_looks_at_the_other_rows_of_its_call_is_refused():
+    X, rng = table(), np.random.default_rng(0)
+    with pytest.raises(ValueError, match="depend on the other rows"):
+        Explainer(lambda X: X.b * (X.a - X.a.mean()), X)
+    assert Explainer(lambda X: X.a + rng.normal(size=len(X)), X).engine == "predict"

@@ -1,7 +1,7 @@
 """Ask several models the same question, on one scale and one grid."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -94,6 +94,8 @@ class Comparison:
     def _own_features(self, features: Any) -> dict[str, list[str] | None]:
         if features is None:
             return dict.fromkeys(self.explainers)
+        if isinstance(features, Iterator):
+            raise TypeError("features is read once for each model, so give a list, not an iterator.")
         asked = [str(name) for name in np.atleast_1d(features)]
         known = dict.fromkeys(name for explainer in self.explainers.values() for name in explainer.features)
         for name in asked:
@@ -108,6 +110,19 @@ class Comparison:
         return Compared(
             {name: ask(self.explainers[name], own) for name, own in self._own_features(features).items()}
         )
+
+    def _own_groups(self, options: dict[str, Any], ex: Explainer) -> dict[str, Any]:
+        """The options with each group cut down to the features that this model takes."""
+        if (groups := options.get("groups")) is None:
+            return options
+        lacked = {name for one in self.explainers.values() for name in one.features} - set(ex.features)
+        named = groups if isinstance(groups, Mapping) else dict(enumerate(groups))
+        own = {
+            label: kept
+            for label, group in named.items()
+            if (kept := [key for key in np.atleast_1d(np.array(group, object)) if key not in lacked])
+        }
+        return options | {"groups": own if named is groups else list(own.values())}
 
     def _on_one_grid(
         self, features: Any, options: dict[str, Any], resolution: int, most_levels: int
@@ -140,7 +155,9 @@ class Comparison:
         self, kind: str = "permutation", *, features: Any = None, **options: Any
     ) -> Compared[Importance]:
         options = self._shared(options, "additive" if kind == "shapley" else "response")
-        return self._each(features, lambda ex, own: ex.importance(kind, features=own, **options))
+        return self._each(
+            features, lambda ex, own: ex.importance(kind, features=own, **self._own_groups(options, ex))
+        )
 
     def interactions(self, features: Any = None, **options: Any) -> Compared[Interactions]:
         options = self._shared(options, "additive")

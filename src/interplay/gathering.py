@@ -63,11 +63,10 @@ def gather(
             f"This report rests on a sample of {subject.n_rows:,} of the Dask frame's {n_rows:,} rows."
         )
     output = subject.output(None, target, "response")
-    identifiers = [
-        name
-        for name in dict.fromkeys(name for one in explainers.values() for name in one.features)
-        if any(_is_identifier(one._subject, name) for one in explainers.values())
-    ]
+    subjects = [one._subject for one in explainers.values()]
+    used = dict.fromkeys(name for one in subjects for name in one.names if name not in one.model.dropped)
+    identifiers = [name for name in used if any(_is_identifier(one, name) for one in subjects)]
+    hidden = {name for one in subjects for name in one.names if name not in used} | set(identifiers)
     n_targets = len(output.targets)
     steps = subject.engine.runner.track(iter(range(8)), 8, "report")
 
@@ -77,16 +76,16 @@ def gather(
 
     importance = step(ex.importance(target=target))
     interactions = step(ex.interactions(target=target))
-    ranked = [name for name in importance.top(len(ex.features)) if name not in identifiers]
+    ranked = [name for name in importance.top(len(ex.features)) if name not in hidden]
     shown = ranked[: max_features or min(_MOST_PANELS, max(4, 24 // n_targets))]
     in_matrix = ranked[: 4 if n_targets == 1 else 3]
-    path = _zen_path(interactions, identifiers, 6 if n_targets == 1 else 3)
-    shapley = step(_without(ex.shapley(rows=_points([subject], target), target=target), identifiers))
+    path = _zen_path(interactions, hidden, 6 if n_targets == 1 else 3)
+    shapley = step(_without(ex.shapley(rows=_points([subject], target), target=target), hidden))
     models = step([_facts(name, one, declared[name], target) for name, one in explainers.items()])
     ice = step(ex.ice(shown, n_curves=_N_CURVES, target=target) if shown else None)
     zen = step(ex.zen(path, target=target) if path else None)
-    by_segment = step(segments and _segment_study(ex, by, segments, shapley, identifiers, target))
-    rivals = step(comparison and _model_study(comparison, identifiers, target))
+    by_segment = step(segments and _segment_study(ex, by, segments, shapley, hidden, target))
+    rivals = step(comparison and _model_study(comparison, hidden, target))
     steps.close()  # type: ignore[attr-defined]
     infos = [importance.info, interactions.info, shapley.info, *(one.diagnostics.info for one in models)]
     return Dossier(
@@ -183,14 +182,14 @@ def _points(subjects: list[Subject], target: Any, scale: str | None = None) -> n
     return np.sort(subjects[0].rng("rows").choice(rows.numbers, size, replace=False))
 
 
-def _without(shapley: Shapley, identifiers: Collection[str]) -> Shapley:
+def _without(shapley: Shapley, hidden: Collection[str]) -> Shapley:
     """With only the columns that a plot may colour by or name in a legend."""
-    kept = set(shapley.features) - set(identifiers)
+    kept = set(shapley.features) - set(hidden)
     return replace(shapley, data={name: column for name, column in shapley.data.items() if name in kept})
 
 
-def _zen_path(interactions: Interactions, identifiers: Collection[str], n_pairs: int) -> list[list[str]]:
-    names = [name for name in interactions.features if name not in identifiers]
+def _zen_path(interactions: Interactions, hidden: Collection[str], n_pairs: int) -> list[list[str]]:
+    names = [name for name in interactions.features if name not in hidden]
     if len(names) < 2:
         return []
     matrix = interactions.as_vivi().select(names)
@@ -226,16 +225,20 @@ def _facts(name: str, ex: Explainer, monotone: Any, target: Any) -> ModelFacts:
         mean(truth),
         np.sqrt(error),
         1 - error / np.where(variance > 0, variance, np.nan),
-        ex.diagnose(monotone=monotone, target=target),
+        ex.diagnose(
+            [name for name in ex.features if name not in subject.model.dropped],
+            monotone=monotone,
+            target=target,
+        ),
     )
 
 
 def _segment_study(
-    ex: Explainer, by: Any, segments: Segments, shapley: Shapley, identifiers: Collection[str], target: Any
+    ex: Explainer, by: Any, segments: Segments, shapley: Shapley, hidden: Collection[str], target: Any
 ) -> SegmentStudy | None:
     import pandas as pd
 
-    rows, names = ex._subject.rows, [name for name in ex.features if name not in identifiers]
+    rows, names = ex._subject.rows, [name for name in ex.features if name not in hidden]
     if not names:
         return None
     contrasts = ex.contrasts([name for name in names if name != segments.name] or names, by=by, target=target)
@@ -251,9 +254,9 @@ def _segment_study(
     return SegmentStudy(contrasts, replace(curves, by=segments.name), column.iloc[shapley.rows])
 
 
-def _model_study(comparison: Comparison, identifiers: Collection[str], target: Any) -> ModelStudy | None:
+def _model_study(comparison: Comparison, hidden: Collection[str], target: Any) -> ModelStudy | None:
     explainers = comparison.explainers.values()
-    names = list(dict.fromkeys(name for ex in explainers for name in ex.features if name not in identifiers))
+    names = list(dict.fromkeys(name for ex in explainers for name in ex.features if name not in hidden))
     if not names:
         return None
     contrasts, shapley = comparison.contrasts(names, target=target), None
@@ -263,7 +266,7 @@ def _model_study(comparison: Comparison, identifiers: Collection[str], target: A
         found = comparison.shapley(
             rows=_points([ex._subject for ex in explainers], target, scale), target=target
         )
-        shapley = ComparedShapley({name: _without(one, identifiers) for name, one in found.items()})
+        shapley = ComparedShapley({name: _without(one, hidden) for name, one in found.items()})
     curves = comparison.partial_dependence(features, target=target)
     return ModelStudy(contrasts, comparison.importance(target=target), features, curves, shapley)
 

@@ -159,3 +159,12 @@ def test_a_missing_library_names_the_cure(loans, failure, monkeypatch):
     Path("m.cbm").write_bytes(b"CBM1")
     monkeypatch.setitem(sys.modules, "catboost", None)
     assert failure("importance loans.csv --model m.cbm").endswith("pip install catboost")
+
+
+def test_catboost_gets_true_and_false_as_it_was_fitted_on_them(loans, table):
+    X = loans[["income"]].assign(owner=loans["zone"] == "EU")
+    model = catboost.CatBoostRegressor(8, cat_features=["owner"], verbose=0, allow_writing_files=False)
+    model.fit(X, 5.0 * X["owner"]).save_model("m.cbm")
+    X.to_csv("owners.csv", index=False)
+    found = table("importance owners.csv --model m.cbm")
+    assert found["feature"][0] == "owner" and found["importance"][0] > 1

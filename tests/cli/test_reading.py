@@ -160,3 +160,7 @@ def test_na_is_a_level_unless_the_file_uses_it_for_gaps():
 
 def test_a_stated_marker_may_be_a_number():
     assert read("y\n-999.0\n-999\n1.5\n", missing=("-999",))["y"] == [None, None, 1.5]
+
+
+def test_a_cell_that_repeats_a_name_does_not_make_its_line_the_header():
+    assert read(",flag,y\n0,y,1\n1,n,2\n")["y"] == [1, 2]

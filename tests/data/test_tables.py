@@ -186,3 +186,66 @@ def test_a_background_is_matched_by_name_and_loses_no_value(background):
     X = pd.DataFrame({"a": [0, 1], "b": [0, 1], "c": pd.Categorical(["x", "y"])})
     ex = Explainer(lambda X: X.a + X.b + 10 * (X.c.cat.codes == 1) + 100 * (X.c == "new"), X)
     assert_close(ex.partial_dependence("a", background=background)["a"].values, [55.75, 56.75])
+
+
+def test_another_table_brings_its_own_weights():
+    X = pd.DataFrame({"a": [0.0, 1, 2, 3], "b": [0, 0, 1, 1], "w": [1, 1, 9, 9]})
+    ex = Explainer(lambda X: 10 * X.b, X, sample_weight="w")
+    assert ex.shapley(X.assign(w=0), background=X).base == pytest.approx(9)
+    assert_close(ex.partial_dependence("a", background=X.assign(w=[9, 9, 1, 1]))["a"].values, np.ones(4))
+    assert ex.shapley(background=X[["a", "b"]]).base == pytest.approx(5)
+
+
+def test_infinite_values_are_accounted_for():
+    X = pd.DataFrame({"a": [*range(20), *[np.inf] * 10], "b": 0.0})
+    ex = Explainer(lambda X: 5.0 * np.isinf(X.a) + X.b, X)
+    assert ex.partial_dependence("b", by="a").segments[-1] == "(14, inf]"
+    for found in (ex.partial_dependence("a"), ex.ale("a")):
+        assert "infinite in 33.33% of the rows" in found.info.notes[0]
+    curves = ex.partial_dependence("a", grid=[0, 1, np.inf])
+    assert curves["a"].values == pytest.approx([0, 0, 5])
+    assert np.isfinite(curves.plot().get_xlim()).all()
+    found = ex.shapley()
+    assert_close(found.trend("a"), found["a"])
+    assert (
+        max(np.isfinite(c.get_offsets()).all(axis=1).sum() for c in found.dependence("a").collections) == 30
+    )
+
+
+def test_labels_keep_their_dtype_and_missing_values():
+    ex = Explainer(lambda X: X[:, 0], STEP[:, None])
+    assert len(ex.partial_dependence(by=pd.Categorical(STEP % 12)).segments) == 12
+    assert ex.partial_dependence(by=pd.cut(STEP, 3, labels=["lo", "mid", "hi"])).segments == (
+        "lo",
+        "mid",
+        "hi",
+    )
+    assert ex.partial_dependence(by=["p", np.nan] * 30).segments == ("p", "missing")
+
+
+@pytest.mark.parametrize("values", [2**60 + np.arange(100), pd.date_range("2020", periods=100, freq="ns")])
+def test_values_that_floats_cannot_tell_apart(values):
+    X = pd.DataFrame({"t": values})
+    ex = Explainer(lambda table: table.t.astype("int64") - X.t.astype("int64")[0], X)
+    curves = ex.partial_dependence()
+    assert_close(curves["t"].values, (curves["t"].grid - X.t.to_numpy()[0]).astype("int64"))
+    assert curves.to_frame().level.nunique() == 50
+    assert np.ptp(ex.ale()["t"].values) == pytest.approx(99)
+
+
+def test_rarer_containers_and_finer_dates():
+    masked = np.ma.masked_equal([[1], [2], [3]], 2)
+    curve = Explainer(lambda X: np.nan_to_num(X[:, 0], nan=7), masked).partial_dependence()["x0"]
+    assert curve.missing == pytest.approx(7)
+    for X in (pd.DataFrame({"a": [2**70, 2, 3]}), pl.DataFrame({"a": pl.Series([1, 2, 3], dtype=pl.Int128)})):
+        curve = Explainer(lambda X: [float(value) for value in X["a"]], X).partial_dependence()["a"]
+        assert_close(curve.values, curve.grid)
+    X = pd.DataFrame({"t": DAYS.astype("datetime64[s]")})
+    assert Explainer(lambda X: X.t.dt.microsecond, X).shapley(X[:1] + pd.Timedelta("5ms")).values == 5000
+
+
+def test_results_are_read_by_labels_that_are_not_text():
+    ex = Explainer(lambda X: X[0] * X[1], pd.DataFrame([[-1, -1], [-1, 1], [1, -1], [1, 1]]))
+    assert ex.interactions()[0, 1] == ex.surfaces()[1, 0].values[0, 0] == 1
+    assert ex.importance(groups=np.array([[0]]))[0] > ex.partial_dependence()[0].values[0] == 0
+    assert ex.shapley()[0].tolist() == [0.5, -0.5, -0.5, 0.5]

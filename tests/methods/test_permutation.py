@@ -136,3 +136,19 @@ def test_the_error_of_a_sample_of_rows_includes_the_sampling():
     assert np.mean([run.std_error[0] for run in runs]) == pytest.approx(
         np.std([r.values[0] for r in runs]), rel=0.35
     )
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_score_of_ranks_is_known_for_one_on_rows_sorted_by_class(step):
+    rows = np.linspace(-1, 1, 100)[::step, None]
+    ex = Explainer(LogisticRegression().fit(rows, rows[:, 0] > 0), rows, rows[:, 0] > 0)
+    assert_close(ex.importance(loss=metrics.roc_auc_score).values, ex.importance(loss="auc").values)
+    with pytest.raises(ValueError, match=r"receives probabilities.*loss='accuracy'"):
+        ex.importance(loss=metrics.accuracy_score)
+
+
+@pytest.mark.parametrize("loss", ["f1", "average_precision"])
+def test_scorers_of_the_positive_class_take_any_labels(loss):
+    words, numbers = TARGETS["binary"], 1 * (TARGETS["binary"] == "yes")
+    found = [Explainer(LogisticRegression().fit(X, y), X, y).importance(loss=loss) for y in (words, numbers)]
+    assert_close(found[0].values, found[1].values)

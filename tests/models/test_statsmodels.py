@@ -1,6 +1,7 @@
 """statsmodels results: their columns, links and classes."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.models.walker import bind, fresh, predictions
@@ -102,3 +103,21 @@ def test_a_model_is_refused_in_place_of_its_results():
     X, y = make_data()
     with pytest.raises(ValueError, match="Pass the result of its fit"):
         bind(sm.OLS(y, X), X)
+
+
+@pytest.mark.parametrize("labels", [["low", "mid", "high"], ["low", "high"]])
+def test_an_ordered_model_is_a_classifier(labels):
+    from statsmodels.miscmodels.ordinal_model import OrderedModel
+
+    X, y = make_data(table="pandas")
+    noisy = pd.Series(y + np.random.default_rng(0).normal(0, np.std(y), len(y)))
+    results = OrderedModel(pd.qcut(noisy, len(labels), labels), X).fit(method="bfgs", disp=0)
+    assert bind(results, X)[0].targets == tuple(labels)
+    np.testing.assert_allclose(predictions(results, X, target="high")[:, 0], results.predict(X).iloc[:, -1])
+
+
+def test_a_zero_inflated_model_is_refused_with_the_cure():
+    X, _ = make_data(table="pandas")
+    results = sm.ZeroInflatedPoisson(np.arange(len(X)) % 3, X).fit(disp=0, maxiter=200)
+    with pytest.raises(ValueError, match="Pass a function"):
+        bind(results, X)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -110,3 +111,13 @@ def test_a_failure_leaves_the_old_report(tmp_path):
         with pytest.raises(ValueError, match=next(iter(options))):
             ex.report(path, **options)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("mixing", [(), (PCA(2),)])
+def test_the_values_of_a_column_that_a_pipeline_drops_stay_out(tmp_path, mixing):
+    table = X.assign(illness=["Rare fever"] * 2 + ["Sore throat", "Bad back"] * 99, pay=987_000 + X.a)
+    model = make_pipeline(make_column_transformer(("passthrough", ["a", "b"])), *mixing, LinearRegression())
+    ex = Explainer(model.fit(table, X.a + X.b), table, X.a + X.b)
+    assert ex._subject.model.dropped == {"illness", "pay"}
+    html = write(ex, tmp_path, by=X.a > 0)
+    assert not re.search(r"Rare fever|Sore throat|Bad back|>98[67],?\d\d\d", html)

@@ -174,6 +174,10 @@ class Column(ABC):
             with np.errstate(invalid="ignore", over="ignore"):
                 if (present.astype(self.values.dtype) != present).any():
                     target = self._like(self._widened(None))
+        elif self.values.dtype.kind == present.dtype.kind in "Mm" and type(other) is type(self):
+            target = (
+                self if (present.astype(self.values.dtype) == present).all() else self._like(other.native)
+            )
         converted = target.holding(present)
         if not other.missing.any():
             return converted
@@ -197,7 +201,8 @@ class Column(ABC):
         if given.dtype == object and given.ndim == 1 and dtype.kind in "fiub":
             given = plain_objects(given)[0]
         if given.ndim != 1 or pd.isna(given).any():
-            raise ValueError(f"Values for {self.name!r} must be a flat list with no missing entries.")
+            what = "a flat list, such as [1, 2, 3]" if given.ndim != 1 else "known, not missing"
+            raise ValueError(f"Values for {self.name!r} must be {what}.")
         if self.categories is not None:
             strangers = given[pd.Index(self.categories).get_indexer(given) < 0]
             if len(strangers):
@@ -255,6 +260,8 @@ def plain_objects(objects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     }.get(pd.api.types.infer_dtype(objects[~missing]))
     if dtype is None:
         return objects, missing
+    if dtype == "int64" and max(map(abs, objects[~missing].tolist())) >= 1 << 63:
+        dtype = "float64"
     values = np.full(len(objects), np.nan if dtype == "float64" else 0).astype(dtype)
     values[~missing] = objects[~missing]
     return values, missing

@@ -44,7 +44,9 @@ def _wrap(X: Any, argument: str) -> Table:
         raise TypeError(f"{argument} is a lazy frame. Collect it first.")
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
         raise TypeError(f"{argument} is a sparse matrix. Pass {argument}.toarray(), or a data frame.")
-    array = X.filled(np.nan) if np.ma.is_masked(X) else np.asarray(X)
+    array = (
+        X.astype(np.result_type(X.dtype, np.float16)).filled(np.nan) if np.ma.is_masked(X) else np.asarray(X)
+    )
     if array.ndim != 2:
         raise ValueError(
             f"{argument} must be a data frame or a two-dimensional array (rows x features), "
@@ -69,9 +71,17 @@ def _renamed(table: Table, names: list[str]) -> Table:
     return table
 
 
+def _pandas_arrays() -> tuple[type, ...]:
+    import pandas as pd
+
+    return pd.api.extensions.ExtensionArray, pd.Index
+
+
 def as_column(values: Any, argument: str, n_rows: int) -> Column:
     """One value per row, matched by position."""
     column: Column
+    if "pandas" in sys.modules and isinstance(values, _pandas_arrays()):
+        values = sys.modules["pandas"].Series(values)
     if nw.dependencies.is_pandas_series(values):
         from interplay.data.pandas_table import PandasColumn
 
@@ -80,6 +90,8 @@ def as_column(values: Any, argument: str, n_rows: int) -> Column:
         column = NarwhalsColumn(series.name or argument, series)
     else:
         array = np.asarray(values)
+        if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
+            array = np.array(values, dtype=object)  # or NaN among text would become "nan"
         if array.ndim != 1:
             raise ValueError(f"{argument} must hold one value per row of X, but has shape {array.shape}.")
         column = NumpyColumn(argument, array)

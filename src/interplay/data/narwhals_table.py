@@ -20,7 +20,7 @@ class NarwhalsColumn(Column):
 
     def _plain(self) -> tuple[np.ndarray, np.ndarray]:
         series, dtype = self.native, self.native.dtype
-        if dtype.is_integer() or dtype == nw.Boolean:
+        if (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)) or dtype == nw.Boolean:
             filled = series.fill_null(False if dtype == nw.Boolean else 0)
             return filled.to_numpy(), series.is_null().to_numpy()
         if isinstance(dtype, nw.Datetime) and dtype.time_zone:

@@ -16,6 +16,8 @@ from interplay.engines.runner import Runner
 from interplay.methods.subject import Subject
 from interplay.methods.truth import check_response
 from interplay.models import adapt
+from interplay.models.model import sample_rows
+from interplay.models.trial import require_rows_alone
 
 
 class _PerRow:
@@ -85,8 +87,18 @@ def bind(
     rows = given.weighty()
     seed = int(np.random.default_rng(rng).integers(1 << 63))
     chosen = choose_engine(engine, model, rows, runner)
+    if chosen.name == "predict":
+        require_rows_alone(model.estimator, model.raw, rows.table.take(sample_rows(rows.table)))
     return Subject(
-        chosen, whole, given, rows, response, seed, whole.library, offset if isinstance(offset, str) else None
+        chosen,
+        whole,
+        given,
+        rows,
+        response,
+        seed,
+        whole.library,
+        offset if isinstance(offset, str) else None,
+        sample_weight if isinstance(sample_weight, str) else None,
     )
 
 
@@ -96,7 +108,8 @@ def on_other_rows(subject: Subject, X: Any, y: Any, sample_weight: Any, offset: 
         raise ValueError("Pass the rows as a table X.")
     given, whole = subject.other_rows(X, "X", offset)
     per_row = _PerRow(whole)
-    response, given = per_row.response(y), replace(given, weights=per_row.weights(sample_weight))
+    response = per_row.response(y)
+    given = given if sample_weight is None else replace(given, weights=per_row.weights(sample_weight))
     check_response(response, subject.model)
     return replace(subject, whole=whole, given=given, rows=given.weighty(), y=response, partitions=None)
 

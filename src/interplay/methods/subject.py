@@ -12,7 +12,7 @@ import numpy as np
 
 from interplay.data.alignment import conform, named_like
 from interplay.data.column import Column
-from interplay.data.intake import as_column, as_offsets, column_name, column_names
+from interplay.data.intake import as_column, as_offsets, as_weights, column_name, column_names
 from interplay.data.profile import Profile
 from interplay.data.rows import Rows
 from interplay.data.table import Table
@@ -55,6 +55,7 @@ class Subject:
     seed: int
     library: str  # of the results' tables
     offset_column: str | None
+    weight_column: str | None
     partitions: Population | None = None
 
     @property
@@ -135,7 +136,11 @@ class Subject:
 
     def players(self, groups: Any, features: Any = None) -> dict[str, list[int]]:
         """Named groups of features, with each feature that is in no group on its own."""
-        named = groups.items() if isinstance(groups, Mapping) else [(None, group) for group in groups or ()]
+        named = (
+            groups.items()
+            if isinstance(groups, Mapping)
+            else [(None, group) for group in (() if groups is None else groups)]
+        )
         owner: dict[int, tuple[str, list[int]]] = {}
         for label, group in named:
             members = self.features(group, "groups")
@@ -160,7 +165,8 @@ class Subject:
         """The rows meant by a mask over X or by another table, and the table that their numbers refer to."""
         if np.ndim(other) != 1:
             whole = named_like(other, self.whole.names, list(self.number_of), argument)
-            return Rows(conform(whole, self.rows.table), offset=self._offsets(whole, offset, argument)), whole
+            weights, offsets = self._weights(whole, argument), self._offsets(whole, offset, argument)
+            return Rows(conform(whole, self.rows.table), weights, offsets), whole
         self.check_rows_in_memory(argument)
         mask = np.asarray(other)
         if mask.dtype != bool or len(mask) != len(self.given):
@@ -171,6 +177,14 @@ class Subject:
         if not self.given.weights_of(mask).any():
             raise ValueError(f"{argument} selects no row of positive weight. Select at least one.")
         return self.given.where(mask), self.whole
+
+    def _weights(self, table: Table, argument: str) -> np.ndarray | None:
+        """Another table's own weights, if it has a column of the name that X's weights have."""
+        if self.weight_column not in table.names:
+            return None
+        column = table[table.names.index(self.weight_column)]
+        # Rows can be explained whatever they weigh.
+        return None if argument == "X" and not column.values.any() else as_weights(column)
 
     def _offsets(self, table: Table, given: Any, argument: str) -> np.ndarray | None:
         """Another table's own offsets: those given, or its column of the name that X's offsets have."""

@@ -22,6 +22,9 @@ def combine(names: Sequence[str], importance: Importance, interactions: Interact
             full[places, places] = importance.info.by_output(diagonal) if info.has_output_axis else diagonal
         return full
 
+    label, units = importance.label, importance.info.units
+    if importance.kind == "permutation" and units != info.units and units not in label:
+        label += f" ({units})"  # or the title, which names the scale of H, would seem to cover it
     return Vivi(
         square(interactions.values, importance.values, np.nan),
         tuple(names),
@@ -29,7 +32,7 @@ def combine(names: Sequence[str], importance: Importance, interactions: Interact
         std_error=square(interactions.std_error, importance.std_error, np.nan),
         association=square(interactions.association, None, 0.0),
         uncertain=square(interactions.uncertain, None, False),
-        importance_label=f"Importance: {importance.label}",
+        importance_label=f"Importance: {label}",
         interaction_label=base.interaction_label,
         caption=f"Importance on {importance.rows}. {base.caption}",
     )

@@ -27,6 +27,7 @@ class Model(ABC):
     ----------
     columns : names in the table that the model takes, in the model's order.
     categorical : those of them that it splits as categories.
+    dropped : those of them that a pipeline takes only to drop.
     targets : class labels, or names of the outputs.
     head : the way from `raw` to the response and the link.
     adds_up_on_link : whether the link, rather than the response, is the model's own scale.
@@ -42,6 +43,7 @@ class Model(ABC):
     head: Head
     targets: tuple[Any, ...]
     categorical: frozenset[str] = frozenset()
+    dropped: frozenset[str] = frozenset()
     adds_up_on_link = False
     tree_kind: TreeKind | None = None
     least_leaf_rows = 1

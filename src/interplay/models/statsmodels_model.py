@@ -26,6 +26,12 @@ class StatsmodelsModel(Model):
         if comes_from(results, "statsmodels", "Model"):
             raise ValueError(f"The {type(results).__name__} is not fitted. Pass the result of its fit().")
         model = results.model
+        if comes_from(model, "statsmodels", "GenericZeroInflated"):
+            raise ValueError(
+                f"A {type(model).__name__} takes two tables, and which columns of X go where is unknown. "
+                "Pass a function, such as lambda X: results.predict(X[counts], exog_infl=X[zeros])."
+            )
+        self._is_ordered = comes_from(model, "statsmodels", "OrderedModel")
         has_formula = getattr(model, "formula", None) is not None
         self._design = FormulaDesign(model, table) if has_formula else ArrayDesign(model, table)
         super().__init__(results, self._design.match)
@@ -43,6 +49,9 @@ class StatsmodelsModel(Model):
             ):
                 head, self._options = None, {}
         self.adds_up_on_link = head is not None
+        if self._is_ordered:
+            self._set_head(heads.probability(means.shape[1]), model.labels)
+            return
         head = head or heads.identity(means.shape[1])
         self._set_head(head, _classes(model) if head.classifies else None)
 
@@ -50,14 +59,15 @@ class StatsmodelsModel(Model):
         raise UnreadableModel(f"there is no tree reader for a {type(self.estimator.model).__name__}")
 
     def _predict(self, native: Any) -> Any:
-        return self.estimator.predict(self._design(native), **self._options)
+        found = self.estimator.predict(self._design(native), **self._options)
+        return class_columns(np.asarray(found)) if self._is_ordered else found
 
     def _try(self, sample: Table) -> np.ndarray:
         return as_scores(try_on_rows(self.estimator, self._predict, sample), len(sample))
 
     def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
         model = self.estimator.model
-        if not self.adds_up_on_link and comes_from(model, "statsmodels", "DiscreteModel"):
+        if not self.adds_up_on_link and comes_from(model, "statsmodels", "DiscreteModel", "OrderedModel"):
             raise no_offset(f"the predictions of a {type(model).__name__} have no single link")
         return offset
 

@@ -23,6 +23,23 @@ def try_on_rows(estimator: Any, call: Callable[[Any], Any], sample: Table) -> An
         raise
 
 
+def require_rows_alone(estimator: Any, predict: Callable[[Any], np.ndarray], sample: Table) -> None:
+    """Every method scores rows in other company than in X, which must make no difference."""
+    rows = np.arange(len(sample))
+    together = predict(sample.build(rows))
+
+    def differs(found: np.ndarray) -> bool:  # in most rows, as a tie may be broken either way in a few
+        return (np.abs(found - together) > 1e-3 * np.abs(together).max()).any(axis=1).mean() > 0.5
+
+    with np.errstate(invalid="ignore"):
+        apart = np.concatenate([predict(sample.build(half)) for half in np.array_split(rows, 2)])
+        if differs(apart) and not differs(predict(sample.build(rows))):
+            raise ValueError(
+                f"The predictions of this {type(estimator).__name__} for a row depend on the other rows that "
+                "it is called with, as with x - x.mean(). Use constants from the training data instead."
+            )
+
+
 def choose_feed(sample: Table, match: Match, width: int | None, call: Callable[[Any], Any]) -> Feed:
     """A model without column names may still need a frame, so an array is only the second choice."""
     if match.model_names is not None:

@@ -95,3 +95,10 @@ def _by_number(ruler: Ruler, positions: np.ndarray, palette: style.Palette) -> C
         scale, tick_rule=lambda length: round_ticks(replace(ruler, pad=0), 2 if length < 1.2 else 4)
     )
     return Colouring(scale.colours(positions), [scale])
+
+
+def check_column_name(color: object) -> None:
+    if color is not None and not isinstance(color, str):
+        raise TypeError(
+            f"color takes the name of a column of X, not {type(color).__name__}. Add the values to X."
+        )

@@ -5,7 +5,13 @@ from matplotlib.colors import to_rgba_array
 
 from interplay.errors import unknown
 from interplay.plots import captions, style
-from interplay.plots.colouring import Colouring, colour_by_column, colour_by_values, group_colours
+from interplay.plots.colouring import (
+    Colouring,
+    check_column_name,
+    colour_by_column,
+    colour_by_values,
+    group_colours,
+)
 from interplay.results.curves import Curves
 
 
@@ -17,6 +23,7 @@ def colour_rule(curves: Curves, color: str | None) -> str:
                 "color is for ICE curves, and there are none. Compute them with Explainer.ice()."
             )
         return "none"
+    check_column_name(color)
     if color in curves.ice_rows.columns:
         return "column"
     is_clustered = any(curve.clustering for curve in curves.values())

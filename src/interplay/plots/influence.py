@@ -98,6 +98,7 @@ def plot_influence(
         shapley_parts.source(listed),
         cut,
         "Colour: the strongest interaction partner." * (color == "auto" and any(tints)),
+        "Infinite values lie at the ends." * any(np.isinf(column.positions).any() for column in columns),
         "Lines: trends." * (trend and any(ruler.kind != "levels" for ruler in rulers)),
         "Strips: mean and range." * (trend and has_strips),
         f"Error bars: 95% intervals, on up to {MOST_ERROR_BARS} rows." * has_errors,

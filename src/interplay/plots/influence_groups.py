@@ -11,7 +11,7 @@ from interplay.data.intake import as_column
 from interplay.data.numpy_table import NumpyColumn
 from interplay.errors import unknown
 from interplay.plots import style, text
-from interplay.plots.colouring import as_dots, colour_by_column, group_colours, group_keys
+from interplay.plots.colouring import as_dots, check_column_name, colour_by_column, group_colours, group_keys
 from interplay.plots.influence_content import Cloud
 from interplay.plots.shapley_parts import row_weights
 from interplay.plots.sheet import Key
@@ -42,6 +42,7 @@ class Grouping:
         data = {
             name: column for result in reversed([*results.values()]) for name, column in result.data.items()
         }
+        check_column_name(color)
         is_column = color in data
         if not is_column and color not in ("auto", None):
             raise unknown("color", color, "a column, 'auto' or None", data)

@@ -89,6 +89,7 @@ class Ruler:
     @classmethod
     def _continuous(cls, name: str, values: np.ndarray, missing: float | None) -> Ruler:
         ruler = replace(cls.of_levels(name, ()), missing_share=missing)
+        values = values[np.isfinite(values)]
         if not len(values):
             return ruler
         if values.dtype.kind == "m":
@@ -120,9 +121,13 @@ class Ruler:
         return np.where((self.ends[0] <= numbers) & (numbers <= self.ends[1]), numbers, np.nan)
 
     def place_rows(self, column: Observed, rng: np.random.Generator | None = None) -> np.ndarray:
-        """The position of each row. `rng` jitters levels, integers and the missing slot."""
+        """The position of each row. Infinities lie at the ends. `rng` jitters levels, integers and missing."""
         positions = np.full(len(column.missing), self.missing_at)
         positions[~column.missing] = self.place(column.values[~column.missing])
+        is_infinite = np.isinf(column.positions)
+        positions[is_infinite] = np.clip(
+            column.positions[is_infinite], self.low - 0.7 * self.pad, self.high + 0.7 * self.pad
+        )
         if rng is None:
             return positions
         widths = np.where(column.missing, self.slot_width, float(self.kind in ("levels", "integers")))

@@ -67,10 +67,11 @@ def _histogram(grid: Grid, low: float, high: float) -> tuple[np.ndarray, np.ndar
     profile = grid.profile
     numbers = profile.distinct.astype(np.float64)
     inside = (low <= numbers) & (numbers <= high)
-    if inside.sum() <= _HISTOGRAM_BINS:
+    if inside.sum() <= _HISTOGRAM_BINS or low == high:
         return np.repeat(numbers[inside, None], 2, axis=1), profile.weights[inside] / profile.total
     edges = np.linspace(low, high, _HISTOGRAM_BINS + 1)
-    if profile.is_whole and high - low < 1e6:  # the same count of integers in each bin, or a comb shows
+    if profile.is_whole and high - low < 1e6 and abs(high) < 1 << 50:
+        # The same count of integers in each bin, or a comb shows.
         width = np.ceil((high - low + 1) / _HISTOGRAM_BINS)
         edges = np.arange(low - 0.5, high + width, width)
     return np.column_stack([edges[:-1], edges[1:]]), profile.shares_between(edges)
@@ -112,7 +113,7 @@ def value_columns(
 ) -> dict[str, np.ndarray]:
     """Table columns for the (kind, values, missing) of several features, each column of one type.
 
-    `value` holds numbers, and `level` holds categories and dates as text.
+    `value` holds numbers, and `level` holds as text the categories, dates, and integers too large for floats.
     """
     numbers, texts = [np.zeros(0)], [np.zeros(0, object)]
     for kind, values, missing in parts:
@@ -120,7 +121,9 @@ def value_columns(
         texts.append(np.full(len(values), None))
         if kind in ("numeric", "integer"):
             numbers[-1][~missing] = values[~missing]
-        else:
+        if kind != "numeric" and (
+            kind != "integer" or np.abs(numbers[-1][~missing]).max(initial=0) >= 1 << 53
+        ):
             texts[-1][~missing] = as_text(values[~missing])
     return {
         f"value{suffix}": np.concatenate(numbers),

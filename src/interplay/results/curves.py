@@ -164,6 +164,9 @@ class Curves(Keyed[str, Curve]):
     def _items(self) -> dict[str, Curve]:
         return self.curves
 
+    def __getitem__(self, name: str) -> Curve:
+        return super().__getitem__(str(name))
+
     @property
     def features(self) -> tuple[str, ...]:
         return tuple(self.curves)

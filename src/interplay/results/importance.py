@@ -38,7 +38,9 @@ class Importance(Frozen):
     rows: str
 
     def __getitem__(self, name: str) -> Any:
-        return dict(zip(self.features, self.values, strict=True))[name]
+        if str(name) not in self.features:
+            raise KeyError(str(unknown("Importance", name, "in this result", self.features)))
+        return self.values[self.features.index(str(name))]
 
     def ranking(self) -> np.ndarray:
         """Places in `features`, most important first; by the mean if there are several outputs."""

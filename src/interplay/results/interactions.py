@@ -40,6 +40,7 @@ class Interactions(Frozen):
     info: Info
 
     def __getitem__(self, pair: tuple[str, str]) -> Any:
+        pair = (str(pair[0]), str(pair[1]))
         for name in pair:
             if name not in self.features:
                 raise KeyError(str(unknown("pair", name, "a feature of this result", self.features)))

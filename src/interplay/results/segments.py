@@ -60,6 +60,8 @@ def segment_column(column: Column, weights: np.ndarray | None, n_bins: int | Non
 def _quantile_bins(column: Column, profile: Profile, n_bins: int) -> tuple[list[str], np.ndarray]:
     tops = np.unique(profile.quantiles(np.arange(1, n_bins + 1) / n_bins))
     edges = np.concatenate([profile.distinct[:1], tops])
+    if edges.dtype.kind == "f":  # the outer bins take any infinite values
+        edges[[0, -1]] = np.nanmin(column.values), np.nanmax(column.values)
     texts = as_text(edges)
     if edges.dtype.kind == "f":  # as few digits as keep the edges apart
         shortened = ([f"{edge:,.{digits}g}" for edge in edges] for digits in range(3, 16))

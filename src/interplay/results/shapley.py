@@ -52,13 +52,13 @@ class Shapley(Frozen):
     pair_values: np.ndarray | None = None
 
     def place(self, feature: str) -> int:
-        if feature not in self.features:
+        if (feature := str(feature)) not in self.features:
             raise unknown("feature", feature, "a feature of this result", self.features)
         return self.features.index(feature)
 
     def __getitem__(self, key: str | tuple[str, str]) -> np.ndarray:
         """One feature's values, or one pair's interaction values: (rows, [output])."""
-        if isinstance(key, str):
+        if not isinstance(key, tuple):
             return self.values[:, self.place(key)]
         if self.pair_values is None:
             raise ValueError("This result has no pair values. Compute it with shapley(interactions=True).")
@@ -82,7 +82,7 @@ class Shapley(Frozen):
         weights = self.weights if self.weights.any() else None
         sizes = np.abs(self.values)
         mean = np.average(sizes, axis=0, weights=weights)
-        # Rows share their random orders, so their errors do not average out.
+        # An upper bound: rows share their random draws, so their errors need not average out.
         variance = np.average(self.std_error, axis=0, weights=weights) ** 2
         if unexplained_share:
             variance += sizes.var(axis=0, ddof=1) / len(sizes) * unexplained_share

@@ -89,6 +89,7 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
         return self.surfaces
 
     def __getitem__(self, pair: tuple[str, str]) -> Surface:
+        pair = (str(pair[0]), str(pair[1]))
         is_reversed = pair not in self.surfaces and pair[::-1] in self.surfaces
         return self.surfaces[pair[::-1]].transposed() if is_reversed else super().__getitem__(pair)
 

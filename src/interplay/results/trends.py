@@ -71,11 +71,11 @@ def fit_trend(observed: Observed | None, influence: np.ndarray, weights: np.ndar
     profile, known = Profile(NumpyColumn("", x), weights), np.isfinite(x)
     knots = profile.distinct
     if len(knots) > _FEW_VALUES and not (observed and observed.has_levels):
-        knots = np.unique(
-            profile.quantiles(np.linspace(0, 1, int(np.clip(len(knots) ** 0.45, 4, _MOST_KNOTS))))
-        )
+        # Closer in the tails, where one long segment would follow its crowded end.
+        angles = np.linspace(0, np.pi, int(np.clip(len(knots) ** 0.45, 4, _MOST_KNOTS)))
+        knots = np.unique(profile.quantiles((1 - np.cos(angles)) / 2))
     along = np.interp(x, knots, np.arange(len(knots))) if len(knots) else np.zeros(len(x))
-    along = np.where(known, along, len(knots))
+    along = np.where(known, along, len(knots) + (x > 0) + 2 * (x < 0))  # missing, and each infinity, apart
     lower = along.astype(int)
     if (along == lower).all():
         return _means_by(lower, influence, weights)

@@ -53,9 +53,9 @@ def _header_line(grid: pd.DataFrame, expected: Collection[str]) -> int:
     rows = {line: [cell for cell in row if cell] for line, row in zip(top.index, top.to_numpy(), strict=True)}
     wanted = set(map(folded, expected))
     n_expected = {line: len(wanted.intersection(map(folded, row))) for line, row in rows.items()}
-    if any(n_expected.values()):
-        return max(rows, key=lambda line: (n_expected[line], len(set(rows[line]))))
     widest = max(map(len, rows.values()))
+    if any(n_expected.values()):  # of lines that name as many, the first that is no title
+        return max(rows, key=lambda line: (n_expected[line], min(len(set(rows[line])), 0.6 * widest)))
     return next(line for line, row in rows.items() if len(row) > 0.6 * widest)
 
 

@@ -49,6 +49,8 @@ class WrittenSource(Source):
             return found or (np.nan if known and text.lower() in MARKERS else tidied(text))
 
         texts = self._filled(name)
+        if not known and texts.str.lower().isin(["true", "false"]).all():  # as pandas read them for fitting
+            return self._whole(name, texts.str.lower() == "true")
         return self._whole(name, texts.astype(object).map({text: level(text) for text in texts.unique()}))
 
     def _whole(self, name: str, values: pd.Series) -> pd.Series:

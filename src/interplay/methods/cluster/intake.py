@@ -53,17 +53,20 @@ def bind_frame(
     rng = np.random.default_rng(rng)
     seed = int(rng.integers(1 << 63))
     size = min(sum(sizes), _SAMPLE_ROWS, _SAMPLE_CELLS // len(frame.columns))
-    positions, starts = (
-        np.sort(np.random.default_rng(seed).choice(sum(sizes), size, replace=False)),
-        np.cumsum([0, *sizes]),
-    )
-    wanted = np.split(positions, np.searchsorted(positions, starts[1:-1]))
+    # A sample is spent on the rows that count.
+    among = weight if size < sum(sizes) and sum(n_weighty) else None
+    counts = sizes if among is None else n_weighty
+    size, firsts = min(size, sum(counts)), np.cumsum([0, *counts])
+    drawn = np.sort(np.random.default_rng(seed).choice(sum(counts), size, replace=False))
+    wanted = np.split(drawn, np.searchsorted(drawn, firsts[1:-1]))
+    parts = zip(frame.to_delayed(), wanted, firsts, np.cumsum([0, *sizes]), strict=False)
     pieces = [
-        dask.delayed(_take)(part, rows - start, dtypes)
-        for part, rows, start in zip(frame.to_delayed(), wanted, starts, strict=False)
+        dask.delayed(_take)(part, rows - first, start, among, dtypes)
+        for part, rows, first, start in parts
         if len(rows)
     ]
-    sample = pd.concat(dask.compute(*pieces), ignore_index=True)
+    sample = pd.concat(dask.compute(*pieces))
+    positions, sample = sample.index.to_numpy(), sample.reset_index(drop=True)
 
     subject = replace(bind(estimator, sample, y, runner=runner, rng=0, **options), seed=seed)
     options["engine"] = subject.engine.name
@@ -78,7 +81,7 @@ def bind_frame(
     )
     if isinstance(subject.engine, PredictEngine):
         on_cluster(subject.engine, rebind, runner)
-    coverage = size / sum(sizes)
+    coverage = size / sum(counts)
     given, rows = (replace(part, coverage=coverage) for part in (subject.given, subject.rows))
     return replace(
         subject, given=given, rows=given if subject.rows is subject.given else rows, partitions=partitions
@@ -95,5 +98,10 @@ def _survey(part: pd.DataFrame, weight: str | None) -> tuple[int, int, float, di
     return len(part), int((part[weight] > 0).sum()), float(part[weight].max()), levels
 
 
-def _take(part: pd.DataFrame, rows: np.ndarray, dtypes: dict[Any, Any]) -> pd.DataFrame:
-    return with_levels(part.iloc[rows], dtypes)
+def _take(
+    part: pd.DataFrame, rows: np.ndarray, start: int, weight: str | None, dtypes: dict[Any, Any]
+) -> pd.DataFrame:
+    """`rows` counts only those of positive `weight`. The index gives their positions in the frame."""
+    if weight is not None:
+        rows = np.flatnonzero(part[weight] > 0)[rows]
+    return with_levels(part.iloc[rows], dtypes).set_axis(start + rows)

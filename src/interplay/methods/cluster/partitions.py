@@ -123,7 +123,12 @@ class _Job:
 
 
 def with_levels(part: pd.DataFrame, dtypes: dict[Any, Any]) -> pd.DataFrame:
+    """A partition as pandas would have read the whole."""
     part = part.copy(deep=False)
+    for label, dtype in part.dtypes.items():
+        # Dask gives text a dtype whose missing value, pd.NA, is not the one that a fitted imputer looks for.
+        if isinstance(dtype, pd.StringDtype) and dtype.na_value is pd.NA:
+            part[label] = pd.Series(part[label].to_numpy(object, na_value=np.nan), part.index)
     for label, dtype in dtypes.items():
         part[label] = part[label].cat.set_categories(dtype.categories)
     return part

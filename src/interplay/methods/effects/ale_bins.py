@@ -9,7 +9,7 @@ import numpy as np
 from interplay.data.column import Column
 from interplay.data.grids import Grid
 from interplay.data.profile import Profile
-from interplay.methods.effects.grid_plan import commonest_levels
+from interplay.methods.effects.grid_plan import commonest_levels, note_infinities
 from interplay.methods.effects.level_order import LevelOrder
 from interplay.results.axis import Axis
 
@@ -87,6 +87,7 @@ def make_steps(
         median = profile.quantiles(np.array([0.5]))[0] if profile.missing_share else points[0]
         middle = max(1, int(np.searchsorted(points, median)))
     grid = Grid.of(profile, points)
+    note_infinities(profile, notes)
     return Steps(grid.slim(), Axis.of(grid), on_points, middle)
 
 

@@ -1,5 +1,6 @@
 """What the pairs matrix and the zen plot show."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, pairwise
 from typing import Any
@@ -55,6 +56,7 @@ def zen_paths(subject: Subject, path: Any, target: Any, max_rows: MaxRows) -> li
         path = _strongest_paths(subject, target, max_rows)
     elif isinstance(path, str) and path == "all":
         path = list(subject.number_of)
+    path = list(path) if isinstance(path, Iterator) else path
     listed = [path] if isinstance(path, str) or all(np.ndim(key) == 0 for key in path) else path
     paths = [
         [subject.feature(key, "path") for key in ([part] if np.ndim(part) == 0 else part)] for part in listed

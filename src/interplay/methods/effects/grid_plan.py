@@ -68,6 +68,7 @@ def plan_grids(
         else:
             points = spaced_points(profile, rule, resolution, percentiles)
         grid = Grid.of(profile, points)
+        note_infinities(profile, notes)
         return grid.slim(), Axis.of(grid, is_stepped)
 
     runner = subject.engine.runner if subject.n_rows >= _THREADED_ROWS else Runner(1)
@@ -75,6 +76,14 @@ def plan_grids(
     return GridPlan(
         dict(zip(features, grids, strict=True)), dict(zip(features, axes, strict=True)), sorted(notes)
     )
+
+
+def note_infinities(profile: Profile, notes: list[str]) -> None:
+    share = 1 - profile.missing_share - profile.weights.sum() / profile.total
+    if share > 1e-9:
+        notes.append(
+            f"{profile.column.name!r} is infinite in {share:.2%} of the rows; its grid spans the others."
+        )
 
 
 def commonest_levels(profile: Profile, most: int, notes: list[str]) -> np.ndarray:

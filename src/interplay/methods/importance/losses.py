@@ -121,7 +121,8 @@ def as_loss(loss: Any, classes: tuple[Any, ...] | None, truth: np.ndarray) -> Lo
 
         if loss not in get_scorer_names():
             raise unknown("loss", loss, "a loss or the name of a scikit-learn scorer", LOSSES)
-        return _from_scorer(get_scorer(loss), loss, classes)
+        # Scorers such as f1 take 1 for the positive class, whatever the labels are.
+        return _from_scorer(get_scorer(loss), loss, classes and tuple(range(len(classes))))
     if not callable(loss):
         raise TypeError(
             f"loss must be a name, a scikit-learn scorer or a function of (y_true, y_pred), not {loss!r}."
@@ -158,12 +159,20 @@ def _from_function(
             raise TypeError(f"The rows have weights, so the loss function ({name}) must take sample_weight.")
         return function(y, predictions, **weights)
 
-    # A score is told from a loss by preferring near-perfect predictions to nearly constant ones.
-    mean, weights = truth.mean(axis=0), np.ones(len(truth))
-    trials = np.stack([0.99 * truth + 0.01 * mean, 0.01 * np.sort(truth, axis=0) + 0.99 * mean], axis=1)
-    if truth.shape[1] > 1:
-        trials[:, 1] = mean
-    good, bad = _one_at_a_time(evaluate, 1.0, classes)(truth[:, None], trials, weights)[:, 0]
+    # A score is told from a loss by preferring near-perfect predictions to faint ones in the wrong order.
+    mean, backwards = truth.mean(axis=0), np.empty_like(truth)
+    order = np.argsort(truth[:, 0], kind="stable")
+    backwards[order] = truth[order[::-1]]
+    trials = np.stack([0.99 * truth + 0.01 * mean, 0.01 * backwards + 0.99 * mean], axis=1)
+    try:
+        good, bad = _one_at_a_time(evaluate, 1.0, classes)(truth[:, None], trials, np.ones(len(truth)))[:, 0]
+    except ValueError as error:
+        if classes is None:
+            raise
+        raise ValueError(
+            f"The loss function ({name}) receives probabilities, and failed on them: {error}. "
+            "For a metric of predicted labels, give its scorer, such as loss='accuracy' or make_scorer(...)."
+        ) from error
     return Loss(name, _one_at_a_time(evaluate, -1.0 if good > bad else 1.0, classes), is_score=good > bad)
 
 

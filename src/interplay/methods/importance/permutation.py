@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from interplay.data.rows import Rows, blocks
+from interplay.data.rows import Rows, blocks, draw
 from interplay.engines.base import Change
 from interplay.engines.moments import weighted_sum
 from interplay.errors import check_choice, check_count
@@ -98,7 +98,8 @@ def _summed_losses(
     per_row, weights = judge.loss.per_row, part.rows.weights_of()
     assert per_row is not None
     judge = replace(judge, truth=observed(part.y, part.model, judge.output.targets) if part.y else None)
-    changes = shuffles(pool, part.rows, groups, n_repeats, np.random.default_rng([seed, number]), None)
+    donors = _pool_donors(pool, len(part.rows), n_repeats, seed, number)
+    changes = [Change.borrowing(pool, group, donors) for group in groups]
     truth, intact, predictions = judge.outcomes(part, part.rows, changes, None)
     base = per_row(truth, intact)
     total = weighted_sum(base, weights)
@@ -106,6 +107,20 @@ def _summed_losses(
         total,
         *(total + weighted_sum(per_row(truth, found) - base, weights) for found in predictions),
     ]
+
+
+def _pool_donors(pool: Rows, size: int, n_repeats: int, seed: int, number: int) -> np.ndarray:
+    """If the pool is a sample, each repeat has a share of its own, so that their spread includes the sampling."""
+    shares = [np.arange(len(pool))] * n_repeats
+    if pool.coverage < 1 and n_repeats <= len(pool):
+        shares = np.array_split(np.random.default_rng(seed).permutation(len(pool)), n_repeats)
+    rng = np.random.default_rng([seed, number + 1])
+    return np.column_stack(
+        [
+            own[draw(len(own), None if pool.weights is None else pool.weights[own], size, rng)]
+            for own in shares
+        ]
+    )
 
 
 def find_bag(subject: Subject, wanted: bool | str) -> OutOfBag | None:
@@ -145,6 +160,7 @@ class Judge:
     @classmethod
     def of(cls, subject: Subject, output: Output, loss: Any, ratio: bool) -> "Judge":
         if not subject.y:
+            loss = loss.lower() if isinstance(loss, str) else loss
             if loss not in ("rmse", "mse", "mae"):
                 raise ValueError(
                     f"loss={loss!r} needs y. Pass y to the Explainer, or use 'rmse', 'mse' or 'mae'."
@@ -154,6 +170,8 @@ class Judge:
         if model.is_classifier and len(subject.y) == 1:
             is_default = output.targets in (model.targets, model.targets[1:] * (len(model.targets) == 2))
             classes = model.targets if is_default else (False, True) if len(output.targets) == 1 else None
+            if classes is None and not (isinstance(loss, str) and loss.lower() in LOSSES):
+                raise ValueError("A scorer or loss function needs one class or all as its target, not some.")
         truth = observed(subject.y, model, output.targets)
         judge = cls(output, as_loss(loss, classes, truth), truth, ratio)
         if ratio and judge.loss.is_score:

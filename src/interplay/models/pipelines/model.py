@@ -39,6 +39,7 @@ class CalledPipeline(GenericModel):
         rows = table.take(sample_rows(table)).select(self.columns).native
         trace = Trace(steps, self._feed(rows), len(self.columns))
         self.categorical = frozenset(self.columns[place] for place in trace.encoded)
+        self.dropped = frozenset(self.columns[place] for place in trace.dropped)
 
 
 class TreePipeline(Model):
@@ -66,6 +67,7 @@ class TreePipeline(Model):
         split_by_level = [wire for name, wire in wires.items() if name in self._final.categorical]
         levelled = trace.encoded | {wire.column for wire in split_by_level if wire.keeps_values}
         self.categorical = frozenset(self.columns[place] for place in levelled)
+        self.dropped = frozenset(self.columns[place] for place in trace.dropped)
 
         self.head, self.targets = self._final.head, self._final.targets
         self.adds_up_on_link, self.precision = self._final.adds_up_on_link, self._final.precision

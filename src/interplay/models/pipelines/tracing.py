@@ -31,12 +31,15 @@ class Trace:
     end : the stage after the last step.
     obstacle : why the columns cannot be followed to the end, or None if they can.
     encoded : the raw columns whose values some step takes for levels.
+    dropped : the raw columns that reach neither the end nor a step that cannot be followed.
     """
 
     def __init__(self, steps: NamedSteps, rows: Any, width: int) -> None:
         self.obstacle: str | None = None
         self.encoded: set[int] = set()
+        self._mixed: list[Wire] = []
         self.end = self._chain(steps, Stage(rows, [Wire(column) for column in range(width)]))
+        self.dropped = set(range(width)) - {wire.column for wire in (*self._mixed, *self.end.wires)}
 
     def _chain(self, steps: NamedSteps, stage: Stage) -> Stage:
         for name, step in steps:
@@ -56,6 +59,7 @@ class Trace:
             self.obstacle = self.obstacle or (
                 f"the pipeline's step {name!r} ({type(step).__name__}) may mix columns"
             )
+            self._mixed += stage.wires
             wires = [UNTRACED] * (_width(rows) or 0)
         return Stage(rows, wires)
 
