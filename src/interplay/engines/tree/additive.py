@@ -16,6 +16,7 @@ from interplay.engines.tree import triples
 from interplay.engines.tree.binned_rows import set_column
 from interplay.engines.tree.forest import leaf_values, tree_batches
 from interplay.engines.tree.grove import Grove
+from interplay.engines.tree.jit import aligned_zeros
 from interplay.engines.tree.near_misses import (
     NearMisses,
     count_misses,
@@ -130,10 +131,10 @@ def _triple_residuals(grove: Grove, rows: Rows, combine: np.ndarray, points: Poi
     misses = np.zeros((len(boxes), 8))
     for binned, weights in _weighted_chunks(grove, rows):
         triples.count_triple_misses(grove.forest, boxes, binned, weights, misses)
-    bins = np.zeros((-(-n_points // BLOCK), rows.table.width, BLOCK), binned.bins.dtype)
+    bins = aligned_zeros((-(-n_points // BLOCK), rows.table.width, BLOCK), binned.bins.dtype)
     for j, found in points.items():
         set_column(bins, j, found)
-    result = np.zeros((combine.shape[1], len(bins) * BLOCK))
+    result = aligned_zeros((combine.shape[1], len(bins) * BLOCK), np.float64)
     for residual, weights in zip(result, combine.T, strict=True):
         height = triples.heights(misses) * _values(grove, rows, weights)[boxes[:, :1]]
         triples.add_triple_residuals(grove.forest, boxes, height, bins, residual)

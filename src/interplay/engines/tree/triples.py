@@ -9,7 +9,7 @@ import numpy as np
 from interplay.engines.tree.forest import Forest
 from interplay.engines.tree.jit import kernel
 from interplay.engines.tree.near_misses import weigh
-from interplay.engines.tree.vectors import BLOCK, LANES, WORDS, add_marked, is_empty, load_set, word_of
+from interplay.engines.tree.vectors import BLOCK, add_chosen, is_empty, load_set
 from interplay.engines.tree.walk import Binned, passing_side
 
 _SUBSETS = np.arange(8)
@@ -69,11 +69,4 @@ def add_triple_residuals(
             a = passing_side(forest, bins, block, boxes[box, 1])
             b = passing_side(forest, bins, block, boxes[box, 2])
             c = passing_side(forest, bins, block, boxes[box, 3])
-            for subset in range(8):
-                chosen = (a if subset & 1 else ~a) & (b if subset & 2 else ~b) & (c if subset & 4 else ~c)
-                for place in range(WORDS):
-                    word = word_of(chosen, place)
-                    for lane in range(0, 64 if word else 0, LANES):
-                        add_marked(
-                            residuals, block * BLOCK + 64 * place + lane, height[box, subset], word >> lane
-                        )
+            add_chosen(residuals, block * BLOCK, height, 8 * box, a, b, c)

@@ -247,6 +247,24 @@ def add_marked(_: Any, totals: Any, position: Any, amount: Any, bits: Any) -> An
 
 
 @intrinsic
+def add_chosen(_: Any, totals: Any, position: Any, amounts: Any, start: Any, a: Any, b: Any, c: Any) -> Any:
+    """To each of BLOCK totals add amounts[start + a + 2 b + 4 c], where a set counts 1 if it has the row."""
+
+    def generate(builder: Any, data: Any, position: Any, source: Any, start: Any, *sets: Any) -> None:
+        eight = [builder.load(builder.gep(source, [builder.add(start, _I64(k))])) for k in range(8)]
+        eight = [_splat(builder, amount, 64) for amount in eight]
+        for word in range(WORDS):
+            left = eight
+            for rows in sets:
+                mask = _word_mask(builder, rows, word)
+                left = [builder.select(mask, left[k + 1], left[k]) for k in range(0, len(left), 2)]
+            old = _load(builder, data, position, _F64, 64, word)
+            _store(builder, data, builder.add(position, _I64(64 * word)), builder.fadd(old, left[0]))
+
+    return _emit(types.void, (totals, position, amounts, start, a, b, c), generate)
+
+
+@intrinsic
 def add_scaled(_: Any, totals: Any, position: Any, factor: Any, values: Any, start: Any) -> Any:
     """For LANES lanes i, add factor * values[start + i] to totals[position + i]."""
 
