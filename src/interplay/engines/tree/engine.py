@@ -29,7 +29,7 @@ from interplay.models.output import Output
 _BUDGET = 3_000_000_000
 _COST_OF_VALUE = 4
 _MOST_SIDE_PAIRS = 1 << 26
-_MOST_LEAF_ROWS = 1 << 37  # for triples
+_MOST_LEAF_ROWS = 1 << 35  # for triples
 
 
 class TreeEngine(Engine):
