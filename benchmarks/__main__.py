@@ -39,7 +39,7 @@ def show(name, lines):
         shown.append(f"{line}\n")
     if options.write:
         between = rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-        PAGE.write_text(re.sub(between, lambda _: "".join(shown), PAGE.read_text("utf-8")), "utf-8")
+        PAGE.write_text(re.sub(between, lambda _: "".join(shown), PAGE.read_text("utf-8"), count=1), "utf-8")
 
 
 def targets():
