@@ -274,9 +274,7 @@ class Comparison:
         first = self._first.whole
         for name, explainer in self.explainers.items():
             other = explainer._subject.whole
-            shared = [
-                (first[first.names.index(c)], other[j]) for j, c in enumerate(other.names) if c in first.names
-            ]
+            shared = [(first.named(c), other[j]) for j, c in enumerate(other.names) if c in first.names]
             # One model may take a column recoded or rescaled, but then not all of them.
             if len(other) != len(first) or (
                 shared and not any(np.array_equal(a.codes, b.codes) for a, b in shared)

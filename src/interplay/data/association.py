@@ -18,7 +18,7 @@ def association(rows: Rows, features: Sequence[int], rng: np.random.Generator) -
     Cramér's V for two categories. All three are the root mean square canonical correlation of two bases.
     """
     rows = rows.sample(MOST_ROWS, rng)
-    shares = rows.weights_of() / rows.weights_of().sum()
+    shares = rows.shares()
     bases = [_basis(rows.table[j], shares) for j in features]
     sizes = np.array([basis.shape[1] for basis in bases])
     stacked, starts = np.hstack(bases), np.cumsum(sizes) - sizes

@@ -71,17 +71,13 @@ def _renamed(table: Table, names: list[str]) -> Table:
     return table
 
 
-def _pandas_arrays() -> tuple[type, ...]:
-    import pandas as pd
-
-    return pd.api.extensions.ExtensionArray, pd.Index
-
-
 def as_column(values: Any, argument: str, n_rows: int) -> Column:
     """One value per row, matched by position."""
     column: Column
-    if "pandas" in sys.modules and isinstance(values, _pandas_arrays()):
-        values = sys.modules["pandas"].Series(values)
+    if (pd := nw.dependencies.get_pandas()) and isinstance(
+        values, pd.api.extensions.ExtensionArray | pd.Index
+    ):
+        values = pd.Series(values)
     if nw.dependencies.is_pandas_series(values):
         from interplay.data.pandas_table import PandasColumn
 

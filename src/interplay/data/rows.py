@@ -30,6 +30,10 @@ class Rows:
     def weights_of(self, block: slice | np.ndarray = slice(None)) -> np.ndarray:
         return np.broadcast_to(1.0, len(self))[block] if self.weights is None else self.weights[block]
 
+    def shares(self) -> np.ndarray:
+        """The weights, scaled to add up to 1."""
+        return self.weights_of() / self.weights_of().sum()
+
     def take(self, index: np.ndarray, weights: np.ndarray | None) -> Rows:
         return Rows(
             self.table.take(index),
@@ -70,7 +74,7 @@ class Rows:
 
     def unsampled_share(self, size: int) -> float:
         """The finite population correction: the factor on the variance of the mean of a sample of this size."""
-        shares = self.weights_of() / self.weights_of().sum()
+        shares = self.shares()
         return max(0.0, 1 - self.coverage * float(np.sum(shares * np.minimum(1.0, size * shares))))
 
 

@@ -62,6 +62,9 @@ class Table(ABC):
             )
         return self._columns[index]
 
+    def named(self, name: str) -> Column:
+        return self[self.names.index(name)]
+
     @property
     def width(self) -> int:
         return len(self.names)

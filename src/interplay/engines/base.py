@@ -158,7 +158,7 @@ class Engine(ABC):
     def average(self, rows: Rows, changes: Sequence[Change], output: Output) -> list[np.ndarray]:
         """Partial dependence: the weighted mean over the rows of each variant, (*shape, targets)."""
         totals = [np.zeros((*change.shape, len(output.targets))) for change in changes]
-        shares = rows.weights_of() / rows.weights_of().sum()
+        shares = rows.shares()
         for number, total in self.vary(
             rows, changes, output, lambda _, block, predictions: weighted_sum(predictions, shares[block])
         ):

@@ -31,7 +31,7 @@ class _PerRow:
         if not isinstance(values, str):
             return as_column(values, argument, len(self._table))
         self.named.add(column_name(values, self._table.names, argument))
-        return self._table[self._table.names.index(values)]
+        return self._table.named(values)
 
     def response(self, y: Any) -> tuple[Column, ...]:
         return () if y is None else tuple(self.column(part, "y") for part in _response_parts(y, self._table))

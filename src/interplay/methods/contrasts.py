@@ -98,7 +98,7 @@ def _curves(side: Side, rows: Rows, purpose: str) -> Iterator[np.ndarray]:
 
     The draws are a multiplier bootstrap over the rows.
     """
-    shares = rows.weights_of() / rows.weights_of().sum()
+    shares = rows.shares()
     multipliers = side.subject.rng(purpose).standard_normal((_N_DRAWS, len(rows))) * shares
     multipliers -= multipliers.sum(axis=1, keepdims=True) * shares
     mixing = np.vstack([shares, multipliers])

@@ -182,7 +182,7 @@ class Subject:
         """Another table's own weights, if it has a column of the name that X's weights have."""
         if self.weight_column not in table.names:
             return None
-        column = table[table.names.index(self.weight_column)]
+        column = table.named(self.weight_column)
         # Rows can be explained whatever they weigh.
         return None if argument == "X" and not column.values.any() else as_weights(column)
 
@@ -198,7 +198,7 @@ class Subject:
             return None
         is_name = isinstance(given, str)
         column = (
-            table[table.names.index(column_name(given, table.names, "offset"))]
+            table.named(column_name(given, table.names, "offset"))
             if is_name
             else as_column(given, "offset", len(table))
         )

@@ -138,7 +138,7 @@ def _fit(
     """A number has one weight, and a category one for each level."""
     from scipy.sparse import csr_array
 
-    shares = rows.weights_of() / rows.weights_of().sum()
+    shares = rows.shares()
     intercept, centred, entries, places, starts = shares @ predictions, [], [], [], [0]
     for (axis, curve), j in zip(curves, features, strict=True):
         column = rows.table[j]

@@ -7,6 +7,7 @@ import numpy as np
 from interplay.data.table import Table
 from interplay.methods.subject import Subject
 from interplay.models import Ensemble, UnreadableModel
+from interplay.models.assembly import splits_by_depth
 
 
 def read_trees(subject: Subject, purpose: str, cure: str) -> Ensemble:
@@ -18,19 +19,10 @@ def read_trees(subject: Subject, purpose: str, cure: str) -> Ensemble:
         ) from None
 
 
-def splits_by_depth(ensemble: Ensemble) -> list[np.ndarray]:
-    """The splits that a root leads to."""
-    levels, nodes = [], ensemble.roots
-    while len(nodes := nodes[ensemble.left[nodes] >= 0]):
-        levels.append(nodes)
-        nodes = np.concatenate([ensemble.left[nodes], ensemble.right[nodes]])
-    return levels
-
-
 def node_means(ensemble: Ensemble) -> np.ndarray:
     """(nodes, width): a leaf's value, or the mean of the leaves below, by their training weight."""
     means = ensemble.value.copy()
-    for nodes in reversed(splits_by_depth(ensemble)):
+    for nodes in reversed(splits_by_depth(ensemble.roots, ensemble.left, ensemble.right)):
         left, right = ensemble.left[nodes], ensemble.right[nodes]
         total = ensemble.cover[left] + ensemble.cover[right]
         share = np.divide(ensemble.cover[left], total, out=np.full(len(nodes), 0.5), where=total > 0)[:, None]

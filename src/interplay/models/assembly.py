@@ -54,6 +54,15 @@ def set_bits(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows, bits
 
 
+def splits_by_depth(roots: np.ndarray, left: np.ndarray, right: np.ndarray) -> list[np.ndarray]:
+    """The splits that a root leads to, level by level. Pruning may have left others behind."""
+    levels, nodes = [], roots
+    while len(nodes := nodes[left[nodes] >= 0]):
+        levels.append(nodes)
+        nodes = np.concatenate([left[nodes], right[nodes]])
+    return levels
+
+
 def require_trees(n_trees: int) -> None:
     if n_trees == 0:
         raise UnreadableModel("the model has no trees")

@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from interplay.data.table import Table
-from interplay.models.assembly import assemble, joined_children, places_within, require_trees, starts
+from interplay.models.assembly import (
+    assemble,
+    joined_children,
+    places_within,
+    require_trees,
+    splits_by_depth,
+    starts,
+)
 from interplay.models.catboost_levels import Hashes, OneHotCodes, export, level_texts
 from interplay.models.encoders import Numbers
 from interplay.models.ensemble import Encoder, Ensemble, UnreadableModel
@@ -138,10 +145,6 @@ def _covers(layout: _Layout) -> np.ndarray:
     """CatBoost keeps only the leaves' weights. Add them up, from the deepest splits to the roots."""
     cover = np.zeros(len(layout.left))
     cover[layout.left < 0] = layout.leaf_weights
-    levels, nodes = [], starts(layout.sizes)
-    while len(splits := nodes[layout.left[nodes] >= 0]):
-        levels.append(splits)
-        nodes = np.concatenate([layout.left[splits], layout.right[splits]])
-    for splits in reversed(levels):
+    for splits in reversed(splits_by_depth(starts(layout.sizes), layout.left, layout.right)):
         cover[splits] = cover[layout.left[splits]] + cover[layout.right[splits]]
     return cover

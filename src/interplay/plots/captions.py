@@ -29,11 +29,6 @@ def source(method: str, info: Info) -> str:
     return f"{METHOD_NAMES[method]} over {'' if info.exact else 'a sample of '}{info.n_rows:,} rows."
 
 
-def output_label(info: Info) -> str:
-    """The name of a scale that all the targets share."""
-    return info.output_name
-
-
 def shared_info(infos: Sequence[Info]) -> Info:
     """The info that speaks for compared models. A plain function's output has no name, so another's wins."""
     named = next((info for info in infos if info.labels != Info().labels), infos[0])

@@ -15,6 +15,7 @@ from interplay.plots.curve_series import Series
 from interplay.plots.ruler import MOST_LEVELS, Ruler
 from interplay.plots.series_panels import choose, draw_series
 from interplay.plots.sheet import Key
+from interplay.results.axis import stretches
 from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics, Evidence
 
 _DEPENDENCE, _ALE = (style.INK, "-"), (style.GROUPS[0], (0, (3, 1.2)))
@@ -77,13 +78,13 @@ def plot_diagnostics(
 
 
 def _shade(ax: Axes, ruler: Ruler, evidence: Evidence) -> None:
-    axis, stretches = evidence.dependence.axis, []
+    axis, spans = evidence.dependence.axis, []
     slots, x = ruler.place_grid(axis)
     edges = np.concatenate([ruler.ends[:1], (x[:-1] + x[1:]) / 2, ruler.ends[1:]])
     is_unlike = evidence.unlike >= MOST_UNLIKE
-    stretches += edges[np.flatnonzero(np.diff(np.r_[False, is_unlike[slots], False]))].reshape(-1, 2).tolist()
+    spans += edges[stretches(is_unlike[slots])].tolist()
     if axis.has_missing and is_unlike[-1]:
-        stretches.append([ruler.missing_at - ruler.slot_width / 2, ruler.missing_at + ruler.slot_width / 2])
-    boxes = [[(low, 0), (low, 1), (high, 1), (high, 0)] for low, high in stretches]
+        spans.append([ruler.missing_at - ruler.slot_width / 2, ruler.missing_at + ruler.slot_width / 2])
+    boxes = [[(low, 0), (low, 1), (high, 1), (high, 0)] for low, high in spans]
     shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), zorder=0.4, gid="unlike", **_SHADE)
     ax.add_collection(shading, autolim=False)

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 
 from interplay.errors import unknown
-from interplay.plots import captions, style
+from interplay.plots import style
 from interplay.plots.colouring import (
     Colouring,
     check_column_name,
@@ -43,7 +43,7 @@ def colour_rows(curves: Curves, color: str | None, palette: style.Palette | None
     if rule == "column":
         return colour_by_column(rows.columns[str(color)], style.COLUMN if palette is None else palette)
     if rule == "prediction":
-        name = f"row's own {captions.output_label(curves.info)}"
+        name = f"row's own {curves.info.output_name}"
         return colour_by_values(
             np.concatenate(rows.predictions), name, style.PREDICTION if palette is None else palette
         )

@@ -173,7 +173,7 @@ def _table(result: Importance, names: Sequence[str]) -> tuple[np.ndarray, np.nda
 
 
 def _sources(titles: Sequence[str], results: Sequence[Importance]) -> list[str]:
-    sources = [f"for {captions.output_label(result.info)}, on {result.rows}." for result in results]
+    sources = [f"for {result.info.output_name}, on {result.rows}." for result in results]
     if len(set(sources)) == 1:
         kinds = {result.kind for result in results}
         kind = results[0].kind

@@ -93,7 +93,7 @@ def _prediction_ruler(curves: Curves, rulers: list[Ruler]) -> Ruler:
         values += [
             Trace.of(ruler, curve.axis).shown(part.swapaxes(-1, -2)) for part in parts if part is not None
         ]
-    return Ruler.of_values(captions.output_label(curves.info), values)
+    return Ruler.of_values(curves.info.output_name, values)
 
 
 def _panels(rulers: list[Ruler], predictions: Ruler) -> list[Panel]:
@@ -138,7 +138,7 @@ def _caption(pairs: Pairs, rulers: list[Ruler]) -> str:
     return captions.join(
         captions.source(pairs.surfaces.method, pairs.info),
         f"Diagonal: each feature alone, with the ICE curves of {n_lines:,} rows;",
-        f"height is {captions.output_label(pairs.info)}, on one scale. Above: each pair.",
+        f"height is {pairs.info.output_name}, on one scale. Above: each pair.",
         f"Below: {len(pairs.predictions):,} rows, less any beyond the grids; discrete values are jittered.",
         *(note.split(". ")[0] + "." for note in pairs.info.notes if note.startswith("These are the")),
         *captions.hidden_levels(rulers, pairs.info),

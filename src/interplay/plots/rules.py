@@ -20,7 +20,7 @@ from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.ruler import MOST_LEVELS, Ruler
 from interplay.plots.sheet import KEY_ROW, Key, Sheet, inner_size, key_width, slot_size
 from interplay.plots.tiles import box_corners, draw_tiles, fit_scale, tile_blocks, tile_keys, value_texts
-from interplay.results.axis import Axis
+from interplay.results.axis import Axis, stretches
 from interplay.results.rules import Rules
 from interplay.results.surfaces import Surface
 
@@ -111,23 +111,18 @@ def _grouped(ruler: Ruler, axis: Axis, covered: np.ndarray) -> Ruler:
     if ruler.kind != "levels":
         return ruler
     covered = covered[:, ruler.place_grid(axis)[0]]
-    if all(len(_stretches(mask)) <= 1 for mask in covered):
+    if all(len(stretches(mask)) <= 1 for mask in covered):
         return ruler
     # The widest rules come from the first splits, so they decide first.
     order = np.lexsort(~covered[np.argsort(covered.sum(axis=1), kind="stable")])
     return replace(ruler, levels=tuple(ruler.levels[place] for place in order))
 
 
-def _stretches(mask: np.ndarray) -> np.ndarray:
-    """The start and stop of each unbroken stretch of True."""
-    return np.flatnonzero(np.diff(np.r_[False, mask, False])).reshape(-1, 2)
-
-
 def _runs(ruler: Ruler, axis: Axis, covered: np.ndarray) -> list[_Run]:
     return [
         (slots[start:stop], edges[start : stop + 1])
         for slots, edges in tile_blocks(ruler, axis)
-        for start, stop in _stretches(covered[slots])
+        for start, stop in stretches(covered[slots])
     ]
 
 

@@ -35,7 +35,7 @@ def fit_scale(
     if method == "ale":
         reach = max(map(abs, span))
         span = (-reach, reach)
-    label = captions.value_label(captions.output_label(info), method)
+    label = captions.value_label(info.output_name, method)
     coloured = np.concatenate([values, *others], axis=None)
     return ColourScale.fit(coloured, label, usual if palette is None else palette, limits, span=span)
 

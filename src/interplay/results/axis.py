@@ -146,6 +146,11 @@ def as_text(values: np.ndarray) -> list[str]:
     return [str(value) for value in values.tolist()]
 
 
+def stretches(mask: np.ndarray) -> np.ndarray:
+    """The start and stop of each run of True."""
+    return np.flatnonzero(np.diff(np.r_[False, mask, False])).reshape(-1, 2)
+
+
 def condition_text(
     name: str,
     has_levels: bool,
@@ -165,9 +170,9 @@ def condition_text(
         text = f"{name} is {', '.join(inside)}"
     else:
         order = np.argsort(values)
-        values, borders = values[order], np.flatnonzero(np.diff(np.r_[False, chosen[order], False]))
+        values = values[order]
         ranges = []
-        for start, stop in borders.reshape(-1, 2):
+        for start, stop in stretches(chosen[order]):
             low, high = (
                 _limit(values[at - 1 : at + 1], cut) if 0 < at < len(values) else "" for at in (start, stop)
             )

@@ -31,10 +31,8 @@ def segment(by: Any, n_bins: int | None, rows: Rows, whole: Table) -> Segments:
     """By a column of `whole`, or by a label for each of its rows. Numbers with many values are binned."""
     if by is None:
         return Segments("", (), np.zeros(len(rows), np.intp))
-    if np.ndim(by) == 0:
-        column = whole[whole.names.index(column_name(by, whole.names, "by"))]
-    else:
-        column = as_column(by, "by", len(whole))
+    is_name = np.ndim(by) == 0
+    column = whole.named(column_name(by, whole.names, "by")) if is_name else as_column(by, "by", len(whole))
     return segment_column(column.take(rows.numbers), rows.weights, n_bins)
 
 

@@ -57,9 +57,7 @@ class Surrogate(Frozen):
         table = named_like(X, *self.columns, "X", needed=self.features)
         total = np.zeros((len(table), len(self.info.targets))) + self.intercept
         for name in self.features:
-            total += read_off(
-                self.curves[name].axis, self.curves[name].means[0], table[table.names.index(name)]
-            )
+            total += read_off(self.curves[name].axis, self.curves[name].means[0], table.named(name))
         return self.info.as_given(total)
 
     def sel(self, target: Any = None) -> Surrogate:

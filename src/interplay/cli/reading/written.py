@@ -49,8 +49,8 @@ class WrittenSource(Source):
             return found or (np.nan if known and text.lower() in MARKERS else tidied(text))
 
         texts = self._filled(name)
-        if not known and texts.str.lower().isin(["true", "false"]).all():  # as pandas read them for fitting
-            return self._whole(name, texts.str.lower() == "true")
+        if not known and (flags := _as_booleans(texts)) is not None:  # as pandas read them for fitting
+            return self._whole(name, flags)
         return self._whole(name, texts.astype(object).map({text: level(text) for text in texts.unique()}))
 
     def _whole(self, name: str, values: pd.Series) -> pd.Series:
@@ -71,9 +71,8 @@ class WrittenSource(Source):
         texts = filled[~is_marker(filled)]
         if texts.empty:
             return self._whole(name, pd.Series(dtype=float))
-        lowered = texts.str.lower()
-        if lowered.isin(["true", "false"]).all():
-            return self._whole(name, (lowered == "true").astype(bool))
+        if (flags := _as_booleans(texts)) is not None:
+            return self._whole(name, flags)
         if codes_are_text and (has_leading_zeros(texts) or is_too_long(texts)):
             return self._whole(name, _tidied_levels(texts))
         for read in (self._as_numbers, self._as_dates):
@@ -182,6 +181,11 @@ class WrittenSource(Source):
         if twins := next((group for group in alike.values() if len(group) > 1), None):
             self._notes.add(f"Column {name!r} has levels that are spelled almost alike: {listing(twins)}.")
         return levels
+
+
+def _as_booleans(texts: pd.Series) -> pd.Series | None:
+    lowered = texts.str.lower()
+    return (lowered == "true").astype(bool) if lowered.isin(["true", "false"]).all() else None
 
 
 def _tidied_levels(texts: pd.Series) -> pd.Series:

@@ -46,7 +46,7 @@ class TreeShapley:
         grove = self._grove.covering([rows.table, background.table])
         forest, n_players = grove.forest, player_of.max() + 1
         x_bins, z_bins = (grove.binned.all_bins(part.table) for part in (rows, background))
-        weights = background.weights_of() / background.weights_of().sum()
+        weights = background.shares()
         result = np.zeros((len(rows), n_players, grove.n_raw))
         width = forest.value.shape[1]
         size = max(BLOCK, _CHUNK_CELLS // (n_players * width) // BLOCK * BLOCK)

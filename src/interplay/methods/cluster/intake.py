@@ -12,7 +12,7 @@ import pandas as pd
 from interplay.data.intake import as_column, as_weights, column_name
 from interplay.engines.predict import PredictEngine
 from interplay.engines.runner import Runner
-from interplay.methods.cluster.partitions import Partitions, with_levels
+from interplay.methods.cluster.partitions import Partitions, as_in_memory
 from interplay.methods.cluster.remote import Recipe, on_cluster
 from interplay.methods.subject import Subject
 
@@ -104,4 +104,4 @@ def _take(
     """`rows` counts only those of positive `weight`. The index gives their positions in the frame."""
     if weight is not None:
         rows = np.flatnonzero(part[weight] > 0)[rows]
-    return with_levels(part.iloc[rows], dtypes).set_axis(start + rows)
+    return as_in_memory(part.iloc[rows], dtypes).set_axis(start + rows)

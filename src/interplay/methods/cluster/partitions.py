@@ -122,7 +122,7 @@ class _Job:
     shared: tuple[Any, ...]
 
 
-def with_levels(part: pd.DataFrame, dtypes: dict[Any, Any]) -> pd.DataFrame:
+def as_in_memory(part: pd.DataFrame, dtypes: dict[Any, Any]) -> pd.DataFrame:
     """A partition as pandas would have read the whole."""
     part = part.copy(deep=False)
     for label, dtype in part.dtypes.items():
@@ -141,7 +141,7 @@ def _counts(part: pd.DataFrame, weight: str | None) -> bool:
 def _bind_partition(
     recipe: Recipe, part: pd.DataFrame, dtypes: dict[Any, Any], y: Any, weight: str | None, heaviest: float
 ) -> Subject:
-    subject = on_other_rows(recipe.subject(), with_levels(part, dtypes), y, None, None)
+    subject = on_other_rows(recipe.subject(), as_in_memory(part, dtypes), y, None, None)
     if weight is None:
         return subject
     given = replace(subject.given, weights=part[weight].to_numpy(np.float64) / heaviest)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from interplay.data.rows import Rows
-from interplay.methods.cluster.partitions import Partitions, with_levels
+from interplay.methods.cluster.partitions import Partitions, as_in_memory
 from interplay.methods.cluster.remote import Recipe
 from interplay.methods.shapley.explain import shapley_values
 from interplay.methods.shapley.plan import Request
@@ -56,7 +56,7 @@ def _explain_or_skip(part: pd.DataFrame, job: _Job, recipe: Recipe, empty: pd.Da
 def _explain(part: pd.DataFrame, job: _Job, recipe: Recipe) -> pd.DataFrame:
     """A column for each player, then the base and, if values are sampled, each player's error."""
     subject = replace(recipe.subject(), rows=job.background, seed=job.seed)
-    found = shapley_values(subject, replace(job.request, X=with_levels(part, job.dtypes)), job.output)
+    found = shapley_values(subject, replace(job.request, X=as_in_memory(part, job.dtypes)), job.output)
     info = found.info
     arrays = {name: found[name] for name in found.features} | {
         "(base)": np.broadcast_to(found.base, found.predictions.shape)

@@ -21,7 +21,7 @@ class Support:
 
     def __init__(self, subject: Subject) -> None:
         rows, weights = subject.rows.sample(MOST_ROWS, subject.rng("support")), subject.rows.weights_of()
-        self._shares = rows.weights_of() / rows.weights_of().sum()
+        self._shares = rows.shares()
         self._n_rows = min(len(rows), weights.sum() ** 2 / np.sum(weights**2))
         n_bins = int(np.clip(np.sqrt(self._n_rows / _ROWS_PER_CELL), 2, _MOST_BINS))
         columns = [rows.table[j] for j in range(rows.table.width)]

@@ -25,7 +25,11 @@ _KINDS: dict[str, Callable[..., Importance]] = {
 
 
 def options_of(subject: Subject, kind: str) -> list[str]:
-    parameters = inspect.signature(_method(subject, kind)).parameters.values()
+    return _options(_method(subject, kind))
+
+
+def _options(method: Callable[..., Importance]) -> list[str]:
+    parameters = inspect.signature(method).parameters.values()
     return [p.name for p in parameters if p.kind is p.KEYWORD_ONLY and p.name != "name"]
 
 
@@ -33,7 +37,8 @@ def importance(
     subject: Subject, kind: str, features: Any, groups: Any, shared: dict[str, Any], options: dict[str, Any]
 ) -> Importance:
     """`shared` holds scale, target and max_rows, which kinds that describe the training have no use for."""
-    accepted = options_of(subject, kind)
+    method = _method(subject, kind)
+    accepted = _options(method)
     given = {name: value for name, value in options.items() if value is not None}
     if strangers := [
         name
@@ -44,7 +49,7 @@ def importance(
             f"Importance of kind {kind!r} takes no {listing(strangers)}. Its options are {listing(accepted)}."
         )
     given |= {name: value for name, value in shared.items() if name in accepted}
-    return _method(subject, kind)(subject, subject.players(groups, features), **given)
+    return method(subject, subject.players(groups, features), **given)
 
 
 def _method(subject: Subject, kind: str) -> Callable[..., Importance]:

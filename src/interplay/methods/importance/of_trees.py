@@ -7,9 +7,10 @@ import numpy as np
 from interplay.data.splitting import best_split, gain_of
 from interplay.errors import check_count
 from interplay.methods.subject import Subject
-from interplay.methods.tree_nodes import Router, node_means, read_trees, splits_by_depth
+from interplay.methods.tree_nodes import Router, node_means, read_trees
 from interplay.methods.truth import observed
 from interplay.models import Ensemble
+from interplay.models.assembly import splits_by_depth
 from interplay.results.importance import Importance
 
 Players = dict[str, list[int]]
@@ -18,7 +19,9 @@ _CURE = "Use kind='permutation'."
 
 def impurity_importance(subject: Subject, players: Players, *, normalize: bool = False) -> Importance:
     ensemble = read_trees(subject, "Impurity importance", _CURE)
-    splits = np.concatenate([np.zeros(0, int), *splits_by_depth(ensemble)])
+    splits = np.concatenate(
+        [np.zeros(0, int), *splits_by_depth(ensemble.roots, ensemble.left, ensemble.right)]
+    )
     gains, label = ensemble.gain[splits], "total gain"
     if np.isnan(gains).any():
         gains, label = _gains_from_leaves(ensemble, splits), "total gain, from the leaf values"
@@ -40,17 +43,12 @@ def _gains_from_leaves(ensemble: Ensemble, splits: np.ndarray) -> np.ndarray:
 
 
 def own_importance(subject: Subject, players: Players, name: str, *, normalize: bool = False) -> Importance:
-    if (
-        name in ("gain", "cover")
-        and "total_gain" in subject.model.own_importances()
-        and max(map(len, players.values())) > 1
-    ):
+    measures = subject.model.own_importances()
+    if name in ("gain", "cover") and "total_gain" in measures and max(map(len, players.values())) > 1:
         raise ValueError(
             f"{name!r} is a mean over splits, so it does not add up over a group. Use 'total_{name}'."
         )
-    return _summed(
-        subject, players, subject.model.own_importances()[name], normalize, name, f"the model's own {name}"
-    )
+    return _summed(subject, players, measures[name], normalize, name, f"the model's own {name}")
 
 
 def competing_importance(

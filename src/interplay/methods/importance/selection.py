@@ -54,7 +54,7 @@ def select_features(
     rises = np.array([(per_row(truth, found) - base).mean(axis=(1, 2)) for found in predictions])
     rises[np.abs(rises).max(axis=1) <= 100 * held_out.engine.precision * base.mean()] = 0.0
 
-    shares = rows.weights_of() / rows.weights_of().sum()
+    shares = rows.shares()
     means, n_effective = rises @ shares, 1 / np.sum(shares**2)
     errors = np.sqrt((rises - means[:, None]) ** 2 @ shares**2 * n_effective / (n_effective - 1))
     p_values = np.where(

@@ -41,7 +41,7 @@ def overall_h(
     """One table of ICE curves gives both of a feature's terms: its means down the rows, and along them."""
     subject = replace(subject, rows=subject.rows.at_mean_offset())
     rows, engine = subject.rows, subject.engine
-    shares = rows.weights_of() / rows.weights_of().sum()
+    shares = rows.shares()
     distinct = [engine.distinct(rows.table, j) for j in features]
     changes = [
         Change.borrowing(rows, [j], first[None]) for j, (first, _) in zip(features, distinct, strict=True)

@@ -28,7 +28,7 @@ class Game:
     ) -> None:
         self.runner, self.rows, self.background = engine.runner, rows, background
         self.n_players, self.n_targets = int(player_of.max()) + 1, len(output.targets)
-        self.shares = background.weights_of() / background.weights_of().sum()
+        self.shares = background.shares()
         self.batch = batch_rows(rows.table)
         self._mix = engine.mixer(stack(rows.table, background.table))
         self._player_of, self._output = player_of, output
