@@ -19,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
 from interplay import Explainer
-from interplay.methods.cluster import intake
+from interplay.context.dask import sampling as intake
 from tests.twins import assert_close
 
 
@@ -191,7 +191,7 @@ def test_the_sample_is_spent_on_rows_that_have_weight(small_sample):
     spread = Explainer(MODEL, dd.from_pandas(table, npartitions=4), sample_weight="w")
     local = Explainer(MODEL, table, sample_weight="w")
     assert_close(spread.interactions().values, local.interactions().values)
-    assert spread._subject.partitions.positions.tolist() == list(range(7, 60_000, 6000))
+    assert spread._context.partitions.positions.tolist() == list(range(7, 60_000, 6000))
 
 
 def test_permutation_errors_include_the_sampling_of_donors(monkeypatch):

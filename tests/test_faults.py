@@ -221,7 +221,7 @@ def test_every_method_equals_its_twin(make, engine):
     shapley = ex.shapley(trap.X[-4:], **options)
     check(shapley.values, twins.shapley(f, trap.X[-4:], X, weights))
     check(shapley.base, np.average(f(X), weights=weights))
-    donors = ex._subject.rows.draw(30, ex._subject.rng("permutation"))
+    donors = ex._context.rows.draw(30, ex._context.rng("permutation"))
     changes = [
         np.average(np.abs(f(twins.shuffled(X, [name], donors)) - f(X)), weights=weights) for name in names
     ]

@@ -9,14 +9,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from interplay.context.context import MaxRows
+from interplay.context.grid_plan import GridPlan, plan_grids
 from interplay.errors import listing, unknown
 from interplay.explainer import Explainer
 from interplay.gathering import gather
-from interplay.methods import contrasts
+from interplay.methods.diagnostics import contrasts
 from interplay.methods.effects import ale, curves, surfaces
-from interplay.methods.effects.grid_plan import GridPlan, plan_grids
 from interplay.methods.shapley.plan import Request, affordable_rows
-from interplay.methods.subject import MaxRows
 from interplay.results.compared import Compared, ComparedShapley
 from interplay.results.contrasts import Contrasts
 from interplay.results.curves import Curves
@@ -56,20 +56,20 @@ class Comparison:
             )
         if len({str(name) for name in explainers}) < max(2, len(explainers)):
             raise ValueError("compare needs at least two explainers, with different names.")
-        self._first = next(iter(explainers.values()))._subject
+        self._first = next(iter(explainers.values()))._context
         self.explainers: dict[str, Explainer] = {}
         for name, explainer in explainers.items():
             self.explainers[str(name)] = twin = copy.copy(explainer)
-            twin._subject = replace(explainer._subject, seed=self._first.seed, library=self._first.library)
+            twin._context = replace(explainer._context, seed=self._first.seed, library=self._first.library)
 
     def __repr__(self) -> str:
         return "\n".join(f"{name}: {explainer!r}" for name, explainer in self.explainers.items())
 
     def _shared(self, options: dict[str, Any], default: Literal["response", "additive"]) -> dict[str, Any]:
         """The options with a scale and targets that every model has."""
-        subjects = {name: explainer._subject for name, explainer in self.explainers.items()}
+        contexts = {name: explainer._context for name, explainer in self.explainers.items()}
         scale, target = options.get("scale"), options.get("target")
-        outputs = {name: subject.output(scale, target, default) for name, subject in subjects.items()}
+        outputs = {name: context.output(scale, target, default) for name, context in contexts.items()}
         scales = {(output.scale, output.units) for output in outputs.values()}
         if len(scales) > 1 and scale == "link":
             units = listing([f"{name}: {output.units}" for name, output in outputs.items()])
@@ -142,9 +142,9 @@ class Comparison:
 
         for name, asked in self._own_features(features).items():
             explainer = self.explainers[name]
-            numbers = explainer._subject.features(asked)
+            numbers = explainer._context.features(asked)
             for axis in plan_grids(
-                explainer._subject, numbers, own(rule, explainer), *spacing, most_levels
+                explainer._context, numbers, own(rule, explainer), *spacing, most_levels
             ).axes.values():
                 if axis.is_stepped and axis.name in points:  # every model's splits
                     points[axis.name] = np.union1d(points[axis.name], axis.grid)
@@ -184,11 +184,11 @@ class Comparison:
         """Bins come from each model's own X, so they are the same where that is."""
         options = self._shared(options, "response")
         if options.get("max_rows", "auto") == "auto":
-            subjects = (
-                (self.explainers[name]._subject, own) for name, own in self._own_features(features).items()
+            contexts = (
+                (self.explainers[name]._context, own) for name, own in self._own_features(features).items()
             )
             options["max_rows"] = max(
-                2, min(ale.affordable_rows(s, [(j,) for j in s.features(own)]) for s, own in subjects)
+                2, min(ale.affordable_rows(s, [(j,) for j in s.features(own)]) for s, own in contexts)
             )
         return self._each(features, lambda ex, own: ex.ale(own, **options))
 
@@ -204,9 +204,9 @@ class Comparison:
 
     def shapley(self, X: Any = None, **options: Any) -> ComparedShapley:
         """Of the same rows for every model: those of `X`, or of the explainers' tables, by position."""
-        options, subjects = (
+        options, contexts = (
             self._shared(options, "additive"),
-            [ex._subject for ex in self.explainers.values()],
+            [ex._context for ex in self.explainers.values()],
         )
         if X is None or np.ndim(X) == 1:
             self._check_same_rows()
@@ -216,7 +216,7 @@ class Comparison:
             )
             size = min(
                 affordable_rows(s, request, s.output(options["scale"], options["target"], "additive"))
-                for s in subjects
+                for s in contexts
             )
             if size < len(self._first.given):
                 # Drawn evenly, because rows that are named keep their weights.
@@ -237,12 +237,12 @@ class Comparison:
         options_of = self._on_one_grid(features, {"scale": scale, "target": target}, spacing[0], spacing[2])
         asked, sides = self._own_features(features), {}
         for name, explainer in self.explainers.items():
-            subject, options = explainer._subject, options_of(explainer)
+            context, options = explainer._context, options_of(explainer)
             plan = GridPlan({}, {}, [])
             if name in asked:
-                plan = plan_grids(subject, subject.features(asked[name]), options["grid"], *spacing)
+                plan = plan_grids(context, context.features(asked[name]), options["grid"], *spacing)
             sides[name] = contrasts.Side(
-                subject, plan, subject.output(options["scale"], options["target"], "response")
+                context, plan, context.output(options["scale"], options["target"], "response")
             )
         return contrasts.between_models(sides, self._on_other_rows() is None, max_rows)
 
@@ -273,7 +273,7 @@ class Comparison:
         """A model whose rows are not those of the first."""
         first = self._first.whole
         for name, explainer in self.explainers.items():
-            other = explainer._subject.whole
+            other = explainer._context.whole
             shared = [(first.named(c), other[j]) for j, c in enumerate(other.names) if c in first.names]
             # One model may take a column recoded or rescaled, but then not all of them.
             if len(other) != len(first) or (

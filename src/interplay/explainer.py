@@ -7,27 +7,27 @@ from typing import Any, Literal
 
 import numpy as np
 
+from interplay.context.bind import bind, on_other_rows
+from interplay.context.context import MaxRows
+from interplay.context.grid_plan import plan_grids
 from interplay.data.intake import column_name, column_names
 from interplay.engines.runner import Runner
 from interplay.errors import check_choice
 from interplay.gathering import gather
-from interplay.methods import contrasts
-from interplay.methods.associations import feature_associations
-from interplay.methods.binding import bind, on_other_rows
-from interplay.methods.calibration import calibration
+from interplay.methods.diagnostics import contrasts
+from interplay.methods.diagnostics.associations import feature_associations
+from interplay.methods.diagnostics.calibration import calibration
 from interplay.methods.diagnostics.diagnose import diagnose
 from interplay.methods.effects import ale, curves, displays, surfaces
-from interplay.methods.effects.grid_plan import plan_grids
 from interplay.methods.importance import kinds
 from interplay.methods.importance.selection import select_features
 from interplay.methods.interactions import higher
 from interplay.methods.interactions.pairwise import pairwise_h
+from interplay.methods.interactions.vivi import combine
 from interplay.methods.shapley.explain import shapley_values
 from interplay.methods.shapley.plan import Request
-from interplay.methods.single_tree import describe_tree
-from interplay.methods.subject import MaxRows
-from interplay.methods.surrogate import distill
-from interplay.methods.vivi import combine
+from interplay.methods.surrogates.additive import distill
+from interplay.methods.surrogates.single_tree import describe_tree
 from interplay.results.associations import Associations
 from interplay.results.calibration import Calibration
 from interplay.results.contrasts import Contrasts
@@ -107,7 +107,7 @@ class Explainer:
         rng: Any = 0,
         progress: bool | Literal["auto"] = "auto",
     ) -> None:
-        self._subject = bind(
+        self._context = bind(
             model,
             X,
             y,
@@ -119,29 +119,29 @@ class Explainer:
             runner=Runner(n_jobs, progress),
             rng=rng,
         )
-        self._seed_text = str(rng) if isinstance(rng, int | np.integer) else f"{self._subject.seed} (drawn)"
+        self._seed_text = str(rng) if isinstance(rng, int | np.integer) else f"{self._context.seed} (drawn)"
 
     @property
     def engine(self) -> str:
         """ "tree" or "predict"."""
-        return self._subject.engine.name
+        return self._context.engine.name
 
     @property
     def features(self) -> tuple[str, ...]:
         """The columns that the model takes, in the order of X."""
-        return tuple(self._subject.number_of)
+        return tuple(self._context.number_of)
 
     @property
     def targets(self) -> tuple[Any, ...]:
         """The model's class labels or output names."""
-        return self._subject.model.targets
+        return self._context.model.targets
 
     def __repr__(self) -> str:
-        subject = self._subject
-        model = getattr(subject.model.estimator, "__name__", type(subject.model.estimator).__name__)
-        shape = f"{subject.n_rows:,} rows x {len(self.features)} features"
+        context = self._context
+        model = getattr(context.model.estimator, "__name__", type(context.model.estimator).__name__)
+        shape = f"{context.n_rows:,} rows x {len(self.features)} features"
         head = f"Explainer({model}, {shape}, {self.engine} engine)"
-        return "\n".join([head, *(f"Note: {note}" for note in (*subject.model.notes, *subject.engine.notes))])
+        return "\n".join([head, *(f"Note: {note}" for note in (*context.model.notes, *context.engine.notes))])
 
     def importance(
         self,
@@ -184,7 +184,7 @@ class Explainer:
         """
         shared = {"scale": scale, "target": target, "max_rows": max_rows}
         return kinds.importance(
-            self._subject, kind, features, groups, shared, {"loss": loss, "n_repeats": n_repeats, **options}
+            self._context, kind, features, groups, shared, {"loss": loss, "n_repeats": n_repeats, **options}
         )
 
     def select(
@@ -205,16 +205,16 @@ class Explainer:
         `X` and `y` must be rows that the model was not fitted to. Two copies of one feature add nothing given
         each other, so test such features as `groups`. For simply the top k, use `importance().top(k)`.
         """
-        held_out = on_other_rows(self._subject, X, y, sample_weight, offset)
-        return select_features(held_out, self._subject.players(groups), fdr, loss, n_repeats, target)
+        held_out = on_other_rows(self._context, X, y, sample_weight, offset)
+        return select_features(held_out, self._context.players(groups), fdr, loss, n_repeats, target)
 
     def associations(self, features: Any = None) -> Associations:
         """How the features depend on each other in X, clustered. Its `groups()` suit `groups=` elsewhere."""
-        return feature_associations(self._subject, self._subject.features(features))
+        return feature_associations(self._context, self._context.features(features))
 
     def tree(self, index: int = 0, *, max_depth: int = 3, target: Any = None) -> Tree:
         """One of the model's trees, with its splits in the names and units of X."""
-        return describe_tree(self._subject, index, max_depth, target)
+        return describe_tree(self._context, index, max_depth, target)
 
     def interactions(
         self,
@@ -231,7 +231,7 @@ class Explainer:
         which flatters weak pairs. Dependence between two features inflates their H: see `association`.
         """
         return pairwise_h(
-            self._subject, features, normalize=normalize, scale=scale, target=target, max_rows=max_rows
+            self._context, features, normalize=normalize, scale=scale, target=target, max_rows=max_rows
         )
 
     def total_interaction(
@@ -239,7 +239,7 @@ class Explainer:
     ) -> Strengths:
         """How far the model is from the sum of its partial dependence curves. See the result's `share`."""
         return higher.total_h(
-            self._subject, self._subject.output(scale, target, "additive"), normalize, max_rows
+            self._context, self._context.output(scale, target, "additive"), normalize, max_rows
         )
 
     def overall_interactions(
@@ -252,11 +252,11 @@ class Explainer:
         max_rows: MaxRows = "auto",
     ) -> Strengths:
         """For each feature, H with all others together: the standard deviation of f - PD_j - PD_others."""
-        subject = self._subject
+        context = self._context
         return higher.overall_h(
-            subject,
-            subject.features(features),
-            subject.output(scale, target, "additive"),
+            context,
+            context.features(features),
+            context.output(scale, target, "additive"),
             normalize,
             max_rows,
         )
@@ -276,8 +276,8 @@ class Explainer:
         `features` is a list of triples, or of features to take all triples of. By default those are the `top`
         features by overall H.
         """
-        output = self._subject.output(scale, target, "additive")
-        return higher.three_way_h(self._subject, features, top, output, normalize, max_rows)
+        output = self._context.output(scale, target, "additive")
+        return higher.three_way_h(self._context, features, top, output, normalize, max_rows)
 
     def vivi(
         self,
@@ -300,13 +300,13 @@ class Explainer:
         names = (
             self.features
             if features is None
-            else column_names(features, self._subject.whole.names, "features")
+            else column_names(features, self._context.whole.names, "features")
         )
         taken = None if features is None else [name for name in names if name in self.features] or names
         shared: dict[str, Any] = {"scale": scale, "target": target, "max_rows": max_rows}
         # A loss compares responses, whatever the scale of H, and some kinds have no targets.
         own = shared | {"scale": None} if importance == "permutation" else shared
-        own = {name: own[name] for name in kinds.options_of(self._subject, importance) if name in own}
+        own = {name: own[name] for name in kinds.options_of(self._context, importance) if name in own}
         diagonal = self.importance(importance, features=taken, loss=loss, n_repeats=n_repeats, **own)
         matrix = combine(names, diagonal, self.interactions(taken, normalize=normalize, **shared))
         return matrix.reorder() if reorder else matrix
@@ -341,14 +341,14 @@ class Explainer:
             8 values are cut into 4 quantile bins, or into `by_bins`.
         background : the rows to average over, as a table or a mask over X. It is never sampled.
         """
-        subject = self._subject
+        context = self._context
         plan = plan_grids(
-            subject, subject.features(features), grid, grid_resolution, percentiles, curves.MOST_LEVELS
+            context, context.features(features), grid, grid_resolution, percentiles, curves.MOST_LEVELS
         )
         return curves.dependence_curves(
-            subject,
+            context,
             plan,
-            subject.output(scale, target, "response"),
+            context.output(scale, target, "response"),
             center=center,
             approx=approx,
             by=by,
@@ -382,14 +382,14 @@ class Explainer:
         n_curves : how many rows to draw at random, in each segment; None for all.
         rows : the positions of the rows, or a mask, in place of a random draw.
         """
-        subject = self._subject
+        context = self._context
         plan = plan_grids(
-            subject, subject.features(features), grid, grid_resolution, percentiles, curves.MOST_LEVELS
+            context, context.features(features), grid, grid_resolution, percentiles, curves.MOST_LEVELS
         )
         return curves.dependence_curves(
-            subject,
+            context,
             plan,
-            subject.output(scale, target, "response"),
+            context.output(scale, target, "response"),
             center=center,
             approx=approx,
             by=by,
@@ -413,9 +413,9 @@ class Explainer:
         Curves are centred on the data. `n_bins` defaults to between 10 and 40, more for more distinct values.
         Unordered levels are put in order of similarity. The standard error comes from the spread within bins.
         """
-        subject = self._subject
+        context = self._context
         return ale.ale_curves(
-            subject, subject.features(features), subject.output(scale, target, "response"), n_bins, max_rows
+            context, context.features(features), context.output(scale, target, "response"), n_bins, max_rows
         )
 
     def surfaces(
@@ -443,20 +443,20 @@ class Explainer:
         hull : give NaN for combinations that lie outside the data.
         """
         check_choice("method", method, ("pd", "ale"))
-        subject = self._subject
-        numbers, output = surfaces.feature_pairs(subject, pairs), subject.output(scale, target, "response")
+        context = self._context
+        numbers, output = surfaces.feature_pairs(context, pairs), context.output(scale, target, "response")
         if method == "ale":
             if grid is not None or approx or background is not None:
                 raise ValueError(
                     "ALE takes its bins from the data: use n_bins, not grid, approx or background."
                 )
-            return ale.ale_surfaces(subject, numbers, output, n_bins, hull, max_rows)
+            return ale.ale_surfaces(context, numbers, output, n_bins, hull, max_rows)
         if n_bins is not None:
             raise ValueError("n_bins is for method='ale'. For partial dependence, use grid_resolution.")
         used = list(dict.fromkeys(j for pair in numbers for j in pair))
-        plan = plan_grids(subject, used, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
+        plan = plan_grids(context, used, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
         return surfaces.dependence_surfaces(
-            subject, numbers, plan, output, hull=hull, approx=approx, background=background, max_rows=max_rows
+            context, numbers, plan, output, hull=hull, approx=approx, background=background, max_rows=max_rows
         )
 
     def pairs(
@@ -476,11 +476,11 @@ class Explainer:
 
         By default all features or, of more than 10, the 6 with the strongest curves.
         """
-        subject, output = self._subject, self._subject.output(scale, target, "response")
-        numbers, notes = displays.matrix_features(subject, features, output)
-        plan = plan_grids(subject, numbers, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
+        context, output = self._context, self._context.output(scale, target, "response")
+        numbers, notes = displays.matrix_features(context, features, output)
+        plan = plan_grids(context, numbers, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
         plan.notes.extend(notes)
-        return displays.pairs_matrix(subject, plan, output, n_curves, hull, max_rows)
+        return displays.pairs_matrix(context, plan, output, n_curves, hull, max_rows)
 
     def zen(
         self,
@@ -499,11 +499,11 @@ class Explainer:
         `path` is a list of features, several lists (as from `Vivi.zen_path`), or "all". By default it runs
         through the strongest pairs, strongest first.
         """
-        subject, output = self._subject, self._subject.output(scale, target, "response")
-        paths = displays.zen_paths(subject, path, target, max_rows)
+        context, output = self._context, self._context.output(scale, target, "response")
+        paths = displays.zen_paths(context, path, target, max_rows)
         used = list(dict.fromkeys(j for part in paths for j in part))
-        plan = plan_grids(subject, used, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
-        return displays.zen(subject, paths, plan, output, hull, max_rows)
+        plan = plan_grids(context, used, grid, grid_resolution, percentiles, surfaces.MOST_LEVELS)
+        return displays.zen(context, paths, plan, output, hull, max_rows)
 
     def shapley(
         self,
@@ -541,7 +541,7 @@ class Explainer:
         request = Request(
             X, rows, background, groups, interactions, method, tolerance, budget, max_rows, offset
         )
-        return shapley_values(self._subject, request, self._subject.output(scale, target, "additive"))
+        return shapley_values(self._context, request, self._context.output(scale, target, "additive"))
 
     def shapley_frame(
         self,
@@ -558,14 +558,14 @@ class Explainer:
         It has a column for each feature and one for the base, and with several targets these for each.
         Options are those of `shapley`; the default background is a sample of X.
         """
-        if self._subject.partitions is None:
+        if self._context.partitions is None:
             raise ValueError(
                 "shapley_frame() is for a Dask frame. For a table in memory, use shapley().to_frame()."
             )
-        from interplay.methods.cluster.shapley_frame import shapley_frame
+        from interplay.methods.shapley.dask_frame import shapley_frame
 
         request = Request(background=background, groups=groups, tolerance=tolerance, budget=budget)
-        return shapley_frame(self._subject, request, self._subject.output(scale, target, "additive"))
+        return shapley_frame(self._context, request, self._context.output(scale, target, "additive"))
 
     def distill(
         self,
@@ -581,9 +581,9 @@ class Explainer:
         It predicts without the model, and its `fidelity` says how well. `sparse` drops the features that
         cross-validation finds no use for.
         """
-        subject = self._subject
+        context = self._context
         return distill(
-            subject, subject.features(features), subject.output(scale, target, "response"), sparse, max_rows
+            context, context.features(features), context.output(scale, target, "response"), sparse, max_rows
         )
 
     def diagnose(
@@ -599,17 +599,17 @@ class Explainer:
 
         `monotone` gives features a direction to check: "increasing" or 1, "decreasing" or -1.
         """
-        output = self._subject.output(scale, target, "response")
-        return diagnose(self._subject, features, monotone, output, max_rows)
+        output = self._context.output(scale, target, "response")
+        return diagnose(self._context, features, monotone, output, max_rows)
 
     def calibration(self, features: Any = None, *, n_bins: int = 10, target: Any = None) -> Calibration:
         """The mean of y against the mean prediction, in each level or quantile bin, and where missing.
 
         Unlike partial dependence, it changes no row. On the rows that a model was fitted to, it flatters.
         """
-        subject = self._subject
+        context = self._context
         return calibration(
-            subject, subject.features(features), subject.output(None, target, "response"), n_bins
+            context, context.features(features), context.output(None, target, "response"), n_bins
         )
 
     def contrasts(
@@ -626,13 +626,13 @@ class Explainer:
 
         `by` is as in `partial_dependence`. By default its own column is not among the features.
         """
-        subject = self._subject
+        context = self._context
         if features is None and np.ndim(by) == 0:
-            own = column_name(by, subject.whole.names, "by")
+            own = column_name(by, context.whole.names, "by")
             features = [name for name in self.features if name != own] or None
         spacing = (contrasts.RESOLUTION, (0.01, 0.99), contrasts.MOST_LEVELS)
-        plan = plan_grids(subject, subject.features(features), None, *spacing)
-        side = contrasts.Side(subject, plan, subject.output(scale, target, "response"))
+        plan = plan_grids(context, context.features(features), None, *spacing)
+        side = contrasts.Side(context, plan, context.output(scale, target, "response"))
         return contrasts.between_segments(side, by, by_bins, max_rows)
 
     def report(

@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from interplay.context.context import Context
+from interplay.context.response import observed
+from interplay.data.bins import is_identifier
+from interplay.data.segments import Segments, segment
 from interplay.errors import check_count
-from interplay.methods.cells import is_identifier
 from interplay.methods.diagnostics.monotone import directions
+from interplay.methods.interactions.vivi import combine
 from interplay.methods.shapley.plan import Request, affordable_rows
-from interplay.methods.subject import Subject
-from interplay.methods.truth import observed
-from interplay.methods.vivi import combine
 from interplay.results.compared import ComparedShapley
 from interplay.results.dossier import Dossier, ModelFacts, ModelStudy, SegmentStudy
 from interplay.results.interactions import Interactions
-from interplay.results.segments import Segments, segment
 from interplay.results.shapley import Shapley
 from interplay.results.vivi import Vivi
-from interplay.results.wording import counted, in_words
+from interplay.wording import counted, in_words
 
 if TYPE_CHECKING:
     from interplay.comparison import Comparison
@@ -47,28 +47,28 @@ def gather(
     max_features: int | None,
 ) -> Dossier:
     """`ex` is the first model of the `comparison`, if there is one."""
-    n_rows, ex = ex._subject.n_rows, _in_memory(ex)
+    n_rows, ex = ex._context.n_rows, _in_memory(ex)
     if comparison:
         comparison = type(comparison)({name: _in_memory(one) for name, one in comparison.explainers.items()})
     explainers = comparison.explainers if comparison else {"": ex}
-    subject = ex._subject
+    context = ex._context
     if max_features is not None:
         check_count("max_features", max_features)
     if comparison:
         target = comparison._shared({"target": target}, "response")["target"]
-    declared, segments = _own_directions(explainers, monotone, target), _segments(subject, by)
-    target, notices = _drawn_targets(subject, target)
-    if subject.n_rows < n_rows:
+    declared, segments = _own_directions(explainers, monotone, target), _segments(context, by)
+    target, notices = _drawn_targets(context, target)
+    if context.n_rows < n_rows:
         notices.append(
-            f"This report rests on a sample of {subject.n_rows:,} of the Dask frame's {n_rows:,} rows."
+            f"This report rests on a sample of {context.n_rows:,} of the Dask frame's {n_rows:,} rows."
         )
-    output = subject.output(None, target, "response")
-    subjects = [one._subject for one in explainers.values()]
-    used = dict.fromkeys(name for one in subjects for name in one.names if name not in one.model.dropped)
-    identifiers = [name for name in used if any(_is_identifier(one, name) for one in subjects)]
-    hidden = {name for one in subjects for name in one.names if name not in used} | set(identifiers)
+    output = context.output(None, target, "response")
+    contexts = [one._context for one in explainers.values()]
+    used = dict.fromkeys(name for one in contexts for name in one.names if name not in one.model.dropped)
+    identifiers = [name for name in used if any(_is_identifier(one, name) for one in contexts)]
+    hidden = {name for one in contexts for name in one.names if name not in used} | set(identifiers)
     n_targets = len(output.targets)
-    steps = subject.engine.runner.track(iter(range(8)), 8, "report")
+    steps = context.engine.runner.track(iter(range(8)), 8, "report")
 
     def step(result: Any) -> Any:
         next(steps)
@@ -80,7 +80,7 @@ def gather(
     shown = ranked[: max_features or min(_MOST_PANELS, max(4, 24 // n_targets))]
     in_matrix = ranked[: 4 if n_targets == 1 else 3]
     path = _zen_path(interactions, hidden, 6 if n_targets == 1 else 3)
-    shapley = step(_without(ex.shapley(rows=_points([subject], target), target=target), hidden))
+    shapley = step(_without(ex.shapley(rows=_points([context], target), target=target), hidden))
     models = step([_facts(name, one, declared[name], target) for name, one in explainers.items()])
     ice = step(ex.ice(shown, n_curves=_N_CURVES, target=target) if shown else None)
     zen = step(ex.zen(path, target=target) if path else None)
@@ -90,11 +90,11 @@ def gather(
     infos = [importance.info, interactions.info, shapley.info, *(one.diagnostics.info for one in models)]
     return Dossier(
         models=models,
-        info=subject.info(output, len(subject.rows), True),
+        info=context.info(output, len(context.rows), True),
         seed=ex._seed_text,
-        is_weighted=subject.given.weights is not None,
-        has_offset=subject.given.offset is not None,
-        has_response=bool(subject.y),
+        is_weighted=context.given.weights is not None,
+        has_offset=context.given.offset is not None,
+        has_response=bool(context.y),
         shown=shown,
         identifiers=identifiers,
         notices=notices,
@@ -105,7 +105,7 @@ def gather(
         total=ex.total_interaction(target=target) if len(ex.features) > 1 else None,
         shapley=shapley,
         ice=ice,
-        calibration=ex.calibration(shown, target=target) if shown and subject.y else None,
+        calibration=ex.calibration(shown, target=target) if shown and context.y else None,
         pairs=ex.pairs(in_matrix, n_curves=20, target=target) if len(in_matrix) > 1 else None,
         zen=zen,
         segments=by_segment,
@@ -115,16 +115,16 @@ def gather(
 
 def _in_memory(ex: Explainer) -> Explainer:
     """A Dask frame's sample stands for the whole, so that all of the report describes the same rows."""
-    if ex._subject.partitions is None:
+    if ex._context.partitions is None:
         return ex
-    twin, subject = copy.copy(ex), ex._subject
-    given, rows = (replace(part, coverage=1.0) for part in (subject.given, subject.rows))
-    twin._subject = replace(subject, given=given, rows=rows, partitions=None)
+    twin, context = copy.copy(ex), ex._context
+    given, rows = (replace(part, coverage=1.0) for part in (context.given, context.rows))
+    twin._context = replace(context, given=given, rows=rows, partitions=None)
     return twin
 
 
-def _is_identifier(subject: Subject, name: str) -> bool:
-    return name in subject.number_of and is_identifier(subject.rows.table[subject.number_of[name]])
+def _is_identifier(context: Context, name: str) -> bool:
+    return name in context.number_of and is_identifier(context.rows.table[context.number_of[name]])
 
 
 def _own_directions(explainers: Mapping[str, Explainer], monotone: Any, target: Any) -> dict[str, Any]:
@@ -134,34 +134,34 @@ def _own_directions(explainers: Mapping[str, Explainer], monotone: Any, target: 
         own, lacked = monotone, taken - set(ex.features)
         if isinstance(monotone, Mapping):
             own = {key: value for key, value in monotone.items() if key not in lacked}
-        directions(ex._subject, own, ex._subject.output(None, target, "response"))
+        directions(ex._context, own, ex._context.output(None, target, "response"))
         found[model] = own
     return found
 
 
-def _segments(subject: Subject, by: Any) -> Segments | None:
+def _segments(context: Context, by: Any) -> Segments | None:
     if by is None:
         return None
-    found = segment(by, None, subject.rows, subject.whole)
+    found = segment(by, None, context.rows, context.whole)
     if len(found.labels) < 2:
         raise ValueError("by gives fewer than two segments. Name a column with several values.")
-    if len(found.labels) > len(subject.rows) / 2:
+    if len(found.labels) > len(context.rows) / 2:
         raise ValueError("by gives most rows a segment of their own. Name a column with fewer values.")
     return found
 
 
-def _drawn_targets(subject: Subject, target: Any) -> tuple[Any, list[str]]:
+def _drawn_targets(context: Context, target: Any) -> tuple[Any, list[str]]:
     """The target to ask for, and what the reader must know of the choice."""
-    output, every = subject.output(None, target, "response"), subject.model.targets
-    noun = "classes" if subject.model.is_classifier else "outputs"
+    output, every = context.output(None, target, "response"), context.model.targets
+    noun = "classes" if context.model.is_classifier else "outputs"
     if target is None and len(output.targets) > _MOST_TARGETS:
         places = np.arange(_MOST_TARGETS)
-        if subject.model.is_classifier:
-            sample = subject.rows.sample(_MOST_POINTS, subject.rng("points"))
-            means = np.average(subject.engine.predict(sample, output), axis=0, weights=sample.weights)
+        if context.model.is_classifier:
+            sample = context.rows.sample(_MOST_POINTS, context.rng("points"))
+            means = np.average(context.engine.predict(sample, output), axis=0, weights=sample.weights)
             places = np.sort(np.argsort(-means, kind="stable")[:_MOST_TARGETS])
         target = [every[place] for place in places]
-        which = "likeliest" if subject.model.is_classifier else "first"
+        which = "likeliest" if context.model.is_classifier else "first"
         names = in_words(list(map(str, target)), _MOST_TARGETS)
         return target, [
             f"Of {len(every)} {noun}, the {_MOST_TARGETS} {which} are explained: {names}. "
@@ -173,13 +173,13 @@ def _drawn_targets(subject: Subject, target: Any) -> tuple[Any, list[str]]:
     return target, [f"Of the model's {len(every)} {noun}, this report explains {names}."]
 
 
-def _points(subjects: list[Subject], target: Any, scale: str | None = None) -> np.ndarray:
+def _points(contexts: list[Context], target: Any, scale: str | None = None) -> np.ndarray:
     """The rows that get Shapley values, and so a point in the plots."""
-    affordable = min(affordable_rows(s, Request(), s.output(scale, target, "additive")) for s in subjects)
-    rows = subjects[0].rows
+    affordable = min(affordable_rows(s, Request(), s.output(scale, target, "additive")) for s in contexts)
+    rows = contexts[0].rows
     # Not drawn by weight, because the rows keep their weights.
     size = min(affordable, _MOST_POINTS, len(rows))
-    return np.sort(subjects[0].rng("rows").choice(rows.numbers, size, replace=False))
+    return np.sort(contexts[0].rng("rows").choice(rows.numbers, size, replace=False))
 
 
 def _without(shapley: Shapley, hidden: Collection[str]) -> Shapley:
@@ -203,12 +203,12 @@ def _zen_path(interactions: Interactions, hidden: Collection[str], n_pairs: int)
 
 
 def _facts(name: str, ex: Explainer, monotone: Any, target: Any) -> ModelFacts:
-    subject, estimator = ex._subject, ex._subject.model.estimator
-    rows, output = subject.rows, subject.output(None, target, "response")
-    predictions = subject.engine.predict(rows, output)
+    context, estimator = ex._context, ex._context.model.estimator
+    rows, output = context.rows, context.output(None, target, "response")
+    predictions = context.engine.predict(rows, output)
     truth = (
-        observed(subject.y, subject.model, output.targets)[rows.numbers]
-        if subject.y
+        observed(context.y, context.model, output.targets)[rows.numbers]
+        if context.y
         else np.nan * predictions
     )
     mean = partial(np.average, axis=0, weights=rows.weights)
@@ -226,7 +226,7 @@ def _facts(name: str, ex: Explainer, monotone: Any, target: Any) -> ModelFacts:
         np.sqrt(error),
         1 - error / np.where(variance > 0, variance, np.nan),
         ex.diagnose(
-            [name for name in ex.features if name not in subject.model.dropped],
+            [name for name in ex.features if name not in context.model.dropped],
             monotone=monotone,
             target=target,
         ),
@@ -238,7 +238,7 @@ def _segment_study(
 ) -> SegmentStudy | None:
     import pandas as pd
 
-    rows, names = ex._subject.rows, [name for name in ex.features if name not in hidden]
+    rows, names = ex._context.rows, [name for name in ex.features if name not in hidden]
     if not names:
         return None
     contrasts = ex.contrasts([name for name in names if name != segments.name] or names, by=by, target=target)
@@ -247,7 +247,7 @@ def _segment_study(
         kept = list(dict.fromkeys(row.group for row in contrasts.rows))[: _MOST_DRAWN_SEGMENTS - 1]
         codes = np.array([kept.index(label) if label in kept else len(kept) for label in labels])[codes]
         labels = [*kept, f"the other {len(labels) - len(kept)}"]
-    of_row = np.zeros(len(ex._subject.given), np.intp)
+    of_row = np.zeros(len(ex._context.given), np.intp)
     of_row[rows.numbers] = codes
     column = pd.Series(pd.Categorical.from_codes(of_row, labels))
     curves = ex.partial_dependence(contrasts.ranked()[:_MOST_OVERLAID], by=column, target=target)
@@ -264,7 +264,7 @@ def _model_study(comparison: Comparison, hidden: Collection[str], target: Any) -
     if comparison._on_other_rows() is None:
         scale = comparison._shared({"target": target}, "additive")["scale"]
         found = comparison.shapley(
-            rows=_points([ex._subject for ex in explainers], target, scale), target=target
+            rows=_points([ex._context for ex in explainers], target, scale), target=target
         )
         shapley = ComparedShapley({name: _without(one, hidden) for name, one in found.items()})
     curves = comparison.partial_dependence(features, target=target)
@@ -274,7 +274,7 @@ def _model_study(comparison: Comparison, hidden: Collection[str], target: Any) -
 def _remarks(notes: list[str], explainers: Collection[Explainer]) -> list[str]:
     """Even the name of a column that no model takes stays out of the report."""
     taken = {name for ex in explainers for name in ex.features}
-    unused = {name for ex in explainers for name in ex._subject.whole.names} - taken
+    unused = {name for ex in explainers for name in ex._context.whole.names} - taken
     kept = [note for note in dict.fromkeys(notes) if not any(repr(name) in note for name in unused)]
     return kept + [f"The table has {counted(len(unused), 'other column')}, not taken as features."] * bool(
         unused

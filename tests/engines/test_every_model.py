@@ -76,8 +76,8 @@ def test_permutation_importance(name):
     case = CASES[name]()
     for engine in ("auto", "predict"):
         ex = Explainer(case.model, case.X, engine=engine)
-        rng, names = ex._subject.rng("permutation"), twins.names_of(case.X)
-        shuffles = [ex._subject.rows.draw(len(case.X), rng) for _ in range(2)]
+        rng, names = ex._context.rng("permutation"), twins.names_of(case.X)
+        shuffles = [ex._context.rows.draw(len(case.X), rng) for _ in range(2)]
         assert all(sorted(donors) == list(range(len(case.X))) for donors in shuffles)
         intact, groups = case.response(case.X), [[names[0]], [names[1], names[3]], [names[2]], [names[4]]]
         changes = [

@@ -14,7 +14,8 @@ from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor,
 from sklearn.tree import DecisionTreeRegressor
 
 from interplay import Explainer, UnreadableModel
-from interplay.engines.tree import additive, binned_rows, grove
+from interplay.engines.tree import additive
+from interplay.engines.tree.compile import binned_rows, compiled_model
 from interplay.models.xgboost_model import XGBoostModel
 from tests import twins
 from tests.twins import assert_close
@@ -67,7 +68,7 @@ def test_more_thresholds_than_sixteen_bits_hold():
     model = ExtraTreesRegressor(7, random_state=0).fit(X[:, :2], y)
     X = X[:90, :2]
     ex = Explainer(model, X, engine="tree")
-    assert ex._subject.engine.grove.binning.n_bins.max() > 1 << 16
+    assert ex._context.engine.compiled.binning.n_bins.max() > 1 << 16
     assert_close(ex.interactions().values, twins.h_matrix(model.predict, X))
     curve = ex.ice("x0")["x0"]
     assert_close(curve.individual, twins.ice(model.predict, X, x0=curve.grid))
@@ -139,7 +140,7 @@ def run(code, **environment):
 
 ONE_KERNEL = """
 import numpy as np
-from interplay.engines.tree.binning import _search
+from interplay.engines.tree.compile.binning import _search
 bins = np.zeros(1, np.int32)
 _search(np.array([0.0]), np.array([1.0]), bins)
 assert bins[0] == 2
@@ -167,7 +168,7 @@ def test_rows_sorted_by_leaf_give_the_same_counts(monkeypatch):
     X, y = data(1300)
     model, weights = RandomForestRegressor(3, random_state=0).fit(X, y), np.random.default_rng(0).random(1300)
     expected = Explainer(model, X, sample_weight=weights).interactions().values
-    monkeypatch.setattr(grove, "_DEEP_NODES", 1)
+    monkeypatch.setattr(compiled_model, "_DEEP_NODES", 1)
     monkeypatch.setattr(additive, "_SORTED_BLOCKS", 1)
     ex = Explainer(model, X, sample_weight=weights)
     curve = ex.partial_dependence("x0", grid_resolution=5)["x0"]

@@ -77,12 +77,12 @@ def test_out_of_bag_importance_is_breimans(task, weights, engine):
     model = library(12, random_state=0).fit(X, truth)
     ex, rises = Explainer(model, X, truth, sample_weight=weights, engine=engine), []
     for tree, drawn, rng in zip(
-        model.estimators_, model.estimators_samples_, ex._subject.rng("out of bag").spawn(12), strict=True
+        model.estimators_, model.estimators_samples_, ex._context.rng("out of bag").spawn(12), strict=True
     ):
         unseen = np.setdiff1d(np.arange(600), drawn)
         rows, donors = (
             X.to_numpy()[unseen],
-            ex._subject.rows.where(np.isin(np.arange(600), unseen)).draw(len(unseen), rng),
+            ex._context.rows.where(np.isin(np.arange(600), unseen)).draw(len(unseen), rng),
         )
         counted = (np.ones(600) if weights is None else weights)[unseen] * (
             truth[unseen] == 1 if task == "one class" else 1

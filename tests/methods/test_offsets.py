@@ -79,7 +79,7 @@ def test_every_row_keeps_its_own_offset(name, engine):
         assert_close(found.base + found.values.sum(axis=1), f(other), 1e-5)
         last = twins.shapley(f, other[-1:], X.assign(log_years=other.log_years.iloc[-1]))
         assert_close(found.values[-1], last[0, :2], 1e-5, scale=1)
-    donors = ex._subject.rows.draw(30, ex._subject.rng("permutation"))
+    donors = ex._context.rows.draw(30, ex._context.rng("permutation"))
     errors = [
         np.mean((response(table) - CLAIMS[:30]) ** 2) for table in (X, twins.shuffled(X, ["a"], donors))
     ]

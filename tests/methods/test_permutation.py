@@ -22,8 +22,8 @@ TARGETS = {
 
 
 def shuffles(ex, n_repeats):
-    rng = ex._subject.rng("permutation")
-    return [ex._subject.rows.draw(len(X), rng) for _ in range(n_repeats)]
+    rng = ex._context.rng("permutation")
+    return [ex._context.rows.draw(len(X), rng) for _ in range(n_repeats)]
 
 
 def negated(score):

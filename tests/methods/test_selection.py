@@ -22,7 +22,7 @@ def test_the_false_discovery_rate_holds_where_the_model_leans_on_correlated_nois
     assert np.mean([len(found - {"x0", "x1"}) / max(len(found), 1) for found in runs]) <= 0.1
     assert np.mean([{"x0", "x1"} <= found for found in runs]) > 0.9
     # Plain shuffles take the copies for real, or this test would prove nothing.
-    plain = Explainer(ex._subject.model.estimator, *correlated(RNG, 400)).importance()
+    plain = Explainer(ex._context.model.estimator, *correlated(RNG, 400)).importance()
     assert (plain.values > 3 * plain.std_error).all()
 
 

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 from interplay import Explainer, compare
-from interplay.methods.cluster import intake
+from interplay.context.dask import sampling as intake
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"])
@@ -118,6 +118,6 @@ def test_the_values_of_a_column_that_a_pipeline_drops_stay_out(tmp_path, mixing)
     table = X.assign(illness=["Rare fever"] * 2 + ["Sore throat", "Bad back"] * 99, pay=987_000 + X.a)
     model = make_pipeline(make_column_transformer(("passthrough", ["a", "b"])), *mixing, LinearRegression())
     ex = Explainer(model.fit(table, X.a + X.b), table, X.a + X.b)
-    assert ex._subject.model.dropped == {"illness", "pay"}
+    assert ex._context.model.dropped == {"illness", "pay"}
     html = write(ex, tmp_path, by=X.a > 0)
     assert not re.search(r"Rare fever|Sore throat|Bad back|>98[67],?\d\d\d", html)

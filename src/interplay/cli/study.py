@@ -13,9 +13,9 @@ from interplay.cli.messages import Notes
 from interplay.cli.spelling import chosen_name, respelled
 from interplay.comparison import compare
 from interplay.data.intake import as_column
+from interplay.data.segments import segment_column
 from interplay.explainer import Explainer
 from interplay.models import Model
-from interplay.results.segments import segment_column
 
 
 class Bound(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from interplay.data.backends.numpy_table import NumpyTable
 from interplay.data.intake import as_table
-from interplay.data.numpy_table import NumpyTable
 from interplay.data.table import Table
 from interplay.errors import listing
 

@@ -9,9 +9,9 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from interplay.data.backends.narwhals_table import NarwhalsColumn, NarwhalsTable
+from interplay.data.backends.numpy_table import NumpyColumn, NumpyTable
 from interplay.data.column import Column
-from interplay.data.narwhals_table import NarwhalsColumn, NarwhalsTable
-from interplay.data.numpy_table import NumpyColumn, NumpyTable
 from interplay.data.table import Table
 from interplay.errors import listing, unknown
 
@@ -34,7 +34,7 @@ def as_table(X: Any, feature_names: Sequence[str] | None = None, argument: str =
 
 def _wrap(X: Any, argument: str) -> Table:
     if nw.dependencies.is_pandas_dataframe(X):
-        from interplay.data.pandas_table import PandasTable
+        from interplay.data.backends.pandas_table import PandasTable
 
         return PandasTable(X, [str(label) for label in X.columns])
     frame = nw.from_native(X, pass_through=True)
@@ -79,7 +79,7 @@ def as_column(values: Any, argument: str, n_rows: int) -> Column:
     ):
         values = pd.Series(values)
     if nw.dependencies.is_pandas_series(values):
-        from interplay.data.pandas_table import PandasColumn
+        from interplay.data.backends.pandas_table import PandasColumn
 
         column = PandasColumn(argument if values.name is None else str(values.name), values)
     elif isinstance(series := nw.from_native(values, series_only=True, pass_through=True), nw.Series):

@@ -7,6 +7,7 @@ from interplay.engines.runner import Runner
 from interplay.errors import check_choice
 from interplay.models.ensemble import UnreadableModel
 from interplay.models.model import Model
+from interplay.notes import Note, Topic
 
 
 def choose_engine(name: str, model: Model, rows: Rows, runner: Runner) -> Engine:
@@ -22,4 +23,4 @@ def choose_engine(name: str, model: Model, rows: Rows, runner: Runner) -> Engine
         why = str(reason).rstrip(".")
         if name == "tree":
             raise UnreadableModel(f"The tree engine cannot run: {why}. Use engine='predict'.") from None
-        return PredictEngine(model, runner, notes=(f"The predict engine was used: {why}.",))
+        return PredictEngine(model, runner, notes=(Note(Topic.TREES_NOT_READ, (why,)),))

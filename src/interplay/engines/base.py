@@ -19,6 +19,7 @@ from interplay.errors import check_memory
 from interplay.models.model import Model
 from interplay.models.out_of_bag import OutOfBag
 from interplay.models.output import Output
+from interplay.notes import Note
 
 if TYPE_CHECKING:
     from interplay.engines.tree.engine import TreeEngine
@@ -72,7 +73,7 @@ class Change:
 class Engine(ABC):
     name: ClassVar[str]
 
-    def __init__(self, model: Model, runner: Runner, notes: tuple[str, ...] = ()) -> None:
+    def __init__(self, model: Model, runner: Runner, notes: tuple[Note, ...] = ()) -> None:
         self.model = model
         self.runner = runner
         self.notes = notes

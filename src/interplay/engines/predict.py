@@ -11,6 +11,7 @@ from interplay.engines.runner import Runner
 from interplay.models.model import Model
 from interplay.models.out_of_bag import OutOfBag
 from interplay.models.output import Output
+from interplay.notes import Note
 
 BUDGET = 2_000_000  # predictions under max_rows="auto"
 MOST_PREDICTIONS = 10**11
@@ -21,7 +22,7 @@ _LEAST_BATCH_ROWS = 4096  # many models have a high fixed cost per call
 class PredictEngine(Engine):
     name = "predict"
 
-    def __init__(self, model: Model, runner: Runner, notes: tuple[str, ...] = ()) -> None:
+    def __init__(self, model: Model, runner: Runner, notes: tuple[Note, ...] = ()) -> None:
         super().__init__(model, runner.for_unknown_code(), notes)
         self.raw = model.raw
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from interplay.data.table import Table
-from interplay.errors import listing
 from interplay.models import heads
 from interplay.models.encoders import Levels
 from interplay.models.ensemble import Encoder, Ensemble, UnreadableModel
@@ -14,6 +13,7 @@ from interplay.models.feeding import Feed, refuse_dates
 from interplay.models.heads import Head
 from interplay.models.model import Model, TreeKind, no_offset, sample_rows
 from interplay.models.predictions import agree, as_scores, class_columns
+from interplay.notes import Note, Topic
 
 
 class BoosterModel(Model):
@@ -74,6 +74,4 @@ class BoosterModel(Model):
                 known = set(encoder.levels)
                 unseen = [level for level in column.levels.tolist() if level not in known]
                 if unseen:
-                    self.notes += (
-                        f"Levels of {column.name!r} new to the model count as missing: {listing(unseen)}.",
-                    )
+                    self.notes += (Note(Topic.UNSEEN_LEVELS, columns=(column.name,), quoted=tuple(unseen)),)

@@ -7,7 +7,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from interplay.data.numpy_table import NumpyColumn
+from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.table import Table
 from interplay.errors import listing
 from interplay.models import heads

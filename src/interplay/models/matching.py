@@ -10,13 +10,14 @@ import numpy as np
 
 from interplay.data.table import Table
 from interplay.errors import listing
+from interplay.notes import Note, Topic
 
 
 @dataclass(frozen=True)
 class Match:
     columns: tuple[str, ...]  # the table's names, in the model's order
     model_names: tuple[str, ...] | None  # what the model calls them, if it was given names
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 def match_columns(table: Table, names: Any, width: int | None, *, underscores: bool = False) -> Match:
@@ -43,7 +44,7 @@ def match_columns(table: Table, names: Any, width: int | None, *, underscores: b
     columns = tuple(spelled[name] for name in names)
     taken = set(columns)
     extra = [name for name in table.names if name not in taken]
-    notes = (f"Left out of X, because the model does not take them: {listing(extra)}.",) if extra else ()
+    notes = (Note(Topic.COLUMNS_LEFT_OUT, columns=tuple(extra)),) if extra else ()
     return Match(columns, names, notes)
 
 

@@ -11,6 +11,7 @@ from interplay.data.table import Table
 from interplay.models.encoders import Numbers
 from interplay.models.feeding import Matrix, feed_by_name
 from interplay.models.matching import Match, match_columns
+from interplay.notes import Note, Topic
 
 
 class ArrayDesign:
@@ -25,12 +26,12 @@ class ArrayDesign:
         has_names = type(data).__name__ != "ModelData" and not isinstance(data.orig_exog, np.ndarray)
         place = getattr(data, "const_idx", None)
         self._constant_place = None if place is None else int(place)
-        notes: tuple[str, ...] = ()
+        notes: tuple[Note, ...] = ()
         if self._constant_place is not None:
             self._constant = 1.0 if model.exog is None else float(model.exog[0, self._constant_place])
             if table.width == len(names) and self._is_constant(table, self._constant_place):
                 constant = table.names[self._constant_place]
-                notes = (f"Left out of X, because it is the model's constant: {constant!r}.",)
+                notes = (Note(Topic.CONSTANT_LEFT_OUT, columns=(constant,)),)
                 table = table.select([name for name in table.names if name != constant])
             del names[self._constant_place]
         match = match_columns(table, names if has_names else None, len(names))

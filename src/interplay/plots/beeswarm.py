@@ -9,6 +9,7 @@ from matplotlib.colors import Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from interplay.data.axis import MISSING, Observed
 from interplay.plots import captions, shapley_parts, style
 from interplay.plots.colour_scale import ColourScale, Limits
 from interplay.plots.colouring import as_dots, colour_by_column
@@ -17,7 +18,6 @@ from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.points import draw_points, jitter_rng
 from interplay.plots.ruler import Ruler
 from interplay.plots.sheet import Key, Sheet, draw_keys, inner_size, key_width
-from interplay.results.axis import MISSING, Observed
 from interplay.results.shapley import Shapley
 
 _INCHES_PER_ROW = 0.44

@@ -11,12 +11,12 @@ import numpy as np
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 
+from interplay.data.axis import MISSING, Observed
 from interplay.plots import style, text
 from interplay.plots.colour_scale import ColourScale, span_of
 from interplay.plots.ruler import Ruler
 from interplay.plots.sheet import Key
 from interplay.plots.ticks import round_ticks
-from interplay.results.axis import MISSING, Observed
 
 
 @dataclass(frozen=True)

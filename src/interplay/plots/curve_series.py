@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from interplay.data.axis import Axis
 from interplay.plots import style, text
 from interplay.plots.colouring import group_colours, group_keys, line_key
 from interplay.plots.sheet import Key
-from interplay.results.axis import Axis
 from interplay.results.curves import METHOD_NAMES, Curve, Curves
 
 _LINESTYLES = ("-", (0, (3, 1.2)), (0, (1, 1)), (0, (4, 1, 1, 1)))

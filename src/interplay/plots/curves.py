@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from interplay.data.axis import as_text
 from interplay.errors import check_count
 from interplay.plots import captions, style, text
 from interplay.plots.colour_scale import Limits
@@ -22,7 +23,6 @@ from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.ruler import MOST_LEVELS, Ruler
 from interplay.plots.series_panels import choose
 from interplay.plots.sheet import Sheet
-from interplay.results.axis import as_text
 from interplay.results.curves import Curve, Curves
 
 _DEFAULT_BANDWIDTH = 0.04

@@ -9,13 +9,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from interplay.data.axis import stretches
 from interplay.plots import captions, style
 from interplay.plots.colouring import line_key
 from interplay.plots.curve_series import Series
 from interplay.plots.ruler import MOST_LEVELS, Ruler
 from interplay.plots.series_panels import choose, draw_series
 from interplay.plots.sheet import Key
-from interplay.results.axis import stretches
 from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics, Evidence
 
 _DEPENDENCE, _ALE = (style.INK, "-"), (style.GROUPS[0], (0, (3, 1.2)))

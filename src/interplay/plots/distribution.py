@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from interplay.data.axis import Axis, Observed
+from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.grids import Grid
-from interplay.data.numpy_table import NumpyColumn
 from interplay.data.profile import Profile
 from interplay.plots import style
 from interplay.plots.ruler import STRIP, Ruler
-from interplay.results.axis import Axis, Observed
 
 _DENSITY_BINS = 160
 

@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from interplay.data.numpy_table import NumpyColumn
+from interplay.data.axis import Observed
+from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.errors import check_count
 from interplay.plots import captions, shapley_parts, style
 from interplay.plots.colour_scale import Limits
@@ -20,7 +21,6 @@ from interplay.plots.lines import draw_backdrop
 from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.ruler import MOST_LEVELS, Ruler
 from interplay.plots.sheet import Sheet
-from interplay.results.axis import Observed
 from interplay.results.shapley import Shapley
 
 

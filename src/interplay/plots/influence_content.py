@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patheffects import withStroke
 
+from interplay.data.axis import Observed
 from interplay.plots import style
 from interplay.plots.distribution import draw_counts, draw_density
 from interplay.plots.lines import Z_95
 from interplay.plots.panels import Panel
 from interplay.plots.points import draw_points, jitter_rng
 from interplay.plots.ruler import Ruler
-from interplay.results.axis import Observed
 from interplay.results.trends import fit_trend
 
 MOST_ERROR_BARS = 150

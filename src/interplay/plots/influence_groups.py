@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_rgba
 
+from interplay.data.axis import Observed, as_text
+from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.intake import as_column
-from interplay.data.numpy_table import NumpyColumn
+from interplay.data.segments import Segments, segment_column
 from interplay.errors import unknown
 from interplay.plots import style, text
 from interplay.plots.colouring import as_dots, check_column_name, colour_by_column, group_colours, group_keys
 from interplay.plots.influence_content import Cloud
 from interplay.plots.shapley_parts import row_weights
 from interplay.plots.sheet import Key
-from interplay.results.axis import Observed, as_text
-from interplay.results.segments import Segments, segment_column
 from interplay.results.shapley import Shapley
 
 _LONGEST_OWN_KEY = 13

@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 
+from interplay.data.axis import Axis
 from interplay.plots import style
 from interplay.plots.panels import Panel
 from interplay.plots.ruler import Ruler
 from interplay.plots.sheet import inner_size
 from interplay.plots.ticks import Guide
-from interplay.results.axis import Axis
 
 Z_95 = 1.96
 _SMOOTH_POINTS = 120

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 from matplotlib import dates
 
+from interplay.data.axis import Axis, Observed, as_text
 from interplay.plots.colour_scale import Limits, resolve_limits, span_of
-from interplay.results.axis import Axis, Observed, as_text
 
 MOST_LEVELS = 40
 # The share of a side that `with_strip` sets aside.

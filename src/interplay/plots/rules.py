@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
+from interplay.data.axis import Axis, stretches
 from interplay.errors import check_count
 from interplay.plots import captions, style, text
 from interplay.plots.colour_scale import ColourScale, Limits
@@ -20,7 +21,6 @@ from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.ruler import MOST_LEVELS, Ruler
 from interplay.plots.sheet import KEY_ROW, Key, Sheet, inner_size, key_width, slot_size
 from interplay.plots.tiles import box_corners, draw_tiles, fit_scale, tile_blocks, tile_keys, value_texts
-from interplay.results.axis import Axis, stretches
 from interplay.results.rules import Rules
 from interplay.results.surfaces import Surface
 

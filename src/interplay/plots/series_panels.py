@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from interplay.data.axis import Axis
 from interplay.errors import check_count
 from interplay.plots import captions
 from interplay.plots.curve_content import CurveContent, value_rulers
@@ -16,7 +17,6 @@ from interplay.plots.lines import draw_backdrop
 from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.ruler import Ruler
 from interplay.plots.sheet import Key, Sheet
-from interplay.results.axis import Axis
 from interplay.results.base import Info
 from interplay.results.curves import Curve
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from interplay.data.axis import MISSING
 from interplay.errors import check_choice, check_count, listing
 from interplay.plots import captions, style
 from interplay.plots.colour_scale import Limits
@@ -17,7 +18,6 @@ from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.ruler import MOST_LEVELS, Ruler
 from interplay.plots.sheet import Sheet
 from interplay.plots.tiles import draw_tiles, fit_scale, tile_keys
-from interplay.results.axis import MISSING
 from interplay.results.surfaces import Surface, Surfaces
 
 

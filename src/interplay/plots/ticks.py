@@ -13,9 +13,9 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from interplay.data.axis import MISSING
 from interplay.plots import style, text
 from interplay.plots.ruler import Ruler
-from interplay.results.axis import MISSING
 
 Side = Literal["bottom", "top", "left", "right"]
 

@@ -8,11 +8,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
+from interplay.data.axis import Axis
 from interplay.plots import captions, style
 from interplay.plots.colour_scale import ColourScale, Limits, span_of
 from interplay.plots.ruler import Ruler
 from interplay.plots.sheet import Key
-from interplay.results.axis import Axis
 from interplay.results.base import Info
 from interplay.results.surfaces import Surface
 

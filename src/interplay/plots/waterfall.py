@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from interplay.data.axis import MISSING, as_text
 from interplay.plots import captions, shapley_parts, style, text
 from interplay.plots.colour_scale import span_of
 from interplay.plots.lines import Z_95
 from interplay.plots.panels import Panel, facet_cells, open_each
 from interplay.plots.ruler import Ruler
 from interplay.plots.sheet import Sheet
-from interplay.results.axis import MISSING, as_text
 from interplay.results.shapley import Shapley
 
 _INCHES_PER_ROW = 0.27

@@ -22,7 +22,7 @@ from interplay.results.dossier import Dossier, ModelStudy, SegmentStudy
 from interplay.results.importance import Importance
 from interplay.results.shapley import Shapley
 from interplay.results.surfaces import Pairs, Surfaces, Zen
-from interplay.results.wording import number
+from interplay.wording import number
 
 _MOST_IN_MATRIX = 20
 _MOST_EDGES = 30

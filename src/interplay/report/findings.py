@@ -9,7 +9,7 @@ from interplay.report.links import Links, Name
 from interplay.results.contrasts import Contrasts
 from interplay.results.dossier import Dossier
 from interplay.results.vivi import STRONG_ASSOCIATION
-from interplay.results.wording import counted, number, percent
+from interplay.wording import counted, number, percent
 
 _N_NAMED = 3
 _NEARLY_ADDITIVE = 0.05

@@ -2,10 +2,11 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from interplay import wording
 from interplay.report import findings, record, svg, tables
 from interplay.report.figures import Figures
 from interplay.report.links import Links
-from interplay.results import diagnostics, wording
+from interplay.results import diagnostics
 from interplay.results.dossier import Dossier
 
 

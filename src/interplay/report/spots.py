@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from interplay.data.numpy_table import NumpyColumn
+from interplay.data.axis import Axis
+from interplay.data.backends.numpy_table import NumpyColumn
+from interplay.data.bins import Cells
 from interplay.data.profile import Profile
-from interplay.methods.cells import Cells
 from interplay.plots.panels import rulers_of
 from interplay.plots.ruler import Ruler
 from interplay.plots.text import POINTS_PER_INCH
 from interplay.report.links import Links, Name
-from interplay.results.axis import Axis
 from interplay.results.shapley import Shapley
 from interplay.results.surfaces import Surface
 from interplay.results.vivi import Vivi
-from interplay.results.wording import number, slot_texts
+from interplay.wording import number, slot_texts
 
 _NODE_RADIUS = 13
 _N_PROBED = 30

@@ -11,7 +11,7 @@ from interplay.report.links import Links, Name
 from interplay.results.contrasts import Contrasts
 from interplay.results.diagnostics import CHECK_NAMES, Check
 from interplay.results.dossier import Dossier
-from interplay.results.wording import number, percent
+from interplay.wording import number, percent
 
 
 class Cell(NamedTuple):

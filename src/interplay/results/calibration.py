@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from interplay.data.axis import Axis, slot_values, value_columns
 from interplay.errors import unknown
-from interplay.results.axis import Axis, slot_values, value_columns
 from interplay.results.base import Frozen, Info, describe, tidy
-from interplay.results.wording import slot_texts
+from interplay.wording import slot_texts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

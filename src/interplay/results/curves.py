@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from interplay.data.axis import Axis, Observed, slot_values, value_columns
 from interplay.errors import unknown
-from interplay.results.axis import Axis, Observed, slot_values, value_columns
+from interplay.fitting.clusters import Clusters, cluster_curves
 from interplay.results.base import Frozen, Info, Keyed, describe, tidy
-from interplay.results.clusters import Clusters, cluster_curves
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

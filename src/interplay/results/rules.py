@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from interplay.data.splitting import best_split
+from interplay.data.axis import Axis, condition_text
 from interplay.errors import check_count
-from interplay.results.axis import Axis, condition_text
+from interplay.fitting.splitting import best_split
 from interplay.results.base import Frozen, Info, describe, tidy
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from interplay.data.axis import Observed, value_columns
 from interplay.errors import unknown
-from interplay.results.axis import Observed, value_columns
 from interplay.results.base import Frozen, Info, describe, tidy
 from interplay.results.importance import Importance
 from interplay.results.trends import Trends, fit_trend, summarise, unexplained_after

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from interplay.results.axis import Axis, Observed, slot_values, value_columns
+from interplay.data.axis import Axis, Observed, slot_values, value_columns
 from interplay.results.base import Frozen, Info, Keyed, describe, tidy
 from interplay.results.curves import METHOD_NAMES, Curves
 from interplay.results.rules import Rules

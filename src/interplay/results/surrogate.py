@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from interplay.data.alignment import named_like
+from interplay.data.axis import Axis
 from interplay.data.column import Column
-from interplay.results.axis import Axis
 from interplay.results.base import Frozen, Info, describe
 from interplay.results.curves import Curves
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from interplay.data.numpy_table import NumpyColumn
+from interplay.data.axis import Observed
+from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.profile import Profile
-from interplay.results.axis import Observed
 from interplay.results.base import Frozen, Info, describe, tidy
 
 _MOST_KNOTS = 40

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from interplay.errors import check_count, listing, unknown
+from interplay.fitting.seriation import leading, mirrored, seriate
+from interplay.fitting.zen_path import zen_paths
 from interplay.results.base import Frozen, Info, describe, tidy
 from interplay.results.matrix_input import named_matrix, named_vector, shaped
-from interplay.results.seriation import leading, mirrored, seriate
-from interplay.results.zen_path import zen_paths
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

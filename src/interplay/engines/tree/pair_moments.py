@@ -8,34 +8,39 @@ import numpy as np
 from interplay.data.rows import Rows, blocks
 from interplay.engines.base import Pair
 from interplay.engines.moments import Moments
-from interplay.engines.tree.binned_rows import get_column
-from interplay.engines.tree.forest import leaf_values
-from interplay.engines.tree.grove import Grove
-from interplay.engines.tree.jit import summing_kernel
-from interplay.engines.tree.near_misses import NearMisses, main_effects
-from interplay.engines.tree.pair_sweep import Slots, make_slots, residuals, slots_of
+from interplay.engines.tree.compile.binned_rows import get_column
+from interplay.engines.tree.compile.compiled_model import CompiledModel
+from interplay.engines.tree.kernels.boxes import leaf_values
+from interplay.engines.tree.kernels.jit import summing_kernel
+from interplay.engines.tree.kernels.near_misses import NearMisses, main_effects
+from interplay.engines.tree.kernels.pair_sweep import Slots, make_slots, residuals, slots_of
 
 _TASK_RESIDUALS = 1 << 22
 
 
 def pair_moments(
-    grove: Grove, rows: Rows, misses: NearMisses, pairs: Sequence[Pair], combine: np.ndarray, joint: bool
+    compiled: CompiledModel,
+    rows: Rows,
+    misses: NearMisses,
+    pairs: Sequence[Pair],
+    combine: np.ndarray,
+    joint: bool,
 ) -> Moments:
     """Of (residual or joint PD, pairs, targets). `combine` is divided by the weight of the rows in `misses`."""
-    forest = grove.forest
+    boxes = compiled.boxes
     first, second = np.sort(np.asarray(pairs), axis=1).T
     # Pairs that share no path have no residual, so they cost nothing unless their joint PD is wanted.
-    active = np.flatnonzero(grove.pair_index.shares_path[first, second] | joint)
+    active = np.flatnonzero(compiled.pair_index.shares_path[first, second] | joint)
     active = active[np.argsort(first[active], kind="stable")]
     by_first = np.split(active, np.flatnonzero(np.diff(first[active])) + 1) if len(active) else []
     total = Moments()
 
-    for chunk, binned in grove.binned.chunks(rows.table):
+    for chunk, binned in compiled.binned.chunks(rows.table):
         n_rows, weights = chunk.stop - chunk.start, np.array(rows.weights_of(chunk))
         bins = {j: get_column(binned.bins, j, n_rows) for j in np.union1d(first[active], second[active])}
-        slots, points = make_slots(forest, bins), np.empty((rows.table.width, n_rows), binned.bins.dtype)
+        slots, points = make_slots(boxes, bins), np.empty((rows.table.width, n_rows), binned.bins.dtype)
         for j, own in bins.items():
-            points[j] = slots_of(forest, slots, j, own)
+            points[j] = slots_of(boxes, slots, j, own)
         tasks = [
             places[part]
             for places in by_first
@@ -44,15 +49,17 @@ def pair_moments(
         sweeps = [(first[places[0]], second[places]) for places in tasks]
         found = np.zeros((2, 2, len(pairs), combine.shape[1]))
         for target, target_weights in enumerate(combine.T):
-            value, curves = leaf_values(forest, target_weights), {}
+            value, curves = leaf_values(boxes, target_weights), {}
             if joint:
-                effects = main_effects(forest, misses, value)[1]
+                effects = main_effects(boxes, misses, value)[1]
                 curves = {
-                    j: effects[forest.bin_start[j] + np.flatnonzero(np.bincount(own))]
+                    j: effects[boxes.bin_start[j] + np.flatnonzero(np.bincount(own))]
                     for j, own in bins.items()
                 }
-            work = _Chunk(grove, misses, value, slots, points, weights, curves).spread
-            for places, spreads in zip(tasks, grove.runner.map(work, sweeps, "Sweeping pairs"), strict=True):
+            work = _Chunk(compiled, misses, value, slots, points, weights, curves).spread
+            for places, spreads in zip(
+                tasks, compiled.runner.map(work, sweeps, "Sweeping pairs"), strict=True
+            ):
                 found[:, :, places, target] = spreads
         total += Moments(weights.sum(), found[:, 0], found[:, 1])
     return total
@@ -60,7 +67,7 @@ def pair_moments(
 
 @dataclass(frozen=True)
 class _Chunk:
-    grove: Grove
+    compiled: CompiledModel
     misses: NearMisses
     value: np.ndarray
     slots: Slots
@@ -72,7 +79,15 @@ class _Chunk:
         """(residual or joint PD, mean or sum of squares, partners)."""
         j, partners = task
         points, sizes, curves = self.points, self.slots.size[partners], self.curves
-        box = (self.grove.forest, self.grove.pair_index, self.misses, self.value, self.slots, j, partners)
+        box = (
+            self.compiled.boxes,
+            self.compiled.pair_index,
+            self.misses,
+            self.value,
+            self.slots,
+            j,
+            partners,
+        )
         found = np.zeros((2, 2, len(partners)))
         # Where pairs have few cells, reading their tables in row order beats visiting the rows in the sweep.
         if self.slots.size[j] * sizes.sum() <= 2 * points.shape[1] * len(partners):

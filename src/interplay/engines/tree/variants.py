@@ -7,10 +7,10 @@ import numpy as np
 
 from interplay.data.rows import Rows, blocks
 from interplay.engines.base import Change, Reduce, Reduced
-from interplay.engines.tree.binned_rows import set_column
-from interplay.engines.tree.grove import Grove
-from interplay.engines.tree.vectors import BLOCK, LANES
-from interplay.engines.tree.walk import Binned, row_sets
+from interplay.engines.tree.compile.binned_rows import set_column
+from interplay.engines.tree.compile.compiled_model import CompiledModel
+from interplay.engines.tree.kernels.vectors import BLOCK, LANES
+from interplay.engines.tree.kernels.walk import Binned, row_sets
 from interplay.models.out_of_bag import OutOfBag
 from interplay.models.output import Output
 
@@ -22,7 +22,7 @@ NewBins = dict[int, np.ndarray]
 
 
 def vary(
-    grove: Grove,
+    compiled: CompiledModel,
     rows: Rows,
     changes: Sequence[Change],
     output: Output,
@@ -30,7 +30,7 @@ def vary(
     out_of_bag: OutOfBag | None,
 ) -> Iterator[tuple[int, Reduced]]:
     given = {pair for change in changes for pair in zip(change.features, change.values, strict=True)}
-    value_bins = {column: grove.binning.bins(j, column) for j, column in given}
+    value_bins = {column: compiled.binning.bins(j, column) for j, column in given}
 
     def new_bins(change: Change, block: slice) -> NewBins:
         parts = zip(change.features, change.values, change.picks_of(block), strict=True)
@@ -40,12 +40,12 @@ def vary(
         numbers, part = task
         block, n_rows = slice(chunk.start + part.start, chunk.start + part.stop), part.stop - part.start
         binned = Binned(*(array[part.start // BLOCK : -(-part.stop // BLOCK)] for array in whole))
-        start = grove.ensemble.intercept + (0.0 if rows.offset is None else rows.offset[block, None, None])
+        start = compiled.ensemble.intercept + (0.0 if rows.offset is None else rows.offset[block, None, None])
         if out_of_bag is not None:
             members = out_of_bag.mask[:, rows.numbers[block]]
             binned = binned._replace(present=row_sets(members))
-            upweight = (grove.n_trees / members.sum(axis=0))[:, None, None]
-        found = _sums(grove, binned, n_rows, [new_bins(changes[number], block) for number in numbers])
+            upweight = (compiled.n_trees / members.sum(axis=0))[:, None, None]
+        found = _sums(compiled, binned, n_rows, [new_bins(changes[number], block) for number in numbers])
         done = []
         for number, sums in zip(numbers, found, strict=True):
             predictions = output((sums if out_of_bag is None else sums * upweight) + start)
@@ -54,15 +54,15 @@ def vary(
             )
         return done
 
-    passes = _passes(changes, grove.n_raw)
-    for chunk, whole in grove.binned.chunks(rows.table):
+    passes = _passes(changes, compiled.n_raw)
+    for chunk, whole in compiled.binned.chunks(rows.table):
         n_rows, tasks = chunk.stop - chunk.start, []
         for numbers in passes:
-            cells = sum(changes[number].size for number in numbers) * grove.n_raw * BLOCK
-            steps = len(grove.forest.end) * _n_walks(changes[numbers[0]])
+            cells = sum(changes[number].size for number in numbers) * compiled.n_raw * BLOCK
+            steps = len(compiled.boxes.end) * _n_walks(changes[numbers[0]])
             n_blocks = max(1, min(_TASK_CELLS // cells, _TASK_STEPS // steps, n_rows // (8 * BLOCK), 8))
             tasks += [(numbers, part) for part in blocks(n_rows, n_blocks * BLOCK)]
-        for done in grove.runner.map(partial(work, chunk, whole), tasks, "Walking the trees"):
+        for done in compiled.runner.map(partial(work, chunk, whole), tasks, "Walking the trees"):
             yield from done
 
 
@@ -89,31 +89,33 @@ def _passes(changes: Sequence[Change], n_raw: int) -> list[list[int]]:
     return [*passes, list(shared.values())] if shared else passes
 
 
-def _sums(grove: Grove, binned: Binned, n_rows: int, changes: list[NewBins]) -> Iterator[np.ndarray]:
+def _sums(
+    compiled: CompiledModel, binned: Binned, n_rows: int, changes: list[NewBins]
+) -> Iterator[np.ndarray]:
     """The sum of the trees, (rows, variants, raw scores), for each change of one pass."""
     if len(changes[0]) > 1:
-        yield _joint_sums(grove, binned, n_rows, changes[0])
+        yield _joint_sums(compiled, binned, n_rows, changes[0])
         return
     swaps = {j: bins.reshape(len(bins), -1) for change in changes for j, bins in change.items()}
-    sums, shifts = grove.walk(binned, n_rows, swaps)
+    sums, shifts = compiled.walk(binned, n_rows, swaps)
     for change in changes:
         yield sums[:, None] + (shifts[next(iter(change))] if change else 0.0)
 
 
-def _joint_sums(grove: Grove, binned: Binned, n_rows: int, new_bins: NewBins) -> np.ndarray:
+def _joint_sums(compiled: CompiledModel, binned: Binned, n_rows: int, new_bins: NewBins) -> np.ndarray:
     """Several features at once: set them variant by variant, swapping the last where it varies alone."""
     shape = np.broadcast_shapes(*(bins.shape[1:] for bins in new_bins.values()))
     *others, last = new_bins
     swap_last = _last_varies_alone(list(new_bins.values()))
     spread = {j: np.broadcast_to(bins, (len(bins), *shape)) for j, bins in new_bins.items()}
     changed = binned._replace(bins=binned.bins.copy())
-    result = np.empty((n_rows, *shape, grove.n_raw))
+    result = np.empty((n_rows, *shape, compiled.n_raw))
     for place in np.ndindex(shape[:-1] if swap_last else shape):
         for j in others if swap_last else new_bins:
             set_column(changed.bins, j, spread[j][:, *place].reshape(len(spread[j]), -1)[:, 0])
-        sums, shifts = grove.walk(changed, n_rows, {last: spread[last][:, *place]} if swap_last else {})
+        sums, shifts = compiled.walk(changed, n_rows, {last: spread[last][:, *place]} if swap_last else {})
         result[:, *place] = sums[:, None] + shifts[last] if swap_last else sums
-    return result.reshape(n_rows, -1, grove.n_raw)
+    return result.reshape(n_rows, -1, compiled.n_raw)
 
 
 def _last_varies_alone(picks: Sequence[np.ndarray]) -> bool:

@@ -5,47 +5,47 @@ from typing import Any
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows
+from interplay.context.grid_plan import GridPlan, plan_grids
+from interplay.data.axis import MISSING, Axis, as_text
+from interplay.data.bins import is_identifier
 from interplay.data.grids import Grid
 from interplay.engines.moments import Moments
-from interplay.methods.cells import is_identifier
 from interplay.methods.diagnostics import monotone, shape, support
 from interplay.methods.effects.ale import ale_curves
 from interplay.methods.effects.curves import dependence_curves
-from interplay.methods.effects.grid_plan import GridPlan, plan_grids
-from interplay.methods.subject import MaxRows, Subject
 from interplay.models import Output
-from interplay.results.axis import MISSING, Axis, as_text
 from interplay.results.curves import Curves
 from interplay.results.diagnostics import FEWEST_ROWS, MOST_UNLIKE, Check, Diagnostics, Evidence
-from interplay.results.wording import counted, in_words, percent, slot_texts
+from interplay.wording import counted, in_words, percent, slot_texts
 
 _MOST_LEVELS = 100
 
 
 def diagnose(
-    subject: Subject, features: Any, declared: Any, output: Output, max_rows: MaxRows
+    context: Context, features: Any, declared: Any, output: Output, max_rows: MaxRows
 ) -> Diagnostics:
-    signs = monotone.directions(subject, declared, output)
-    numbers = list(dict.fromkeys([*subject.features(features), *signs]))
-    ale = ale_curves(subject, numbers, output, None, max_rows)
-    plan = _with_edges(subject, numbers, ale)
-    dependence = dependence_curves(subject, plan, output, max_rows=max_rows)
-    sample = subject.rows.sample(support.MOST_ROWS, subject.rng("support"))
-    spreads = np.sqrt(Moments.of(subject.engine.predict(sample, output), sample.weights_of()).variance)
-    spreads = np.maximum(spreads, 1e3 * subject.engine.rounding(sample, output))  # a constant model
+    signs = monotone.directions(context, declared, output)
+    numbers = list(dict.fromkeys([*context.features(features), *signs]))
+    ale = ale_curves(context, numbers, output, None, max_rows)
+    plan = _with_edges(context, numbers, ale)
+    dependence = dependence_curves(context, plan, output, max_rows=max_rows)
+    sample = context.rows.sample(support.MOST_ROWS, context.rng("support"))
+    spreads = np.sqrt(Moments.of(context.engine.predict(sample, output), sample.weights_of()).variance)
+    spreads = np.maximum(spreads, 1e3 * context.engine.rounding(sample, output))  # a constant model
 
-    voids, checks, evidence = support.Support(subject), list[Check](), {}
+    voids, checks, evidence = support.Support(context), list[Check](), {}
     for j, grid in plan.grids.items():
-        name = subject.names[j]
+        name = context.names[j]
         curve, (unlike, share, culprit) = dependence[name], voids.unlike(j, grid.slots)
         aligned, weights = shape.align(ale[name], curve)
-        names_rows = is_identifier(subject.rows.table[j])
+        names_rows = is_identifier(context.rows.table[j])
         if names_rows:  # with a row for each level ALE is noise, and no finding may quote a level
             weights[:] = 0
         evidence[name] = Evidence(curve, aligned, unlike)
         checks += [
-            _extrapolation(subject, name, share, culprit),
-            _thin_levels(grid, curve.axis, len(subject.rows), names_rows),
+            _extrapolation(context, name, share, culprit),
+            _thin_levels(grid, curve.axis, len(context.rows), names_rows),
         ]
         for place, (target, spread) in enumerate(zip(output.targets, spreads, strict=True)):
             found = [
@@ -54,24 +54,24 @@ def diagnose(
             ]
             checks += [replace(check, target=target if len(spreads) > 1 else None) for check in found]
         if j in signs:
-            checks.append(monotone.violations(subject, j, signs[j], output))
+            checks.append(monotone.violations(context, j, signs[j], output))
 
     limits = {"Extrapolation": support.MOST_ROWS} | ({"Monotonicity": monotone.MOST_ROWS} if signs else {})
     sampled = [
         f"{check} was checked on a sample of {limit:,} rows."
         for check, limit in limits.items()
-        if limit < len(subject.rows)
+        if limit < len(context.rows)
     ]
     exact = ale.info.exact and dependence.info.exact and not sampled
-    info = subject.info(output, dependence.info.n_rows, exact, [*plan.notes, *sampled])
+    info = context.info(output, dependence.info.n_rows, exact, [*plan.notes, *sampled])
     return Diagnostics(tuple(checks), evidence, info)
 
 
-def _with_edges(subject: Subject, features: list[int], ale: Curves) -> GridPlan:
+def _with_edges(context: Context, features: list[int], ale: Curves) -> GridPlan:
     """The usual grids and ALE's bin edges within them: fine where the data is dense, and comparable."""
-    plan = plan_grids(subject, features, None, 50, (0.01, 0.99), _MOST_LEVELS)
+    plan = plan_grids(context, features, None, 50, (0.01, 0.99), _MOST_LEVELS)
     for j, grid in plan.grids.items():
-        points, edges = grid.points, ale[subject.names[j]].grid
+        points, edges = grid.points, ale[context.names[j]].grid
         if len(points) and not grid.slots.has_levels:
             inside = edges[(points[0] <= edges) & (edges <= points[-1])]
             plan.grids[j] = Grid.of(grid.profile, np.union1d(points, inside))
@@ -79,12 +79,12 @@ def _with_edges(subject: Subject, features: list[int], ale: Curves) -> GridPlan:
     return plan
 
 
-def _extrapolation(subject: Subject, name: str, share: float, culprit: int | None) -> Check:
+def _extrapolation(context: Context, name: str, share: float, culprit: int | None) -> Check:
     if culprit is None or share < MOST_UNLIKE:
         return Check(name, "extrapolation", share)
     detail = (
         f"{percent(share)} of the partial dependence rests on rows unlike any in the data, mostly because "
-        f"the feature depends on {subject.names[culprit]}."
+        f"the feature depends on {context.names[culprit]}."
     )
     return Check(name, "extrapolation", share, detail)
 

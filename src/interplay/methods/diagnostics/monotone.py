@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from interplay.context.context import Context
+from interplay.context.grid_plan import plan_grids
 from interplay.engines.base import Change
 from interplay.errors import listing
 from interplay.methods.effects.curves import MOST_LEVELS
-from interplay.methods.effects.grid_plan import plan_grids
-from interplay.methods.subject import Subject
 from interplay.models import Output
 from interplay.results.diagnostics import Check
-from interplay.results.wording import number, percent, slot_texts
+from interplay.wording import number, percent, slot_texts
 
 MOST_ROWS = 500
 _RESOLUTION = 100
@@ -20,16 +20,16 @@ _ROUNDING_ALLOWANCE = 16
 _SIGNS = {"increasing": 1, "decreasing": -1, 1: 1, -1: -1}
 
 
-def directions(subject: Subject, monotone: Any, output: Output) -> dict[int, int]:
+def directions(context: Context, monotone: Any, output: Output) -> dict[int, int]:
     """1 or -1 for each declared feature."""
     if monotone is not None and not isinstance(monotone, Mapping):
         raise TypeError(f"monotone must be a dict such as {{'age': 'increasing'}}, not {monotone!r}.")
     signs = {}
     for key, direction in (monotone or {}).items():
-        j = subject.feature(key, "monotone")
+        j = context.feature(key, "monotone")
         if isinstance(direction, bool) or not np.isscalar(direction) or direction not in _SIGNS:
             raise ValueError(f"monotone: {direction!r} is no direction for {key!r}. Use {listing(_SIGNS)}.")
-        column = subject.rows.table[j]
+        column = context.rows.table[j]
         if column.kind == "categorical" and not column.is_ordered:
             raise ValueError(f"monotone: the levels of {key!r} have no order. Make it an ordered category.")
         signs[j] = _SIGNS[direction]
@@ -40,19 +40,19 @@ def directions(subject: Subject, monotone: Any, output: Output) -> dict[int, int
     return signs
 
 
-def violations(subject: Subject, feature: int, sign: int, output: Output) -> Check:
+def violations(context: Context, feature: int, sign: int, output: Output) -> Check:
     """The share of rows whose own curve moves the wrong way anywhere. Their mean would hide a minority."""
-    rule = "splits" if subject.engine.name == "tree" else None
-    plan = plan_grids(subject, [feature], rule, _RESOLUTION, (0, 1), MOST_LEVELS)
+    rule = "splits" if context.engine.name == "tree" else None
+    plan = plan_grids(context, [feature], rule, _RESOLUTION, (0, 1), MOST_LEVELS)
     profile = plan.grids[feature].profile
     if rule is None and not profile.column.has_levels and len(profile.distinct):
         points = np.union1d(plan.grids[feature].points, profile.quantiles(np.linspace(0, 1, _RESOLUTION)))
-        plan = plan_grids(subject, [feature], points, _RESOLUTION, (0, 1), MOST_LEVELS)
-    axis, rows = plan.axes[feature], subject.rows.sample(MOST_ROWS, subject.rng("monotone"))
-    [lines] = subject.engine.individual(rows, [Change.lattice({feature: plan.grids[feature].slots})], output)
+        plan = plan_grids(context, [feature], points, _RESOLUTION, (0, 1), MOST_LEVELS)
+    axis, rows = plan.axes[feature], context.rows.sample(MOST_ROWS, context.rng("monotone"))
+    [lines] = context.engine.individual(rows, [Change.lattice({feature: plan.grids[feature].slots})], output)
     rising = sign * lines[:, : len(axis.grid), 0]
     falls = np.maximum.accumulate(rising, axis=1) - rising
-    rounding = _ROUNDING_ALLOWANCE * subject.engine.rounding(rows, output)[0]
+    rounding = _ROUNDING_ALLOWANCE * context.engine.rounding(rows, output)[0]
     is_wrong = (falls > rounding).any(axis=1)
     if not is_wrong.any():
         return Check(axis.name, "monotonicity", 0.0)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from interplay.results.axis import Axis
+from interplay.data.axis import Axis
 from interplay.results.curves import Curve
 from interplay.results.diagnostics import Check
-from interplay.results.wording import number, percent, slot_texts
+from interplay.wording import number, percent, slot_texts
 
 _LEAST_GAP = 0.3  # of the stronger curve's standard deviation
 _LEAST_GAP_OF_SPREAD = 0.05

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from interplay.context.context import Context
+from interplay.data.bins import Cells
 from interplay.data.column import Column
 from interplay.data.profile import Profile
-from interplay.methods.cells import Cells
-from interplay.methods.subject import Subject
 
 MOST_ROWS = 5000
 _MOST_BINS = 10
@@ -19,8 +19,8 @@ _NEARLY_EMPTY = 0.05
 class Support:
     """Two features' cells form a *void* if they hold next to none of the rows that independence gives."""
 
-    def __init__(self, subject: Subject) -> None:
-        rows, weights = subject.rows.sample(MOST_ROWS, subject.rng("support")), subject.rows.weights_of()
+    def __init__(self, context: Context) -> None:
+        rows, weights = context.rows.sample(MOST_ROWS, context.rng("support")), context.rows.weights_of()
         self._shares = rows.shares()
         self._n_rows = min(len(rows), weights.sum() ** 2 / np.sum(weights**2))
         n_bins = int(np.clip(np.sqrt(self._n_rows / _ROWS_PER_CELL), 2, _MOST_BINS))

@@ -6,13 +6,13 @@ from functools import cache
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows, row_limit
 from interplay.data.profile import Profile
 from interplay.engines.base import Change, Pair
 from interplay.errors import check_count
 from interplay.methods.effects.ale_bins import Steps, is_known, make_steps
 from interplay.methods.effects.hull import mask_outside
 from interplay.methods.effects.level_order import LevelOrder
-from interplay.methods.subject import MaxRows, Subject, row_limit
 from interplay.models import Output
 from interplay.results.curves import Curve, Curves
 from interplay.results.surfaces import Surface, Surfaces
@@ -21,20 +21,20 @@ _MOST_BINS = 2000
 
 
 def ale_curves(
-    subject: Subject, features: list[int], output: Output, n_bins: int | None, max_rows: MaxRows
+    context: Context, features: list[int], output: Output, n_bins: int | None, max_rows: MaxRows
 ) -> Curves:
-    sample, notes = _sample(subject, [(j,) for j in features], n_bins, max_rows), list[str]()
+    sample, notes = _sample(context, [(j,) for j in features], n_bins, max_rows), list[str]()
     order, profiles = LevelOrder(sample), zip(features, sample.profiles(features), strict=True)
     designs = {j: make_steps(profile, j, n_bins, 1, order, notes) for j, profile in profiles}
     found = zip(designs.values(), *sample.sum(_one_way_sums, designs, output), strict=True)
     curves = {
         steps.axis.name: _curve(steps, weights, *_mean_and_variance(sums)) for steps, weights, sums in found
     }
-    return Curves(curves, subject.info(output, sample.n_rows, sample is subject, notes), "ale")
+    return Curves(curves, context.info(output, sample.n_rows, sample is context, notes), "ale")
 
 
 def _one_way_sums(
-    part: Subject, _: int, designs: dict[int, Steps], output: Output
+    part: Context, _: int, designs: dict[int, Steps], output: Output
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """For each feature, the weight in each cell, and the sums of each step's effects."""
     rows, weights, changes, taken = part.rows, [], [], []
@@ -54,10 +54,10 @@ def _one_way_sums(
 
 
 def ale_surfaces(
-    subject: Subject, pairs: list[Pair], output: Output, n_bins: int | None, hull: bool, max_rows: MaxRows
+    context: Context, pairs: list[Pair], output: Output, n_bins: int | None, hull: bool, max_rows: MaxRows
 ) -> Surfaces:
     """Second-order effects only. Rows missing either feature are left out."""
-    sample, notes = replace(_sample(subject, pairs, n_bins, max_rows), partitions=None), list[str]()
+    sample, notes = replace(_sample(context, pairs, n_bins, max_rows), partitions=None), list[str]()
     rows, order, surfaces = sample.rows, LevelOrder(sample), {}
 
     @cache
@@ -65,7 +65,7 @@ def ale_surfaces(
         counted = is_known(rows.table[feature]) & (partner is None or is_known(rows.table[partner]))
         if not counted.any():
             raise ValueError(
-                f"{subject.names[feature]!r} is missing wherever its partner is not. Leave that pair out."
+                f"{context.names[feature]!r} is missing wherever its partner is not. Leave that pair out."
             )
         profile = Profile(rows.table[feature], rows.weights_of() * counted)
         return make_steps(profile, feature, n_bins, 2, order, notes)
@@ -77,30 +77,30 @@ def ale_surfaces(
             mask_outside(surface, *(rows.table[j] for j in pair)) if hull else surface
         )
     return Surfaces(
-        surfaces, subject.info(output, len(rows), rows is subject.rows, list(dict.fromkeys(notes))), "ale"
+        surfaces, context.info(output, len(rows), rows is context.rows, list(dict.fromkeys(notes))), "ale"
     )
 
 
 def _sample(
-    subject: Subject, subsets: Sequence[Sequence[int]], n_bins: int | None, max_rows: MaxRows
-) -> Subject:
+    context: Context, subsets: Sequence[Sequence[int]], n_bins: int | None, max_rows: MaxRows
+) -> Context:
     if n_bins is not None and check_count("n_bins", n_bins) > _MOST_BINS:
         raise ValueError(f"n_bins is {n_bins:,}; the limit is {_MOST_BINS:,}.")
-    return subject.sampled(row_limit(max_rows, subject.n_rows, affordable_rows(subject, subsets)))
+    return context.sampled(row_limit(max_rows, context.n_rows, affordable_rows(context, subsets)))
 
 
-def affordable_rows(subject: Subject, subsets: Sequence[Sequence[int]]) -> int:
-    two_rows = subject.rows.table.take(np.zeros(2, np.intp))
-    return subject.engine.affordable_rows(
+def affordable_rows(context: Context, subsets: Sequence[Sequence[int]]) -> int:
+    two_rows = context.rows.table.take(np.zeros(2, np.intp))
+    return context.engine.affordable_rows(
         [Change.lattice({j: two_rows[j] for j in subset}) for subset in subsets]
     )
 
 
 def _effect_sums(
-    subject: Subject, changes: list[Change], taken: list[np.ndarray], sizes: list[int], output: Output
+    context: Context, changes: list[Change], taken: list[np.ndarray], sizes: list[int], output: Output
 ) -> list[np.ndarray]:
     """For each change, the sums by step from which `_mean_and_variance` finishes."""
-    rows, n_targets = subject.rows, len(output.targets)
+    rows, n_targets = context.rows, len(output.targets)
 
     def reduce(number: int, block: slice, predictions: np.ndarray) -> np.ndarray:
         for axis in range(1, predictions.ndim - 1):
@@ -119,7 +119,7 @@ def _effect_sums(
         return np.array([np.bincount(steps, term, sizes[number] + 1)[1:] for term in terms])
 
     totals = [np.zeros((2 + 3 * n_targets, size)) for size in sizes]
-    for number, sums in subject.engine.vary(rows, changes, output, reduce):
+    for number, sums in context.engine.vary(rows, changes, output, reduce):
         totals[number] += sums
     return totals
 
@@ -157,8 +157,8 @@ def _curve(steps: Steps, weights: np.ndarray, effects: np.ndarray, variances: np
     return Curve(axis, (linear @ effects)[None], np.sqrt(linear**2 @ variances)[None])
 
 
-def _surface(subject: Subject, pair: Pair, a: Steps, b: Steps, output: Output) -> Surface:
-    rows, axes, shape = subject.rows, (a.axis, b.axis), (a.n_steps, b.n_steps)
+def _surface(context: Context, pair: Pair, a: Steps, b: Steps, output: Output) -> Surface:
+    rows, axes, shape = context.rows, (a.axis, b.axis), (a.n_steps, b.n_steps)
     if 0 in shape:
         flat = np.zeros((shape[0] + 1, shape[1] + 1, len(output.targets)))
         return Surface(axes, flat, flat, np.zeros(shape, bool))
@@ -168,7 +168,7 @@ def _surface(subject: Subject, pair: Pair, a: Steps, b: Steps, output: Output) -
     taken = np.where((first >= 0) & (second >= 0), first * b.n_steps + second, -1)
     change = Change(pair, (a.grid.slots, b.grid.slots), (picks_a[:, :, None], picks_b[:, None, :]))
     effects, variances = _mean_and_variance(
-        _effect_sums(subject, [change], [taken], [a.n_steps * b.n_steps], output)[0]
+        _effect_sums(context, [change], [taken], [a.n_steps * b.n_steps], output)[0]
     )
     empty = np.isnan(effects[:, 0])
     source = _nearest_occupied(a, b, empty)
@@ -181,7 +181,7 @@ def _surface(subject: Subject, pair: Pair, a: Steps, b: Steps, output: Output) -
         return _second_order(by_step[source].reshape(*shape, -1), a, b, weights)
 
     # The surface is linear in the cells' effects. Where they are many, random signs stand in for each.
-    rng = subject.rng("ale")
+    rng = context.rng("ale")
     probes = (
         np.eye(len(empty)) if len(empty) <= 512 else rng.choice([-1.0, 1.0], (len(empty), 512)) / np.sqrt(512)
     )

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from interplay.context.grid_plan import commonest_levels, note_infinities
+from interplay.data.axis import Axis
 from interplay.data.column import Column
 from interplay.data.grids import Grid
 from interplay.data.profile import Profile
-from interplay.methods.effects.grid_plan import commonest_levels, note_infinities
 from interplay.methods.effects.level_order import LevelOrder
-from interplay.results.axis import Axis
 
 _FEW_VALUES = 20
 _MOST_BINS = 40

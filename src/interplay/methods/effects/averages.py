@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows, row_limit
 from interplay.data.rows import Rows
 from interplay.engines.base import Change
 from interplay.engines.moments import Moments
-from interplay.methods.subject import MaxRows, Subject, row_limit
 from interplay.models import Output
 
 
@@ -21,7 +21,7 @@ class Averages:
 
 
 def average(
-    subject: Subject,
+    context: Context,
     rows: Rows,
     changes: Sequence[Change],
     output: Output,
@@ -31,34 +31,34 @@ def average(
     budget_share: float = 1.0,
 ) -> Averages:
     """With `centred`, the last variant of each change is a reference: it is subtracted, and left out."""
-    engine, is_everyone = subject.engine, rows is subject.rows
-    n_rows = subject.n_rows if is_everyone else len(rows)
+    engine, is_everyone = context.engine, rows is context.rows
+    n_rows = context.n_rows if is_everyone else len(rows)
     if max_rows == "auto" and engine.averages_every_row(n_rows, changes, output, budget_share):
         max_rows = None
     affordable = int(engine.affordable_rows(changes) * budget_share) if max_rows == "auto" else 0
     size = row_limit(max_rows, n_rows, affordable)
     if size == n_rows and (is_everyone or rows.coverage == 1):
-        everyone = subject if is_everyone else replace(subject, rows=rows, partitions=None)
+        everyone = context if is_everyone else replace(context, rows=rows, partitions=None)
         weight, totals = everyone.sum(_weighted_totals, changes, output)
         means = [centre(total / weight) if centred else total / weight for total in totals]
         return Averages(means, [np.zeros_like(mean) for mean in means], size, True)
 
-    sample = rows.sample(size, subject.rng("rows"))
+    sample = rows.sample(size, context.rng("rows"))
     means, errors = sample_means(
-        subject, sample, rows, changes, output, lambda _, found: centre(found) if centred else found
+        context, sample, rows, changes, output, lambda _, found: centre(found) if centred else found
     )
     return Averages(means, errors, len(sample), False)
 
 
 def _weighted_totals(
-    part: Subject, _: int, changes: Sequence[Change], output: Output
+    part: Context, _: int, changes: Sequence[Change], output: Output
 ) -> tuple[float, list[np.ndarray]]:
     weight = float(part.rows.weights_of().sum())
     return weight, [weight * mean for mean in part.engine.average(part.rows, changes, output)]
 
 
 def sample_means(
-    subject: Subject,
+    context: Context,
     sample: Rows,
     of: Rows,
     changes: Sequence[Change],
@@ -71,7 +71,7 @@ def sample_means(
         return Moments.of(statistic(number, predictions), sample.weights_of(block))
 
     totals, weights = [Moments()] * len(changes), sample.weights_of()
-    for number, moments in subject.engine.vary(sample, changes, output, reduce):
+    for number, moments in context.engine.vary(sample, changes, output, reduce):
         totals[number] += moments
     factor = of.unsampled_share(len(sample)) / max(weights.sum() ** 2 / np.sum(weights**2) - 1, 1)
     return [total.mean for total in totals], [np.sqrt(total.variance * factor) for total in totals]

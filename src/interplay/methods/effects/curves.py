@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows, row_numbers
+from interplay.context.grid_plan import GridPlan
+from interplay.data.axis import as_text, observe_all
 from interplay.data.column import Column
 from interplay.data.grids import Grid
 from interplay.data.rows import Rows
+from interplay.data.segments import Segments, segment
 from interplay.data.table import Table
 from interplay.engines.base import Change
 from interplay.errors import check_count, listing
 from interplay.methods.effects.averages import average, centre
 from interplay.methods.effects.exemplar import typical_row
-from interplay.methods.effects.grid_plan import GridPlan
-from interplay.methods.subject import MaxRows, Subject, row_numbers
 from interplay.models import Output
-from interplay.results.axis import as_text, observe_all
 from interplay.results.curves import Curve, Curves, IceRows
-from interplay.results.segments import Segments, segment
 
 MOST_LEVELS = 500
 
@@ -31,7 +31,7 @@ class IceRequest:
 
 
 def dependence_curves(
-    subject: Subject,
+    context: Context,
     plan: GridPlan,
     output: Output,
     *,
@@ -43,26 +43,26 @@ def dependence_curves(
     max_rows: MaxRows = "auto",
     ice: IceRequest | None = None,
 ) -> Curves:
-    centres = _centres(subject, plan.grids, center)
+    centres = _centres(context, plan.grids, center)
     changes = [
         Change.lattice({j: grid.slots.append(centres[j]) if centres else grid.slots})
         for j, grid in plan.grids.items()
     ]
-    rows, whole = subject.background(background)
+    rows, whole = context.background(background)
     segments = segment(by, by_bins, rows, whole)
     parts = segments.split(rows)
-    chosen = None if ice is None else _choose_rows(subject, ice, rows, whole, segments, parts)
+    chosen = None if ice is None else _choose_rows(context, ice, rows, whole, segments, parts)
 
     limit = max_rows if background is None else None
     averaged = [typical_row(part) for part in parts] if approx else parts
     averages = [
-        average(subject, part, changes, output, limit, centred=bool(centres), budget_share=1 / len(parts))
+        average(context, part, changes, output, limit, centred=bool(centres), budget_share=1 / len(parts))
         for part in averaged
     ]
     lines: list[Any] = [None] * len(changes)
     ice_rows = line_weights = None
     if chosen is not None:
-        ice_rows, lines = _individual(subject, rows, whole, chosen, changes, output)
+        ice_rows, lines = _individual(context, rows, whole, chosen, changes, output)
         lines = [centre(found) for found in lines] if centres else lines
         # Rows that were drawn by weight must not be weighted again.
         is_drawn = ice is not None and ice.rows is None and (chosen >= 0).sum() < len(rows)
@@ -86,16 +86,16 @@ def dependence_curves(
         *["Approximate: computed from one typical row, not averaged over the data."] * bool(approx),
     ]
     exact = not approx and all(found.exact for found in averages)
-    info = subject.info(output, sum(found.n_rows for found in averages), exact, notes, background is None)
+    info = context.info(output, sum(found.n_rows for found in averages), exact, notes, background is None)
     return Curves(curves, info, "approx" if approx else "pd", segments.labels, segments.name, ice_rows)
 
 
-def _centres(subject: Subject, grids: dict[int, Grid], center: Any) -> dict[int, Column]:
+def _centres(context: Context, grids: dict[int, Grid], center: Any) -> dict[int, Column]:
     if not isinstance(center, bool | np.bool_ | Mapping):
         raise ValueError(f"center must be True, False or a dict such as {{'age': 40}}, not {center!r}.")
     centres = {j: grid.slots.take(np.zeros(1, np.intp)) for j, grid in grids.items()} if center else {}
     for key, value in center.items() if isinstance(center, Mapping) else ():
-        if (j := subject.feature(key, "center")) not in grids:
+        if (j := context.feature(key, "center")) not in grids:
             continue
         points, centres[j] = grids[j].points, grids[j].slots.holding([value])
         held = centres[j].values[0]
@@ -113,12 +113,12 @@ def _centres(subject: Subject, grids: dict[int, Grid], center: Any) -> dict[int,
 
 
 def _choose_rows(
-    subject: Subject, ice: IceRequest, rows: Rows, whole: Table, segments: Segments, parts: list[Rows]
+    context: Context, ice: IceRequest, rows: Rows, whole: Table, segments: Segments, parts: list[Rows]
 ) -> np.ndarray:
     """Places in `rows` of each segment's curves, padded with -1."""
     if ice.rows is not None:
-        if whole is subject.whole:
-            subject.check_rows_in_memory("rows")
+        if whole is context.whole:
+            context.check_rows_in_memory("rows")
         places = _given_places(ice.rows, rows, len(whole))
         chosen = [places[segments.of_row[places] == number] for number in range(len(parts))]
     else:
@@ -127,7 +127,7 @@ def _choose_rows(
             if ice.n_curves is None
             else check_count("n_curves (or None for every row)", ice.n_curves)
         )
-        rng = subject.rng("ice")
+        rng = context.rng("ice")
         chosen = [np.flatnonzero(segments.of_row == n)[part.pick(size, rng)] for n, part in enumerate(parts)]
     width = max(len(places) for places in chosen)
     return np.array([np.pad(places, (0, width - len(places)), constant_values=-1) for places in chosen])
@@ -143,10 +143,10 @@ def _given_places(wanted: Any, rows: Rows, n_rows: int) -> np.ndarray:
 
 
 def _individual(
-    subject: Subject, rows: Rows, whole: Table, chosen: np.ndarray, changes: list[Change], output: Output
+    context: Context, rows: Rows, whole: Table, chosen: np.ndarray, changes: list[Change], output: Output
 ) -> tuple[IceRows, list[np.ndarray]]:
     real = chosen >= 0
-    found = subject.engine.individual(rows.take(chosen[real], None), [Change(), *changes], output)
+    found = context.engine.individual(rows.take(chosen[real], None), [Change(), *changes], output)
 
     def by_segment(values: np.ndarray) -> np.ndarray:
         if real.all():
@@ -157,5 +157,5 @@ def _individual(
 
     predictions, *lines = map(by_segment, found)
     shown = whole.take(rows.numbers[np.where(real, chosen, chosen.max()).ravel()])
-    numbers = subject.positions(rows.numbers[chosen]) if whole is subject.whole else rows.numbers[chosen]
+    numbers = context.positions(rows.numbers[chosen]) if whole is context.whole else rows.numbers[chosen]
     return IceRows(np.where(real, numbers, -1), predictions, observe_all(shown)), lines

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from interplay.data.axis import Axis
 from interplay.data.column import Column
-from interplay.results.axis import Axis
 from interplay.results.surfaces import Surface
 
 _SLACK = 1e-8  # of each feature's range, so that points on the boundary stay

@@ -5,20 +5,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from interplay.context.context import Context
 from interplay.data.column import Column
-from interplay.methods.subject import Subject
 
 _N_QUANTILES = 100
 _MOST_LEVELS = 100
 
 
 class LevelOrder:
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+    def __init__(self, context: Context) -> None:
+        self._context = context
 
     @cached_property
     def _cutter(self) -> "_Cutter":
-        profiles = self._subject.profiles(range(len(self._subject.names)))
+        profiles = self._context.profiles(range(len(self._context.names)))
         return _Cutter(
             [
                 p.commonest(_MOST_LEVELS)
@@ -37,10 +37,10 @@ class LevelOrder:
         from scipy.spatial.distance import pdist, squareform
 
         distances = np.zeros(len(levels) * (len(levels) - 1) // 2)
-        for other, table in enumerate(self._subject.sum(_cross_tables, feature, levels, self._cutter)):
+        for other, table in enumerate(self._context.sum(_cross_tables, feature, levels, self._cutter)):
             shares = table / table.sum(axis=1, keepdims=True)
             if other != feature:
-                is_levels = self._subject.rows.table[other].has_levels
+                is_levels = self._context.rows.table[other].has_levels
                 distances += (
                     pdist(shares, "cityblock") / 2 if is_levels else pdist(shares.cumsum(axis=1), "chebyshev")
                 )
@@ -75,7 +75,7 @@ class _Cutter:
 
 
 def _cross_tables(
-    part: Subject, _: int, feature: int, levels: np.ndarray, cutter: _Cutter
+    part: Context, _: int, feature: int, levels: np.ndarray, cutter: _Cutter
 ) -> list[np.ndarray]:
     """For each feature, the weight of the rows by level and cell."""
     table, found = part.rows.table, []

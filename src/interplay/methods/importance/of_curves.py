@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows
+from interplay.context.grid_plan import plan_grids
+from interplay.data.axis import Axis
 from interplay.engines.base import Change
 from interplay.errors import check_choice
 from interplay.methods.effects.averages import average, sample_means
 from interplay.methods.effects.curves import MOST_LEVELS
-from interplay.methods.effects.grid_plan import plan_grids
-from interplay.methods.subject import MaxRows, Subject
-from interplay.results.axis import Axis
 from interplay.results.importance import Importance
 
 
 def curve_importance(
-    subject: Subject,
+    context: Context,
     players: dict[str, list[int]],
     *,
     scale: str | None,
@@ -31,11 +31,11 @@ def curve_importance(
     if any(len(members) > 1 for members in players.values()):
         raise ValueError("A group has no single curve. Use groups with kind='permutation' or 'shapley'.")
     plan = plan_grids(
-        subject, [members[0] for members in players.values()], grid, grid_resolution, percentiles, MOST_LEVELS
+        context, [members[0] for members in players.values()], grid, grid_resolution, percentiles, MOST_LEVELS
     )
-    output, rows = subject.output(scale, target, "response"), subject.rows
+    output, rows = context.output(scale, target, "response"), context.rows
     changes = [Change.lattice({j: grid.slots}) for j, grid in plan.grids.items()]
-    found, axes = average(subject, rows, changes, output, max_rows), list(plan.axes.values())
+    found, axes = average(context, rows, changes, output, max_rows), list(plan.axes.values())
     slopes = [
         (_variance_slopes if measure == "variance" else _travel_slopes)(a, m)
         for a, m in zip(axes, found.means, strict=True)
@@ -46,13 +46,13 @@ def curve_importance(
     )
     values, errors = values / (2 if measure == "variance" else 1), np.zeros_like(values)
     if not found.exact:
-        sample = rows.sample(found.n_rows, subject.rng("rows"))
+        sample = rows.sample(found.n_rows, context.rng("rows"))
         errors = np.array(
             sample_means(
-                subject, sample, rows, changes, output, lambda n, lines: (lines * slopes[n]).sum(axis=1)
+                context, sample, rows, changes, output, lambda n, lines: (lines * slopes[n]).sum(axis=1)
             )[1]
         )
-    info = subject.info(output, found.n_rows, found.exact, plan.notes)
+    info = context.info(output, found.n_rows, found.exact, plan.notes)
     label = f"{'variance' if measure == 'variance' else 'total rise and fall'} of the PD curve ({info.output_name})"
     return Importance(
         tuple(players),

@@ -4,34 +4,34 @@ from typing import Any
 
 import numpy as np
 
+from interplay.context.context import Context
+from interplay.context.response import class_numbers, observed
 from interplay.data.rows import blocks, draw
 from interplay.engines.moments import weighted_sum
 from interplay.errors import check_count
 from interplay.methods.importance.permutation import find_bag
-from interplay.methods.subject import Subject
-from interplay.methods.truth import class_numbers, observed
 from interplay.results.importance import Importance
 
 _BATCH_CELLS = 1 << 22
 
 
 def oob_importance(
-    subject: Subject, players: dict[str, list[int]], *, target: Any, n_repeats: int = 1, scaled: bool = False
+    context: Context, players: dict[str, list[int]], *, target: Any, n_repeats: int = 1, scaled: bool = False
 ) -> Importance:
     """For a classifier, `target` counts only the rows that have that class."""
     check_count("n_repeats", n_repeats)
-    model, rows, bag = subject.model, subject.rows, find_bag(subject, True)
-    if bag is None or not subject.y or bag.source is None:
+    model, rows, bag = context.model, context.rows, find_bag(context, True)
+    if bag is None or not context.y or bag.source is None:
         raise ValueError(
             "kind='oob' needs y, and no step that mixes columns before the trees. Use kind='permutation'."
         )
-    output = subject.output("response", target, "response")
+    output = context.output("response", target, "response")
     is_per_class = model.is_classifier and target is not None
-    truth = observed(subject.y, model, output.targets)[rows.numbers]
-    classes = class_numbers(subject.y[0], model.targets)[rows.numbers] if model.is_classifier else None
+    truth = observed(context.y, model, output.targets)[rows.numbers]
+    classes = class_numbers(context.y[0], model.targets)[rows.numbers] if model.is_classifier else None
     inputs = bag.inputs(rows.table.build(np.arange(len(rows))))
     fed = [np.flatnonzero(np.isin(bag.source, members)) for members in players.values()]
-    seeds = subject.rng("out of bag").spawn(len(bag.mask))
+    seeds = context.rng("out of bag").spawn(len(bag.mask))
 
     def errors(tree: int, unseen: np.ndarray, tables: np.ndarray) -> np.ndarray:
         """(rows, tables, targets or 1)."""
@@ -67,7 +67,7 @@ def oob_importance(
             return np.concatenate(found) / (n_repeats * weighted_sum(counted, weights))
 
     by_tree = np.ma.masked_invalid(
-        list(subject.engine.runner.map(rises, range(len(bag.mask)), "Out-of-bag rows"))
+        list(context.engine.runner.map(rises, range(len(bag.mask)), "Out-of-bag rows"))
     )
     values, error = (
         by_tree.mean(axis=0).filled(np.nan),
@@ -80,7 +80,7 @@ def oob_importance(
             (error > 0) * 1.0,
             f"{label}, in standard errors",
         )
-    info = subject.info(output, len(rows), exact=False)
+    info = context.info(output, len(rows), exact=False)
     info = info.over_all_targets() if model.is_classifier and not is_per_class else info
     return Importance(
         tuple(players),

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows, row_limit
+from interplay.context.response import observed
 from interplay.data.rows import Rows, blocks, draw
 from interplay.engines.base import Change
 from interplay.engines.moments import weighted_sum
 from interplay.errors import check_choice, check_count
 from interplay.methods.importance.losses import LOSSES, Loss, as_loss
 from interplay.methods.importance.similar_rows import SimilarRows
-from interplay.methods.subject import MaxRows, Subject, row_limit
-from interplay.methods.truth import observed
 from interplay.models import OutOfBag, Output
 from interplay.results.importance import Importance
 
@@ -21,7 +21,7 @@ _HELD_PREDICTIONS = 1 << 24
 
 
 def permutation_importance(
-    subject: Subject,
+    context: Context,
     players: dict[str, list[int]],
     *,
     scale: str | None,
@@ -34,36 +34,36 @@ def permutation_importance(
     out_of_bag: bool | Literal["auto"] = "auto",
 ) -> Importance:
     check_count("n_repeats", n_repeats)
-    if subject.y and scale == "link":
+    if context.y and scale == "link":
         raise ValueError(
             "Losses compare predictions with y, so they use scale='response'. Leave out scale, or y."
         )
-    if ratio and not subject.y:
+    if ratio and not context.y:
         raise ValueError("A ratio of losses needs y. Pass y to the Explainer, or use ratio=False.")
-    output = subject.output(scale, target, "response")
-    judge = Judge.of(subject, output, loss, ratio)
-    bag = find_bag(subject, out_of_bag)
-    rows = subject.rows if bag is None else subject.rows.where(bag.mask.any(axis=0)[subject.rows.numbers])
+    output = context.output(scale, target, "response")
+    judge = Judge.of(context, output, loss, ratio)
+    bag = find_bag(context, out_of_bag)
+    rows = context.rows if bag is None else context.rows.where(bag.mask.any(axis=0)[context.rows.numbers])
 
     lanes = np.zeros((1, n_repeats), np.intp)
-    affordable = subject.engine.affordable_rows(
+    affordable = context.engine.affordable_rows(
         [Change.borrowing(rows, group, lanes) for group in players.values()]
     )
-    n_rows = subject.n_rows if bag is None else len(rows)
+    n_rows = context.n_rows if bag is None else len(rows)
     size, groups = row_limit(max_rows, n_rows, affordable), list(players.values())
-    if subject.partitions is not None and size == n_rows and judge.loss.per_row and not conditional:
-        job = (replace(judge, truth=None), rows, groups, n_repeats, subject.seed)
-        weight, totals = subject.sum(_summed_losses, *job)
+    if context.partitions is not None and size == n_rows and judge.loss.per_row and not conditional:
+        job = (replace(judge, truth=None), rows, groups, n_repeats, context.seed)
+        weight, totals = context.sum(_summed_losses, *job)
         base, *losses = (judge.loss.finish(total / weight) for total in totals)
         repeats = judge.compare(base, np.array(losses))
     else:
-        size, rng, found = min(size, len(rows)), subject.rng("permutation"), []
-        similar = SimilarRows(subject.rows, subject.rng("similar rows")) if conditional else None
+        size, rng, found = min(size, len(rows)), context.rng("permutation"), []
+        similar = SimilarRows(context.rows, context.rng("similar rows")) if conditional else None
         # With a sample of rows, each repeat takes a fresh one, so that their spread includes the sampling.
         for width in [n_repeats] if size == len(rows) else [1] * n_repeats:
             part = rows.sample(size, rng)
             found.append(
-                judge.rises(subject, part, shuffles(subject.rows, part, groups, width, rng, similar), bag)
+                judge.rises(context, part, shuffles(context.rows, part, groups, width, rng, similar), bag)
             )
         repeats = np.concatenate(found, axis=1)
     errors = (
@@ -72,7 +72,7 @@ def permutation_importance(
         else np.full_like(repeats[:, 0], np.nan)
     )
 
-    info = subject.info(output, size, exact=False)
+    info = context.info(output, size, exact=False)
     if repeats.shape[2] < len(output.targets):  # one loss over all targets
         info = info.over_all_targets()
     which = f"{'' if bag is None else 'out-of-bag '}rows"
@@ -92,7 +92,7 @@ def permutation_importance(
 
 
 def _summed_losses(
-    part: Subject, number: int, judge: "Judge", pool: Rows, groups: list[list[int]], n_repeats: int, seed: int
+    part: Context, number: int, judge: "Judge", pool: Rows, groups: list[list[int]], n_repeats: int, seed: int
 ) -> tuple[float, list[np.ndarray]]:
     """A partition's weight and its total losses, intact and then shuffled. Donors come from all partitions."""
     per_row, weights = judge.loss.per_row, part.rows.weights_of()
@@ -123,9 +123,9 @@ def _pool_donors(pool: Rows, size: int, n_repeats: int, seed: int, number: int) 
     )
 
 
-def find_bag(subject: Subject, wanted: bool | str) -> OutOfBag | None:
+def find_bag(context: Context, wanted: bool | str) -> OutOfBag | None:
     check_choice("out_of_bag", wanted, ("auto", True, False))
-    bag = subject.out_of_bag if wanted else None
+    bag = context.out_of_bag if wanted else None
     if wanted is True and bag is None:
         raise ValueError(
             "Out-of-bag predictions need a bagged scikit-learn tree model and, as X, its training rows in "
@@ -158,21 +158,21 @@ class Judge:
     ratio: bool
 
     @classmethod
-    def of(cls, subject: Subject, output: Output, loss: Any, ratio: bool) -> "Judge":
-        if not subject.y:
+    def of(cls, context: Context, output: Output, loss: Any, ratio: bool) -> "Judge":
+        if not context.y:
             loss = loss.lower() if isinstance(loss, str) else loss
             if loss not in ("rmse", "mse", "mae"):
                 raise ValueError(
                     f"loss={loss!r} needs y. Pass y to the Explainer, or use 'rmse', 'mse' or 'mae'."
                 )
             return cls(output, LOSSES[loss], None, ratio)
-        model, classes = subject.model, None
-        if model.is_classifier and len(subject.y) == 1:
+        model, classes = context.model, None
+        if model.is_classifier and len(context.y) == 1:
             is_default = output.targets in (model.targets, model.targets[1:] * (len(model.targets) == 2))
             classes = model.targets if is_default else (False, True) if len(output.targets) == 1 else None
             if classes is None and not (isinstance(loss, str) and loss.lower() in LOSSES):
                 raise ValueError("A scorer or loss function needs one class or all as its target, not some.")
-        truth = observed(subject.y, model, output.targets)
+        truth = observed(context.y, model, output.targets)
         judge = cls(output, as_loss(loss, classes, truth), truth, ratio)
         if ratio and judge.loss.is_score:
             raise ValueError(f"{judge.loss.name} is a score, and only losses have a ratio. Use ratio=False.")
@@ -188,7 +188,7 @@ class Judge:
         return f"{'fall' if self.loss.is_score else 'rise'} in {self.loss.name}"
 
     def outcomes(
-        self, subject: Subject, rows: Rows, changes: list[Change], bag: OutOfBag | None
+        self, context: Context, rows: Rows, changes: list[Change], bag: OutOfBag | None
     ) -> tuple[np.ndarray, np.ndarray, Iterator[np.ndarray]]:
         """The truth and the intact predictions, (rows, 1, targets), then each change's predictions in turn."""
         held = max(2, _HELD_PREDICTIONS // (len(rows) * changes[0].size * len(self.output.targets)))
@@ -196,14 +196,14 @@ class Judge:
         predictions = (
             found
             for batch in blocks(len(changes), held)
-            for found in subject.engine.individual(rows, changes[batch], self.output, bag)
+            for found in context.engine.individual(rows, changes[batch], self.output, bag)
         )
         intact = next(predictions)[:, None]
         return intact if self.truth is None else self.truth[rows.numbers, None], intact, predictions
 
-    def rises(self, subject: Subject, rows: Rows, changes: list[Change], bag: OutOfBag | None) -> np.ndarray:
+    def rises(self, context: Context, rows: Rows, changes: list[Change], bag: OutOfBag | None) -> np.ndarray:
         """(changes, repeats, targets or 1)."""
-        (truth, intact, predictions), weights = self.outcomes(subject, rows, changes, bag), rows.weights_of()
+        (truth, intact, predictions), weights = self.outcomes(context, rows, changes, bag), rows.weights_of()
         base = self.loss.measure(truth, intact, weights)
         # A shuffle that changes no prediction changes no loss, whatever the order of summation.
         losses = np.array(

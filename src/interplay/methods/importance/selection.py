@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from interplay.context.context import Context
 from interplay.errors import check_count
 from interplay.methods.importance.permutation import Judge, shuffles
 from interplay.methods.importance.similar_rows import SimilarRows
-from interplay.methods.subject import Subject
 from interplay.results.importance import Importance
 from interplay.results.selection import Selection
 
@@ -21,7 +21,7 @@ _LEAST_ROWS = 30
 
 
 def select_features(
-    held_out: Subject, players: dict[str, list[int]], fdr: float, loss: Any, n_repeats: int, target: Any
+    held_out: Context, players: dict[str, list[int]], fdr: float, loss: Any, n_repeats: int, target: Any
 ) -> Selection:
     from scipy import stats
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows, wants_every_row
 from interplay.engines.base import Change
 from interplay.engines.moments import Moments, weighted_sum
 from interplay.errors import check_count
 from interplay.methods.interactions import terms
 from interplay.methods.interactions.sampling import Estimate, sample_terms
-from interplay.methods.subject import MaxRows, Subject, wants_every_row
 from interplay.models import Output
 from interplay.results.strengths import Strengths
 
@@ -21,26 +21,26 @@ _MOST_TRIPLES = 10_000
 Variances = tuple[np.ndarray, np.ndarray]  # of each term's residual and of its whole, (terms, targets)
 
 
-def total_h(subject: Subject, output: Output, normalize: bool, max_rows: MaxRows) -> Strengths:
-    subject = replace(subject, rows=subject.rows.at_mean_offset())
-    rows, engine, singles = subject.rows, subject.engine, [(j,) for j in range(len(subject.names))]
+def total_h(context: Context, output: Output, normalize: bool, max_rows: MaxRows) -> Strengths:
+    context = replace(context, rows=context.rows.at_mean_offset())
+    rows, engine, singles = context.rows, context.engine, [(j,) for j in range(len(context.names))]
 
     def exact() -> Variances:
         predictions = engine.predict(rows, output)
         rest = predictions - sum(engine.average_at_rows(rows, singles, output))
-        return _variances(subject, [rest]), _variances(subject, [predictions])
+        return _variances(context, [rest]), _variances(context, [predictions])
 
-    is_exact = wants_every_row(subject, max_rows, lambda: engine.observes_every_row(rows, singles, output))
+    is_exact = wants_every_row(context, max_rows, lambda: engine.observes_every_row(rows, singles, output))
     named = {("all features",): terms.total(len(singles))}
-    return _strengths(subject, "total", named, exact if is_exact else None, output, normalize, max_rows)
+    return _strengths(context, "total", named, exact if is_exact else None, output, normalize, max_rows)
 
 
 def overall_h(
-    subject: Subject, features: list[int], output: Output, normalize: bool, max_rows: MaxRows
+    context: Context, features: list[int], output: Output, normalize: bool, max_rows: MaxRows
 ) -> Strengths:
     """One table of ICE curves gives both of a feature's terms: its means down the rows, and along them."""
-    subject = replace(subject, rows=subject.rows.at_mean_offset())
-    rows, engine = subject.rows, subject.engine
+    context = replace(context, rows=context.rows.at_mean_offset())
+    rows, engine = context.rows, context.engine
     shares = rows.shares()
     distinct = [engine.distinct(rows.table, j) for j in features]
     changes = [
@@ -62,48 +62,48 @@ def overall_h(
             r - np.asarray(curve)[of_row]
             for r, curve, (_, of_row) in zip(rest, curves, distinct, strict=True)
         ]
-        return _variances(subject, residuals), _variances(subject, [predictions])
+        return _variances(context, residuals), _variances(context, [predictions])
 
-    is_exact = wants_every_row(subject, max_rows, lambda: len(rows) <= engine.affordable_rows(changes))
-    named = {(subject.names[j],): terms.overall(j, len(subject.names)) for j in features}
-    return _strengths(subject, "overall", named, exact if is_exact else None, output, normalize, max_rows)
+    is_exact = wants_every_row(context, max_rows, lambda: len(rows) <= engine.affordable_rows(changes))
+    named = {(context.names[j],): terms.overall(j, len(context.names)) for j in features}
+    return _strengths(context, "overall", named, exact if is_exact else None, output, normalize, max_rows)
 
 
 def three_way_h(
-    subject: Subject, features: Any, top: int, output: Output, normalize: bool, max_rows: MaxRows
+    context: Context, features: Any, top: int, output: Output, normalize: bool, max_rows: MaxRows
 ) -> Strengths:
-    rows, triples = subject.rows, _triples(subject, features, top, output, max_rows)
-    named = {tuple(subject.names[j] for j in triple): terms.joint(triple) for triple in triples}
+    rows, triples = context.rows, _triples(context, features, top, output, max_rows)
+    named = {tuple(context.names[j] for j in triple): terms.joint(triple) for triple in triples}
     subsets = list(dict.fromkeys(subset for term in named.values() for subset in term.subsets if subset))
 
     def exact() -> Variances:
-        at_rows = dict(zip(subsets, subject.engine.average_at_rows(rows, subsets, output), strict=True))
+        at_rows = dict(zip(subsets, context.engine.average_at_rows(rows, subsets, output), strict=True))
 
         def variances(sums: list[terms.Sum]) -> np.ndarray:
             return _variances(
-                subject, [sum(factor * at_rows[s] for s, factor in parts if s) for parts in sums]
+                context, [sum(factor * at_rows[s] for s, factor in parts if s) for parts in sums]
             )
 
         return variances([t.residual for t in named.values()]), variances([t.whole for t in named.values()])
 
     is_exact = wants_every_row(
-        subject, max_rows, lambda: subject.engine.observes_every_row(rows, subsets, output)
+        context, max_rows, lambda: context.engine.observes_every_row(rows, subsets, output)
     )
-    return _strengths(subject, "three-way", named, exact if is_exact else None, output, normalize, max_rows)
+    return _strengths(context, "three-way", named, exact if is_exact else None, output, normalize, max_rows)
 
 
 def _triples(
-    subject: Subject, features: Any, top: int, output: Output, max_rows: MaxRows
+    context: Context, features: Any, top: int, output: Output, max_rows: MaxRows
 ) -> list[Sequence[int]]:
     """The triples listed, or all among some features, or among those with the largest overall H."""
     if features is not None and not isinstance(features, str) and any(np.ndim(key) for key in features):
-        triples = [subject.features(triple) for triple in features]
+        triples = [context.features(triple) for triple in features]
         if any(len(triple) != 3 for triple in triples):
             raise ValueError(f"Each triple needs three different features, unlike those in {features!r}.")
         return list(triples)
-    numbers = subject.features(features)
+    numbers = context.features(features)
     if features is None and len(numbers) > check_count("top", top, least=3):
-        strongest = overall_h(subject, numbers, output, False, max_rows).ranking()[:top]
+        strongest = overall_h(context, numbers, output, False, max_rows).ranking()[:top]
         numbers = [numbers[place] for place in sorted(strongest)]
     if len(numbers) < 3:
         raise ValueError("Three-way H needs at least three features. For two, use interactions().")
@@ -114,12 +114,12 @@ def _triples(
     return list(combinations(numbers, 3))
 
 
-def _variances(subject: Subject, columns: list[Any]) -> np.ndarray:
-    return np.array([Moments.of(values, subject.rows.weights_of()).variance for values in columns])
+def _variances(context: Context, columns: list[Any]) -> np.ndarray:
+    return np.array([Moments.of(values, context.rows.weights_of()).variance for values in columns])
 
 
 def _strengths(
-    subject: Subject,
+    context: Context,
     kind: str,
     named: dict[Any, terms.Term],
     exact: Callable[[], Variances] | None,
@@ -127,14 +127,14 @@ def _strengths(
     normalize: bool,
     max_rows: MaxRows,
 ) -> Strengths:
-    size = len(subject.rows)
+    size = len(context.rows)
     if exact is None:
-        estimate, size = sample_terms(subject, list(named.values()), output, normalize, max_rows)
+        estimate, size = sample_terms(context, list(named.values()), output, normalize, max_rows)
     else:
         residual, whole = exact()
         n_parts = len(next(iter(named.values())).residual)
-        rounding = subject.engine.rounding(subject.rows, output) * np.sqrt(n_parts)
+        rounding = context.engine.rounding(context.rows, output) * np.sqrt(n_parts)
         estimate = Estimate.exact(residual, whole if normalize else None, rounding)
-    info = subject.info(output, size, exact is not None)
+    info = context.info(output, size, exact is not None)
     arrays = {name: info.as_given(values) for name, values in estimate.roots().items()}
     return Strengths(kind=kind, terms=tuple(named), normalized=bool(normalize), info=info, **arrays)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows, wants_every_row
 from interplay.data.association import association
 from interplay.engines.base import Pair
 from interplay.engines.moments import Moments
 from interplay.methods.interactions.sampling import Estimate, sample_terms, screen
 from interplay.methods.interactions.terms import joint
-from interplay.methods.subject import MaxRows, Subject, wants_every_row
 from interplay.models import Output
 from interplay.results.interactions import Interactions
 
@@ -18,44 +18,44 @@ _MOST_SAMPLED_FEATURES = 40
 
 
 def pairwise_h(
-    subject: Subject, features: Any, *, normalize: bool, scale: str | None, target: Any, max_rows: MaxRows
+    context: Context, features: Any, *, normalize: bool, scale: str | None, target: Any, max_rows: MaxRows
 ) -> Interactions:
-    numbers, rows, notes = subject.features(features), subject.rows, []
-    output = subject.output(scale, target, "additive")
+    numbers, rows, notes = context.features(features), context.rows, []
+    output = context.output(scale, target, "additive")
     kept = np.arange(len(numbers))
     subsets = [*zip(numbers), *combinations(numbers, 2)]
     exact = wants_every_row(
-        subject, max_rows, lambda: subject.engine.observes_every_row(rows, subsets, output)
+        context, max_rows, lambda: context.engine.observes_every_row(rows, subsets, output)
     )
-    in_passes = subject.engine.in_two_passes(output) is not None
+    in_passes = context.engine.in_two_passes(output) is not None
     if exact and rows.coverage < 1 and not in_passes:
         if max_rows != "auto":
             raise ValueError(
-                f"Exact H of {subject.n_rows:,} rows needs a tree model on its own scale. Use max_rows='auto'."
+                f"Exact H of {context.n_rows:,} rows needs a tree model on its own scale. Use max_rows='auto'."
             )
         exact = False
     if not exact and features is None and len(numbers) > _MOST_SAMPLED_FEATURES:
-        kept = np.sort(np.argsort(-screen(subject, numbers, output), kind="stable")[:_MOST_SAMPLED_FEATURES])
+        kept = np.sort(np.argsort(-screen(context, numbers, output), kind="stable")[:_MOST_SAMPLED_FEATURES])
         notes.append(
             f"Only the {len(kept)} features that interact most were paired; other pairs are NaN. "
             "Name features to choose them."
         )
 
-    pairs, size = list(combinations([numbers[place] for place in kept], 2)), subject.n_rows
+    pairs, size = list(combinations([numbers[place] for place in kept], 2)), context.n_rows
     if not pairs:
         estimate, exact = Estimate(*np.zeros((3, 0, len(output.targets)))), True
     elif exact:
         if in_passes:
-            residual, whole = subject.sum(
-                _moments, subject.sum(_counts, output), pairs, output, normalize
+            residual, whole = context.sum(
+                _moments, context.sum(_counts, output), pairs, output, normalize
             ).variance
         else:
-            residual, whole = subject.engine.pair_variances(rows, pairs, output)
+            residual, whole = context.engine.pair_variances(rows, pairs, output)
         estimate = Estimate.exact(
-            residual, whole if normalize else None, subject.engine.rounding(rows, output)
+            residual, whole if normalize else None, context.engine.rounding(rows, output)
         )
     else:
-        estimate, size = sample_terms(subject, [joint(pair) for pair in pairs], output, normalize, max_rows)
+        estimate, size = sample_terms(context, [joint(pair) for pair in pairs], output, normalize, max_rows)
 
     def matrix(values: np.ndarray) -> np.ndarray:
         square = np.full((len(numbers), len(numbers), len(output.targets)), np.nan)
@@ -65,22 +65,22 @@ def pairwise_h(
         return square if len(output.targets) > 1 else square[..., 0]
 
     return Interactions(
-        features=tuple(subject.names[j] for j in numbers),
-        association=np.abs(association(rows, numbers, subject.rng("association"))),
+        features=tuple(context.names[j] for j in numbers),
+        association=np.abs(association(rows, numbers, context.rng("association"))),
         normalized=bool(normalize),
-        info=subject.info(output, size, exact, notes),
+        info=context.info(output, size, exact, notes),
         **{name: matrix(values) for name, values in estimate.roots().items()},
     )
 
 
-def _counts(part: Subject, _: int, output: Output) -> list[Any]:
+def _counts(part: Context, _: int, output: Output) -> list[Any]:
     engine = part.engine.in_two_passes(output)
     assert engine is not None
     return engine.pair_counts(part.rows)
 
 
 def _moments(
-    part: Subject, _: int, counts: list[Any], pairs: list[Pair], output: Output, joint: bool
+    part: Context, _: int, counts: list[Any], pairs: list[Pair], output: Output, joint: bool
 ) -> Moments:
     engine = part.engine.in_two_passes(output)
     assert engine is not None

@@ -14,10 +14,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows
 from interplay.data.rows import blocks
 from interplay.engines.base import Change
 from interplay.methods.interactions.terms import Subset, Sum, Term
-from interplay.methods.subject import MaxRows, Subject
 from interplay.models import Output
 
 _N_POINTS = 600
@@ -115,17 +115,17 @@ class Draws:
 class _Design:
     """Points with their own background rows, and predictions with some features taken from the point."""
 
-    def __init__(self, subject: Subject, output: Output, n_points: int, rng: np.random.Generator) -> None:
-        self._subject, self._output = subject, output
-        self._points = np.repeat(subject.rows.draw(n_points, rng), _N_BACKGROUND)[:, None]
-        self._background = subject.rows.take(subject.rows.draw(len(self._points), rng), None)
+    def __init__(self, context: Context, output: Output, n_points: int, rng: np.random.Generator) -> None:
+        self._context, self._output = context, output
+        self._points = np.repeat(context.rows.draw(n_points, rng), _N_BACKGROUND)[:, None]
+        self._background = context.rows.take(context.rows.draw(len(self._points), rng), None)
         self.base = self._predict([()])[()]
-        self._rounding = 2 * max(subject.engine.precision, 1e-15) * np.abs(self.base).max(axis=(0, 1))
+        self._rounding = 2 * max(context.engine.precision, 1e-15) * np.abs(self.base).max(axis=(0, 1))
 
     def _predict(self, subsets: Sequence[Subset]) -> dict[Subset, np.ndarray]:
         """(points, K, targets) for each subset."""
-        changes = [Change.borrowing(self._subject.rows, subset, self._points) for subset in subsets]
-        found = self._subject.engine.individual(self._background, changes, self._output)
+        changes = [Change.borrowing(self._context.rows, subset, self._points) for subset in subsets]
+        found = self._context.engine.individual(self._background, changes, self._output)
         return {s: f.reshape(-1, _N_BACKGROUND, f.shape[-1]) for s, f in zip(subsets, found, strict=True)}
 
     def draw(self, terms: Sequence[Term]) -> dict[Term, tuple[Draws, Draws]]:
@@ -153,14 +153,14 @@ class _Design:
 
 
 def sample_terms(
-    subject: Subject, terms: Sequence[Term], output: Output, normalize: bool, max_rows: MaxRows
+    context: Context, terms: Sequence[Term], output: Output, normalize: bool, max_rows: MaxRows
 ) -> tuple[Estimate, int]:
     """The estimates (terms, targets), and the rows used as points. Under "auto", doubtful terms get more."""
     rng, n_points = (
-        subject.rng("interactions"),
+        context.rng("interactions"),
         max_rows if isinstance(max_rows, int | np.integer) else _N_POINTS,
     )
-    design = _Design(subject, output, n_points, rng)
+    design = _Design(context, output, n_points, rng)
     found = design.draw(terms)
     negligible = np.maximum(_NEGLIGIBLE * design.base.std(axis=(0, 1)), 1e-300)
     doubtful, total, budget = list(terms), n_points, _EXTRA_PREDICTIONS
@@ -173,12 +173,12 @@ def sample_terms(
                 subsets.update(term.subsets)
         if not doubtful:
             break
-        for term, more in _Design(subject, output, extra, rng).draw(doubtful).items():
+        for term, more in _Design(context, output, extra, rng).draw(doubtful).items():
             found[term] = (found[term][0] + more[0], found[term][1] + more[1])
         total += extra
         budget -= len(subsets) * extra * _N_BACKGROUND
     estimates = [vars(_estimate(*found[term], normalize)).values() for term in terms]
-    return Estimate(*map(np.array, zip(*estimates, strict=True))), min(n_points, len(subject.rows))
+    return Estimate(*map(np.array, zip(*estimates, strict=True))), min(n_points, len(context.rows))
 
 
 def _estimate(residual: Draws, joint: Draws, normalize: bool) -> Estimate:
@@ -198,12 +198,12 @@ def _estimate(residual: Draws, joint: Draws, normalize: bool) -> Estimate:
     )
 
 
-def screen(subject: Subject, features: list[int], output: Output) -> np.ndarray:
+def screen(context: Context, features: list[int], output: Output) -> np.ndarray:
     """How much each feature's effect differs between random pairs of rows: 0 if it interacts with nothing."""
-    rows, rng = subject.rows, subject.rng("screening")
+    rows, rng = context.rows, context.rng("screening")
     sample = rows.take(rows.draw(_N_POINTS, rng), None)
     partner = np.arange(_N_POINTS) ^ 1
     changes = [Change(), *(Change.borrowing(sample, (j,), partner[:, None]) for j in features)]
-    base, *swapped = subject.engine.individual(sample, changes, output)
+    base, *swapped = context.engine.individual(sample, changes, output)
     effects = (predictions[:, 0] - base for predictions in swapped)
     return np.array([np.mean((effect + effect[partner]) ** 2) for effect in effects])

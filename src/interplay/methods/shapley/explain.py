@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows
+from interplay.data.axis import observe_all
 from interplay.data.rows import Rows
 from interplay.errors import check_memory
 from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
@@ -19,9 +21,7 @@ from interplay.methods.shapley.plan import (
     explained_rows,
 )
 from interplay.methods.shapley.sampling import sample_orders
-from interplay.methods.subject import MaxRows, Subject
 from interplay.models import Output
-from interplay.results.axis import observe_all
 from interplay.results.importance import Importance
 from interplay.results.shapley import Shapley
 
@@ -33,14 +33,14 @@ _MOST_PER_ROW = 2_000_000  # predictions in pursuit of a tolerance
 _DEFAULT_TOLERANCE = 0.005  # of the output's standard deviation
 
 
-def shapley_values(subject: Subject, request: Request, output: Output) -> Shapley:
-    players = subject.players(request.groups)
-    player_of = np.empty(len(subject.names), np.int64)
+def shapley_values(context: Context, request: Request, output: Output) -> Shapley:
+    players = context.players(request.groups)
+    player_of = np.empty(len(context.names), np.int64)
     for number, members in enumerate(players.values()):
         player_of[members] = number
-    trees = subject.engine.tree_shapley(output) if request.method == "auto" else None
-    rows, whole, notes = explained_rows(subject, request, output)
-    background = subject.background(request.background)[0]
+    trees = context.engine.tree_shapley(output) if request.method == "auto" else None
+    rows, whole, notes = explained_rows(context, request, output)
+    background = context.background(request.background)[0]
     check_memory(
         40.0 * len(rows) * len(players) * len(output.targets),
         "These Shapley values",
@@ -56,16 +56,16 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
                 f"The background is a sample of {size - size % n_parts:,} of {len(background):,} rows."
             )
             background = background.take(
-                background.draw(size - size % n_parts, subject.rng("background")), None
+                background.draw(size - size % n_parts, context.rng("background")), None
             )
 
-    tolerance = np.zeros(0) if trees else _tolerance(subject, request, rows, background, output)
+    tolerance = np.zeros(0) if trees else _tolerance(context, request, rows, background, output)
 
     def solve(part: Rows, number: int) -> Solution:
         if trees is not None:
             return _from_trees(trees, rows, part, player_of, output, request.interactions)
-        game = Game(subject.engine, rows, part, player_of, output)
-        return _from_predictions(game, request, n_parts, tolerance, subject.rng(f"orders {number}"))
+        game = Game(context.engine, rows, part, player_of, output)
+        return _from_predictions(game, request, n_parts, tolerance, context.rng(f"orders {number}"))
 
     parts = (
         [background]
@@ -76,11 +76,11 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
 
     totals = solution.values.sum(axis=1)
     if rows.offset is None:  # the values add up exactly, so one prediction gives the base and all the others
-        base = subject.engine.predict(rows.take(np.zeros(1, np.intp), None), output)[0] - totals[0]
+        base = context.engine.predict(rows.take(np.zeros(1, np.intp), None), output)[0] - totals[0]
     else:  # each row is compared with the background at its own offset
-        base = subject.engine.predict(rows, output) - totals
+        base = context.engine.predict(rows, output) - totals
     exact = solution.variances is None and not notes
-    info = subject.info(
+    info = context.info(
         output, len(rows), exact, (*notes, *solution.notes), request.X is None or request.background is None
     )
     names = tuple(players)
@@ -94,10 +94,10 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
             else np.sqrt(solution.variances)
         ),
         info.as_given(base + totals),
-        subject.positions(rows.numbers) if whole is subject.whole else rows.numbers,
+        context.positions(rows.numbers) if whole is context.whole else rows.numbers,
         np.array(rows.weights_of()),
         observe_all(whole if rows.source is None else whole.take(rows.source)),
-        {name: tuple(subject.names[j] for j in members) for name, members in players.items()},
+        {name: tuple(context.names[j] for j in members) for name, members in players.items()},
         len(background),
         info,
         () if solution.pairs is None else tuple((names[j], names[k]) for j, k in solution.pairs),
@@ -106,12 +106,12 @@ def shapley_values(subject: Subject, request: Request, output: Output) -> Shaple
 
 
 def _tolerance(
-    subject: Subject, request: Request, rows: Rows, background: Rows, output: Output
+    context: Context, request: Request, rows: Rows, background: Rows, output: Output
 ) -> np.ndarray:
     if request.tolerance is not None:
         return np.full(len(output.targets), request.tolerance)
-    some = (part.sample(LEAST_ROWS, subject.rng("rows")) for part in (rows, background))
-    return _DEFAULT_TOLERANCE * np.concatenate([subject.engine.predict(part, output) for part in some]).std(
+    some = (part.sample(LEAST_ROWS, context.rng("rows")) for part in (rows, background))
+    return _DEFAULT_TOLERANCE * np.concatenate([context.engine.predict(part, output) for part in some]).std(
         axis=0
     )
 
@@ -187,7 +187,7 @@ def _pooled(parts: list[Solution], unsampled: float) -> Solution:
 
 
 def shapley_importance(
-    subject: Subject,
+    context: Context,
     players: dict[str, list[int]],
     *,
     scale: str | None,
@@ -195,10 +195,10 @@ def shapley_importance(
     max_rows: MaxRows,
     background: Any = None,
 ) -> Importance:
-    groups = {name: [subject.names[j] for j in members] for name, members in players.items()}
+    groups = {name: [context.names[j] for j in members] for name, members in players.items()}
     request = Request(background=background, groups=groups, max_rows=max_rows)
-    found = shapley_values(subject, request, subject.output(scale, target, "additive"))
+    found = shapley_values(context, request, context.output(scale, target, "additive"))
     unexplained = (
-        subject.rows.unsampled_share(len(found.rows)) if len(found.rows) < len(subject.rows) else 0.0
+        context.rows.unsampled_share(len(found.rows)) if len(found.rows) < len(context.rows) else 0.0
     )
     return found.importance(unexplained).select(list(players))

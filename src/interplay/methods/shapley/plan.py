@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from interplay.context.context import Context, MaxRows, row_limit, row_numbers
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.errors import check_choice, check_count
 from interplay.methods.shapley.sampling import LEAST_DRAWS, draw_cost
-from interplay.methods.subject import MaxRows, Subject, row_limit, row_numbers
 from interplay.models import Output
 
 if TYPE_CHECKING:
@@ -54,11 +54,11 @@ class Request:
             raise ValueError("Give the rows to explain as X or as rows, not both.")
 
 
-def affordable_rows(subject: Subject, request: Request, output: Output) -> int:
+def affordable_rows(context: Context, request: Request, output: Output) -> int:
     """How many rows of X to explain when the request names none."""
-    n_rows, n_players = len(subject.given), len(subject.players(request.groups))
-    n_background = len(subject.background(request.background)[0])
-    trees = subject.engine.tree_shapley(output) if request.method == "auto" else None
+    n_rows, n_players = len(context.given), len(context.players(request.groups))
+    n_background = len(context.background(request.background)[0])
+    trees = context.engine.tree_shapley(output) if request.method == "auto" else None
     size = n_rows
     if trees is not None:
         passes = 4 if request.interactions else 1
@@ -69,29 +69,29 @@ def affordable_rows(subject: Subject, request: Request, output: Output) -> int:
     return row_limit(request.max_rows, n_rows, size)
 
 
-def explained_rows(subject: Subject, request: Request, output: Output) -> tuple[Rows, Table, list[str]]:
-    given = subject.given
+def explained_rows(context: Context, request: Request, output: Output) -> tuple[Rows, Table, list[str]]:
+    given = context.given
     if request.X is not None:
-        return *subject.other_rows(request.X, "X", request.offset), []
+        return *context.other_rows(request.X, "X", request.offset), []
     if request.rows is not None:
-        subject.check_rows_in_memory("rows")
+        context.check_rows_in_memory("rows")
         numbers = row_numbers(request.rows, len(given))
         return (
             given.take(numbers, None if given.weights is None else given.weights[numbers]),
-            subject.whole,
+            context.whole,
             [],
         )
     if request.max_rows is None and given.coverage < 1:
         raise ValueError(
             "Shapley values of every row of a Dask frame belong on the cluster. Use shapley_frame()."
         )
-    size = affordable_rows(subject, request, output)
+    size = affordable_rows(context, request, output)
     if size == len(given):
-        return given, subject.whole, []
-    rows = subject.rows.sample(size, subject.rng("rows"))
+        return given, context.whole, []
+    rows = context.rows.sample(size, context.rng("rows"))
     return (
         rows,
-        subject.whole,
+        context.whole,
         [f"A sample of {len(rows):,} of {len(given):,} rows is explained; see `rows`."],
     )
 

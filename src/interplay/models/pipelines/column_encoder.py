@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.column import Column
-from interplay.data.numpy_table import NumpyColumn
 from interplay.models.ensemble import Encoder
 from interplay.models.pipelines.wires import Block, Operation, Wire
 

@@ -1,0 +1,1 @@
+"""A model bound to its data, and a user's keywords resolved against it."""

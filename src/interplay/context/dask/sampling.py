@@ -1,0 +1,107 @@
+"""Bind a model to a Dask frame."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+import pandas as pd
+
+from interplay.context.context import Context
+from interplay.context.dask.partitions import Partitions, as_in_memory
+from interplay.context.dask.workers import Recipe, on_cluster
+from interplay.data.intake import as_column, as_weights, column_name
+from interplay.engines.predict import PredictEngine
+from interplay.engines.runner import Runner
+
+_SAMPLE_ROWS = 100_000
+_SAMPLE_CELLS = 5_000_000
+
+
+def bind_frame(
+    bind: Callable[..., Context], estimator: Any, frame: Any, y: Any, runner: Runner, rng: Any, **options: Any
+) -> Context:
+    """Two passes: one to count the rows and list the levels, and one to fetch the sample."""
+    for argument, value in {
+        "y": y,
+        "sample_weight": options["sample_weight"],
+        "offset": options["offset"],
+    }.items():
+        if value is not None and not all(
+            isinstance(name, str) for name in (value if isinstance(value, list) else [value])
+        ):
+            raise TypeError(
+                f"With a Dask frame, {argument} must name one of its columns. Add it with X.assign(...)."
+            )
+    weight = options["sample_weight"]
+    if weight is not None:
+        column_name(weight, [str(label) for label in frame.columns], "sample_weight")
+    sizes, n_weighty, heaviest, levels = zip(
+        *dask.compute(*(dask.delayed(_survey)(part, weight) for part in frame.to_delayed())), strict=True
+    )
+    if not sum(sizes):
+        raise ValueError("X is empty (0 rows). Pass at least one row.")
+    dtypes = {
+        label: pd.CategoricalDtype(
+            pd.Index(np.concatenate([found[label] for found in levels])).unique(), frame[label].dtype.ordered
+        )
+        for label in levels[0]
+    }
+
+    rng = np.random.default_rng(rng)
+    seed = int(rng.integers(1 << 63))
+    size = min(sum(sizes), _SAMPLE_ROWS, _SAMPLE_CELLS // len(frame.columns))
+    # A sample is spent on the rows that count.
+    among = weight if size < sum(sizes) and sum(n_weighty) else None
+    counts = sizes if among is None else n_weighty
+    size, firsts = min(size, sum(counts)), np.cumsum([0, *counts])
+    drawn = np.sort(np.random.default_rng(seed).choice(sum(counts), size, replace=False))
+    wanted = np.split(drawn, np.searchsorted(drawn, firsts[1:-1]))
+    parts = zip(frame.to_delayed(), wanted, firsts, np.cumsum([0, *sizes]), strict=False)
+    pieces = [
+        dask.delayed(_take)(part, rows - first, start, among, dtypes)
+        for part, rows, first, start in parts
+        if len(rows)
+    ]
+    sample = pd.concat(dask.compute(*pieces))
+    positions, sample = sample.index.to_numpy(), sample.reset_index(drop=True)
+
+    context = replace(bind(estimator, sample, y, runner=runner, rng=0, **options), seed=seed)
+    options["engine"] = context.engine.name
+    # Workers bind the model to a few rows, which is all that the engine needs of X.
+    some = sample.iloc[:: 1 + size // 200].assign(**{} if weight is None else {weight: 1.0})
+    rebind = Recipe(partial(bind, estimator, some, y, runner=Runner(1, False), rng=0, **options))
+    needed = {*context.names, *(column.name for column in context.y), weight, options["offset"]}
+    frame = frame[[label for label in frame.columns if str(label) in needed]]
+    dtypes = {label: dtype for label, dtype in dtypes.items() if label in frame.columns}
+    partitions = Partitions(
+        frame, dtypes, rebind, y, weight, max(heaviest), sum(n_weighty), positions, runner
+    )
+    if isinstance(context.engine, PredictEngine):
+        on_cluster(context.engine, rebind, runner)
+    coverage = size / sum(counts)
+    given, rows = (replace(part, coverage=coverage) for part in (context.given, context.rows))
+    return replace(
+        context, given=given, rows=given if context.rows is context.given else rows, partitions=partitions
+    )
+
+
+def _survey(part: pd.DataFrame, weight: str | None) -> tuple[int, int, float, dict[Any, np.ndarray]]:
+    """The rows, those of positive weight, the largest weight, and each category column's levels."""
+    levels = {label: part[label].cat.categories.to_numpy() for label in part.select_dtypes("category")}
+    if weight is None or not len(part):
+        return len(part), len(part), float(len(part) > 0), levels
+    if (part[weight] != 0).any():
+        as_weights(as_column(part[weight], "sample_weight", len(part)))
+    return len(part), int((part[weight] > 0).sum()), float(part[weight].max()), levels
+
+
+def _take(
+    part: pd.DataFrame, rows: np.ndarray, start: int, weight: str | None, dtypes: dict[Any, Any]
+) -> pd.DataFrame:
+    """`rows` counts only those of positive `weight`. The index gives their positions in the frame."""
+    if weight is not None:
+        rows = np.flatnonzero(part[weight] > 0)[rows]
+    return as_in_memory(part.iloc[rows], dtypes).set_axis(start + rows)

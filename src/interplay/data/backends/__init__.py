@@ -1,0 +1,1 @@
+"""`Table` and `Column` for each container library."""

@@ -1,0 +1,70 @@
+"""Split rows into labelled segments."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from interplay.data.axis import MISSING, as_text
+from interplay.data.column import Column
+from interplay.data.intake import as_column, column_name
+from interplay.data.profile import Profile
+from interplay.data.rows import Rows
+from interplay.data.table import Table
+from interplay.errors import check_count
+
+_MOST_SEGMENTS = 100
+_FEW_VALUES = 8
+
+
+@dataclass(frozen=True)
+class Segments:
+    name: str
+    labels: tuple[Any, ...]
+    of_row: np.ndarray  # each row's place in `labels`
+
+    def split(self, rows: Rows) -> list[Rows]:
+        return [rows.where(self.of_row == place) for place in range(max(1, len(self.labels)))]
+
+
+def segment(by: Any, n_bins: int | None, rows: Rows, whole: Table) -> Segments:
+    """By a column of `whole`, or by a label for each of its rows. Numbers with many values are binned."""
+    if by is None:
+        return Segments("", (), np.zeros(len(rows), np.intp))
+    is_name = np.ndim(by) == 0
+    column = whole.named(column_name(by, whole.names, "by")) if is_name else as_column(by, "by", len(whole))
+    return segment_column(column.take(rows.numbers), rows.weights, n_bins)
+
+
+def segment_column(column: Column, weights: np.ndarray | None, n_bins: int | None) -> Segments:
+    profile = Profile(column, weights)
+    if column.has_levels or len(profile.distinct) <= (_FEW_VALUES if n_bins is None else 1):
+        levels = column.levels
+        labels, of_row = as_text(levels) if column.kind == "datetime" else levels.tolist(), column.codes
+    else:
+        labels, of_row = _quantile_bins(
+            column, profile, 4 if n_bins is None else check_count("by_bins", n_bins)
+        )
+    if column.missing.any():
+        label = f"({MISSING})" if MISSING in labels else MISSING
+        labels, of_row = [*labels, label], np.where(column.missing, len(labels), of_row)
+    if len(labels) > _MOST_SEGMENTS:
+        raise ValueError(
+            f"by gives {len(labels):,} segments; the limit is {_MOST_SEGMENTS}. Merge the rare levels."
+        )
+    return Segments("segment" if column.name == "by" else column.name, tuple(labels), of_row)
+
+
+def _quantile_bins(column: Column, profile: Profile, n_bins: int) -> tuple[list[str], np.ndarray]:
+    tops = np.unique(profile.quantiles(np.arange(1, n_bins + 1) / n_bins))
+    edges = np.concatenate([profile.distinct[:1], tops])
+    if edges.dtype.kind == "f":  # the outer bins take any infinite values
+        edges[[0, -1]] = np.nanmin(column.values), np.nanmax(column.values)
+    texts = as_text(edges)
+    if edges.dtype.kind == "f":  # as few digits as keep the edges apart
+        shortened = ([f"{edge:,.{digits}g}" for edge in edges] for digits in range(3, 16))
+        texts = next(
+            (t for t in shortened if len(set(t)) == len(set(texts)) and "e+" not in "".join(t)), texts
+        )
+    labels = [f"{'(' if place else '['}{texts[place]}, {texts[place + 1]}]" for place in range(len(tops))]
+    return labels, np.searchsorted(tops[:-1], column.values)

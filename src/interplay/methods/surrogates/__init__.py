@@ -1,0 +1,1 @@
+"""Simpler things that stand in for a model."""
