@@ -1,24 +1,22 @@
 """See what a fitted tabular model has learned: what matters, how it acts, and what acts together."""
 
 from interplay import datasets
-from interplay.comparison import Comparison, compare
-from interplay.explainer import Explainer
+from interplay.explainer import Comparison, Explainer, compare
 from interplay.methods.effects.exemplar import exemplar
 from interplay.models import UnreadableModel
 from interplay.results.associations import Associations
-from interplay.results.base import Info
 from interplay.results.calibration import Calibration
 from interplay.results.compared import Compared, ComparedShapley, Differences
 from interplay.results.contrasts import Contrasts
 from interplay.results.curves import Curve, Curves
 from interplay.results.diagnostics import Diagnostics
 from interplay.results.importance import Importance
+from interplay.results.info import Info
 from interplay.results.interactions import Interactions
-from interplay.results.rules import Rules
 from interplay.results.selection import Selection
 from interplay.results.shapley import Shapley
 from interplay.results.strengths import Strengths
-from interplay.results.surfaces import Pairs, Surface, Surfaces, Zen
+from interplay.results.surfaces import Pairs, Rules, Surface, Surfaces, Zen
 from interplay.results.surrogate import Surrogate
 from interplay.results.tree import Tree
 from interplay.results.trends import Trends

@@ -1,14 +1,15 @@
-"""Check what the user passed to the Explainer, and bind it into a Context."""
+"""Check the tables that a user passes, and bind them to the model: X at first, and other tables later."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
-from interplay.context.context import Context
+from interplay.context.context import Context, Peers
 from interplay.context.response import check_response
+from interplay.context.row_plan import RowPlan
+from interplay.data.alignment import conform, named_like
 from interplay.data.column import Column
 from interplay.data.intake import as_column, as_offsets, as_table, as_weights, column_name, column_names
 from interplay.data.rows import Rows
@@ -53,65 +54,146 @@ def bind(
     runner: Runner,
     rng: Any,
 ) -> Context:
-    if nw.dependencies.is_dask_dataframe(X):
-        from interplay.context.dask.sampling import bind_frame
-
-        columns = {"sample_weight": sample_weight, "offset": offset, "feature_names": feature_names}
-        return bind_frame(
-            bind,
-            estimator,
-            X,
-            y,
-            runner,
-            rng,
-            engine=engine,
-            categorical_features=categorical_features,
-            **columns,
-        )
-    whole = as_table(X, feature_names)
+    """Bind a model to a table in memory. The arguments are the Explainer's."""
+    table = as_table(X, feature_names)
     if categorical_features is not None:
-        whole = whole.declare_categorical(_categorical_names(categorical_features, whole))
-    per_row = _PerRow(whole)
+        table = table.declare_categorical(_categorical_names(categorical_features, table))
+    per_row = _PerRow(table)
     response, weights = per_row.response(y), per_row.weights(sample_weight)
     offsets = None if offset is None else as_offsets(per_row.column(offset, "offset"))
-    offered = [name for name in whole.names if name not in per_row.named]
+    offered = [name for name in table.names if name not in per_row.named]
     if not offered:
         raise ValueError("X has no column left for the model. Pass a table that holds its features.")
-    model = adapt(estimator, whole.select(offered))
+    model = adapt(estimator, table.select(offered))
     check_response(response, model)
 
-    whole = whole.declare_categorical(model.categorical)
-    given = Rows(
-        whole.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets)[:, 0]
+    table = table.declare_categorical(model.categorical)
+    all_rows = Rows(
+        table.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets)[:, 0]
     )
-    rows = given.weighty()
-    seed = int(np.random.default_rng(rng).integers(1 << 63))
+    rows = all_rows.without_zero_weights()
     chosen = choose_engine(engine, model, rows, runner)
     if chosen.name == "predict":
         require_rows_alone(model.estimator, model.raw, rows.table.take(sample_rows(rows.table)))
     return Context(
-        chosen,
-        whole,
-        given,
-        rows,
-        response,
-        seed,
-        whole.library,
-        offset if isinstance(offset, str) else None,
-        sample_weight if isinstance(sample_weight, str) else None,
+        engine=chosen,
+        table=table,
+        all_rows=all_rows,
+        rows=rows,
+        y=response,
+        **seeded(rng),
+        library=table.library,
+        offset_column=offset if isinstance(offset, str) else None,
+        weight_column=sample_weight if isinstance(sample_weight, str) else None,
     )
+
+
+def seeded(rng: Any) -> dict[str, Any]:
+    """A context's fields for a seed or a generator, which is consumed once."""
+    seed = int(np.random.default_rng(rng).integers(1 << 63))
+    return {"seed": seed, "seed_text": str(rng) if isinstance(rng, int | np.integer) else f"{seed} (drawn)"}
+
+
+def as_peers(contexts: Mapping[str, Context]) -> dict[str, Context]:
+    """The contexts of compared models, with the first's seed and frame library, and one meaning for each key."""
+    first, listed = next(iter(contexts.values())), contexts.values()
+    peers = Peers(
+        columns=tuple(dict.fromkeys(name for one in listed for name in one.table.names)),
+        features=tuple(dict.fromkeys(name for one in listed for name in one.number_of)),
+    )
+    sample_size = min((len(one.table) for one in listed if not one.every_row.fits_in_memory), default=0)
+
+    def aligned(context: Context) -> Context:
+        # The same seed and size draw the same sample of a Dask frame.
+        is_alike = context.seed == first.seed and len(context.table) == sample_size
+        if context.partitions is not None and not context.every_row.fits_in_memory and not is_alike:
+            context = context.partitions.resampled(first.seed, sample_size)
+        return replace(
+            context, seed=first.seed, seed_text=first.seed_text, library=first.library, peers=peers
+        )
+
+    return {name: aligned(context) for name, context in contexts.items()}
+
+
+def first_on_other_rows(contexts: Mapping[str, Context]) -> str | None:
+    """The name of a model whose rows are not those of the first, if there is one."""
+    first = next(iter(contexts.values())).table
+    for name, context in list(contexts.items())[1:]:
+        other = context.table
+        shared = [
+            (first.named(column), other.named(column)) for column in other.names if column in first.names
+        ]
+        # One model may take a column recoded or rescaled, but then not all of them.
+        if len(other) != len(first) or (
+            shared and not any(np.array_equal(a.codes, b.codes) for a, b in shared)
+        ):
+            return name
+    return None
 
 
 def on_other_rows(context: Context, X: Any, y: Any, sample_weight: Any, offset: Any) -> Context:
     """The same model with other data."""
     if np.ndim(X) != 2:
         raise ValueError("Pass the rows as a table X.")
-    given, whole = context.other_rows(X, "X", offset)
-    per_row = _PerRow(whole)
+    plan = other_rows(context, X, "X", offset)
+    per_row = _PerRow(plan.table)
     response = per_row.response(y)
-    given = given if sample_weight is None else replace(given, weights=per_row.weights(sample_weight))
+    all_rows = (
+        plan.rows if sample_weight is None else replace(plan.rows, weights=per_row.weights(sample_weight))
+    )
     check_response(response, context.model)
-    return replace(context, whole=whole, given=given, rows=given.weighty(), y=response, partitions=None)
+    rows = all_rows.without_zero_weights()
+    return replace(context, table=plan.table, all_rows=all_rows, rows=rows, y=response, partitions=None)
+
+
+def other_rows(context: Context, other: Any, argument: str, offset: Any = None) -> RowPlan:
+    """The rows that a user means by another table, or by a mask over X."""
+    if np.ndim(other) != 1:
+        table = named_like(other, context.table.names, list(context.number_of), argument)
+        weights, offsets = (
+            _own_weights(context, table, argument),
+            _own_offsets(context, table, offset, argument),
+        )
+        rows = Rows(conform(table, context.rows.table), weights, offsets)
+        return RowPlan(rows, rows, table, is_fixed=True)
+    context.every_row.check_positions(argument)
+    mask, n_rows = np.asarray(other), len(context.all_rows)
+    if mask.dtype != bool or len(mask) != n_rows:
+        raise ValueError(
+            f"{argument} must be a table, or a mask of True and False for the {n_rows} rows of X, "
+            f"not {len(mask)} values of dtype {mask.dtype}. For one row, keep two dimensions: X[:1]."
+        )
+    if not context.all_rows.weights_of(mask).any():
+        raise ValueError(f"{argument} selects no row of positive weight. Select at least one.")
+    return replace(context.every_row.over(context.all_rows.where(mask)), is_fixed=True)
+
+
+def _own_weights(context: Context, table: Table, argument: str) -> np.ndarray | None:
+    """Another table's own weights, if it has a column of the name that X's weights have."""
+    if context.weight_column not in table.names:
+        return None
+    column = table.named(context.weight_column)
+    # Rows can be explained whatever they weigh.
+    return None if argument == "X" and not column.values.any() else as_weights(column)
+
+
+def _own_offsets(context: Context, table: Table, given: Any, argument: str) -> np.ndarray | None:
+    """Another table's own offsets: those given, or its column of the name that X's offsets have."""
+    given = context.offset_column if given is None else given
+    if given is None and context.all_rows.offset is not None:
+        raise ValueError(
+            f"The rows of X have offsets, so those of {argument} need their own. Put them in a column of "
+            "both tables and give the Explainer its name: offset='log_exposure'."
+        )
+    if given is None:
+        return None
+    is_name = isinstance(given, str)
+    column = (
+        table.named(column_name(given, table.names, "offset"))
+        if is_name
+        else as_column(given, "offset", len(table))
+    )
+    return context.model.raw_offset(as_offsets(column))[:, 0]
 
 
 def _categorical_names(keys: Any, table: Table) -> list[str]:
@@ -120,13 +202,13 @@ def _categorical_names(keys: Any, table: Table) -> list[str]:
     return column_names(keys, table.names, "categorical_features")
 
 
-def _response_parts(y: Any, whole: Table) -> list[Any]:
+def _response_parts(y: Any, X: Table) -> list[Any]:
     """The columns of y, each a name in X or a series of values."""
     if (
         isinstance(y, list | tuple)
-        and len(y) != len(whole)
+        and len(y) != len(X)
         and y
-        and all(isinstance(key, str) and key in whole.names for key in y)
+        and all(isinstance(key, str) and key in X.names for key in y)
     ):
         return list(y)
     if np.ndim(y) != 2:

@@ -1,7 +1,7 @@
 """From the grid options of a request to a grid for each feature."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -11,86 +11,131 @@ from interplay.context.context import Context
 from interplay.data.axis import Axis
 from interplay.data.grids import Grid, spaced_points
 from interplay.data.profile import Profile
+from interplay.engines.base import Change
 from interplay.engines.runner import Runner
 from interplay.errors import check_count, unknown
 from interplay.models import Ensemble
 from interplay.models.tree_nodes import read_trees
+from interplay.notes import Note, Topic
 
+PERCENTILES = (0.01, 0.99)
+CURVE_LEVELS = 500
+SURFACE_LEVELS = 40
+CHECKED_LEVELS = 100  # where each level's rows are examined on their own
 _RULES = ("auto", "uniform", "quantile", "splits")
 _THREADED_ROWS = 20_000
 _MOST_POINTS = 1_000_000
 
 
 @dataclass(frozen=True)
+class GridSpec:
+    """How to choose grids. `rule` is the user's `grid`: a rule, values, or a dict of either by feature."""
+
+    rule: Any = None
+    resolution: int = 50
+    percentiles: Any = PERCENTILES
+    most_levels: int = CURVE_LEVELS
+
+    def __post_init__(self) -> None:
+        if check_count("grid_resolution", self.resolution, least=2) > _MOST_POINTS:
+            raise ValueError(f"grid_resolution is {self.resolution:,}; the limit is {_MOST_POINTS:,}.")
+        ends = self.percentiles
+        if np.shape(ends) != (2,) or not 0 <= ends[0] < ends[1] <= 1:
+            raise ValueError(
+                f"percentiles must be two rising numbers from 0 to 1, such as {PERCENTILES}, not {ends!r}."
+            )
+
+    def rules(self, context: Context, features: Sequence[int]) -> dict[int, Any]:
+        """Each feature's rule, or its values."""
+        if isinstance(self.rule, Mapping):
+            given = context.by_feature(self.rule, "grid")
+        elif self.rule is None or isinstance(self.rule, str) or len(features) <= 1:
+            given = dict.fromkeys(features, self.rule)
+        else:
+            raise ValueError(
+                "With several features, grid must say whose values are whose: grid={'name': values}."
+            )
+        for rule in given.values():
+            if isinstance(rule, str) and rule not in _RULES:
+                raise unknown("grid", rule, "a rule", _RULES)
+        return {j: "auto" if given.get(j) is None else given[j] for j in features}
+
+
+@dataclass(frozen=True)
 class GridPlan:
-    grids: dict[int, Grid]
-    axes: dict[int, Axis]
-    notes: list[str]
+    """By feature: the values to give the model, and the axis that results keep of them."""
+
+    grids: dict[int, Grid] = field(default_factory=dict)
+    axes: dict[int, Axis] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+
+    def change(self, *features: int) -> Change:
+        """Every combination of these features' slots."""
+        return Change.lattice({j: self.grids[j].slots for j in features})
+
+
+def plan_shared_grids(
+    contexts: Mapping[str, Context], features: Mapping[str, Sequence[int]], spec: GridSpec
+) -> dict[str, GridPlan]:
+    """Give a feature the grid of the first model that takes it or, for splits, the splits of all."""
+    plans = {name: plan_grids(context, features[name], spec) for name, context in contexts.items()}
+    points: dict[str, np.ndarray] = {}
+    for axis in (axis for plan in plans.values() for axis in plan.axes.values()):
+        points.setdefault(axis.name, axis.grid)
+        if axis.is_stepped:
+            points[axis.name] = np.union1d(points[axis.name], axis.grid)
+    for name, plan in plans.items():
+        if not all(np.array_equal(axis.grid, points[axis.name]) for axis in plan.axes.values()):
+            plans[name] = plan_grids(contexts[name], features[name], spec, points)
+    return plans
 
 
 def plan_grids(
-    context: Context, features: Sequence[int], grid: Any, resolution: int, percentiles: Any, most_levels: int
+    context: Context, features: Sequence[int], spec: GridSpec, settled: Mapping[str, np.ndarray] | None = None
 ) -> GridPlan:
-    """`grid` is a rule, or a mapping from features to their values or rules."""
-    if check_count("grid_resolution", resolution, least=2) > _MOST_POINTS:
-        raise ValueError(f"grid_resolution is {resolution:,}; the limit is {_MOST_POINTS:,}.")
-    if np.shape(percentiles) != (2,) or not 0 <= percentiles[0] < percentiles[1] <= 1:
-        raise ValueError(
-            f"percentiles must be two rising numbers from 0 to 1, such as (0.01, 0.99), not {percentiles!r}."
-        )
-    if isinstance(grid, Mapping):
-        rules = {context.feature(key, "grid"): values for key, values in grid.items()}
-    elif grid is None or isinstance(grid, str) or len(features) == 1:
-        rules = dict.fromkeys(features, grid)
-    else:
-        raise ValueError(
-            "With several features, grid must say whose values are whose: grid={'name': values}."
-        )
-
-    for rule in rules.values():
-        if isinstance(rule, str) and rule not in _RULES:
-            raise unknown("grid", rule, "a rule", _RULES)
-    notes: list[str] = []
-    trees = cache(lambda: read_trees(context, "grid='splits'", "Use 'quantile' or 'uniform'."))
-    spread_out = (
-        {} if context.partitions is None else dict(zip(features, context.profiles(features), strict=True))
+    """Choose the features' grids from all the rows of X. Points already `settled` replace those of a rule."""
+    rules, everyone = spec.rules(context, features), context.every_row
+    trees = cache(
+        lambda: read_trees(context.model, context.rows.table, "grid='splits'", "Use 'quantile' or 'uniform'.")
     )
+    # One pass over the partitions serves all features. In memory, each thread sorts its own.
+    known = dict(zip(features, everyone.profiles(features), strict=True)) if everyone.is_distributed else {}
 
-    def plan(j: int) -> tuple[Grid, Axis]:
-        rule = "auto" if rules.get(j) is None else rules[j]
-        profile, is_stepped = spread_out.get(j) or next(context.profiles([j])), False
+    def plan(j: int) -> tuple[Grid, Axis, list[Note]]:
+        rule, profile, notes = rules[j], known.get(j) or next(everyone.profiles([j])), list[Note]()
+        is_stepped = False
         if not isinstance(rule, str):
             points = rule
         elif profile.column.has_levels:
-            points = commonest_levels(profile, most_levels, notes)
+            points = commonest_levels(profile, spec.most_levels, notes)
         elif rule == "splits":
             points, is_stepped = _split_points(profile, trees(), j), True
         else:
-            points = spaced_points(profile, rule, resolution, percentiles)
+            points = spaced_points(profile, rule, spec.resolution, spec.percentiles)
+        if settled is not None and isinstance(rule, str):
+            points = settled[profile.column.name]
         grid = Grid.of(profile, points)
         note_infinities(profile, notes)
-        return grid.slim(), Axis.of(grid, is_stepped)
+        return grid.slim(), Axis.of(grid, is_stepped), notes
 
-    runner = context.engine.runner if context.n_rows >= _THREADED_ROWS else Runner(1)
-    grids, axes = zip(*runner.map(plan, features, "Grids"), strict=True)
+    runner = context.engine.runner if everyone.n_rows >= _THREADED_ROWS else Runner(1)
+    planned = dict(zip(features, runner.map(plan, features, "Grids"), strict=True))
     return GridPlan(
-        dict(zip(features, grids, strict=True)), dict(zip(features, axes, strict=True)), sorted(notes)
+        {j: grid for j, (grid, _, _) in planned.items()},
+        {j: axis for j, (_, axis, _) in planned.items()},
+        tuple(note for _, _, notes in planned.values() for note in notes),
     )
 
 
-def note_infinities(profile: Profile, notes: list[str]) -> None:
+def note_infinities(profile: Profile, notes: list[Note]) -> None:
     share = 1 - profile.missing_share - profile.weights.sum() / profile.total
     if share > 1e-9:
-        notes.append(
-            f"{profile.column.name!r} is infinite in {share:.2%} of the rows; its grid spans the others."
-        )
+        notes.append(Note(Topic.INFINITE_VALUES, (share,), (profile.column.name,)))
 
 
-def commonest_levels(profile: Profile, most: int, notes: list[str]) -> np.ndarray:
+def commonest_levels(profile: Profile, most: int, notes: list[Note]) -> np.ndarray:
     if len(profile.distinct) > most:
-        notes.append(
-            f"{profile.column.name!r} has {len(profile.distinct):,} levels; the {most} commonest are used."
-        )
+        notes.append(Note(Topic.COMMONEST_LEVELS, (len(profile.distinct), most), (profile.column.name,)))
     return profile.commonest(most)
 
 

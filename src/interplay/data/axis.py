@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from interplay.data.column import Column, Kind
+from interplay.data.frozen import Frozen
 from interplay.data.grids import Grid
 from interplay.data.table import Table
-from interplay.results.base import Frozen
+from interplay.wording import MISSING, as_text, number
 
-MISSING = "missing"
 _HISTOGRAM_BINS = 40
 
 
@@ -108,102 +107,35 @@ def observe_all(table: Table) -> dict[str, Observed]:
     return {name: Observed.of(table[j]) for j, name in enumerate(table.names) if table[j].is_plain}
 
 
-def value_columns(
-    parts: Sequence[tuple[Kind, np.ndarray, np.ndarray]], suffix: str = ""
-) -> dict[str, np.ndarray]:
-    """Table columns for the (kind, values, missing) of several features, each column of one type.
-
-    `value` holds numbers, and `level` holds as text the categories, dates, and integers too large for floats.
-    """
-    numbers, texts = [np.zeros(0)], [np.zeros(0, object)]
-    for kind, values, missing in parts:
-        numbers.append(np.full(len(values), np.nan))
-        texts.append(np.full(len(values), None))
-        if kind in ("numeric", "integer"):
-            numbers[-1][~missing] = values[~missing]
-        if kind != "numeric" and (
-            kind != "integer" or np.abs(numbers[-1][~missing]).max(initial=0) >= 1 << 53
-        ):
-            texts[-1][~missing] = as_text(values[~missing])
-    return {
-        f"value{suffix}": np.concatenate(numbers),
-        f"level{suffix}": np.concatenate(texts),
-        f"missing{suffix}": np.concatenate([np.zeros(0, bool), *(missing for _, _, missing in parts)]),
-    }
+def slot_texts(axis: Axis) -> list[str]:
+    """A label for each slot. Numbers get as few digits as keep them apart."""
+    texts = as_text(axis.grid)
+    if axis.kind == "numeric":
+        rounded = ([number(value, digits) for value in axis.grid.tolist()] for digits in range(3, 15))
+        texts = next((short for short in rounded if len(set(short)) == len(set(texts))), texts)
+    return [*texts, MISSING] if axis.has_missing else texts
 
 
-def slot_values(axis: Axis, slots: np.ndarray) -> tuple[Kind, np.ndarray, np.ndarray]:
-    """The argument of `value_columns` for these slots."""
-    padded = np.concatenate([axis.grid, np.zeros(1, axis.grid.dtype)])
-    return axis.kind, padded[slots], slots == len(axis.grid)
-
-
-def as_text(values: np.ndarray) -> list[str]:
-    if values.dtype.kind == "M":
-        return np.datetime_as_string(values, unit="auto").tolist()
-    if values.dtype.kind == "f":
-        return [f"{value:.15g}" for value in values.tolist()]
-    return [str(value) for value in values.tolist()]
-
-
-def stretches(mask: np.ndarray) -> np.ndarray:
-    """The start and stop of each run of True."""
-    return np.flatnonzero(np.diff(np.r_[False, mask, False])).reshape(-1, 2)
-
-
-def condition_text(
-    name: str,
-    has_levels: bool,
-    values: np.ndarray,
-    chosen: np.ndarray,
-    with_missing: bool,
-    cut: float | None = None,
-) -> str:
-    """In words, which of a feature's distinct values are chosen. A limit lies at `cut`, or midway between two."""
-    if not chosen.any():
-        return f"{name} is {MISSING}" if with_missing else f"{name} has another value"
-    if has_levels:
-        inside, outside = as_text(values[chosen]), as_text(values[~chosen])
-        is_negated = len(inside) > max(3, len(outside)) and len(outside) > 0
-        if is_negated:  # which already covers missing values
-            return f"{name} is not {', '.join(outside)}"
-        text = f"{name} is {', '.join(inside)}"
-    else:
-        order = np.argsort(values)
-        values = values[order]
-        ranges = []
-        for start, stop in stretches(chosen[order]):
-            low, high = (
-                _limit(values[at - 1 : at + 1], cut) if 0 < at < len(values) else "" for at in (start, stop)
+def read_off(axis: Axis, curve: np.ndarray, column: Column, outside: Any = 0.0) -> np.ndarray:
+    """Read a curve (slots, k) on a sorted grid at a column's values: (rows, k). Those with no slot get `outside`."""
+    size, found = len(axis.grid), np.empty((len(column), curve.shape[1]))
+    found[:] = outside
+    present = ~column.missing
+    if axis.has_levels:
+        slots = column.codes_in(axis.grid)
+        found[slots >= 0] = curve[slots[slots >= 0]]
+    elif size and present.any():
+        is_time = axis.grid.dtype.kind in "Mm"
+        if column.values.dtype.kind not in (axis.grid.dtype.kind if is_time else "fiub"):
+            raise ValueError(
+                f"{axis.name!r} held {axis.grid.dtype} values, but here has {column.values[present][0]!r}. Convert it."
             )
-            above = f"{name} > {low}" if low else f"{name} is not {MISSING}"
-            ranges.append(
-                f"{low} < {name} \u2264 {high}"
-                if low and high
-                else f"{name} \u2264 {high}"
-                if high
-                else above
-            )
-        text = " or ".join(ranges)
-    return f"{text} or {MISSING}" if with_missing else text
-
-
-def _are_days(values: np.ndarray) -> bool:
-    return values.dtype.kind == "M" and bool((values == values.astype("datetime64[D]")).all())
-
-
-def _limit(neighbours: np.ndarray, cut: float | None) -> str:
-    """The shortest number near the cut that parts the two values."""
-    if neighbours.dtype.kind != "f":
-        whole = neighbours[:1] + (neighbours[1:] - neighbours[:1]) // 2
-        return (
-            as_text(whole.astype("datetime64[D]") if _are_days(neighbours) else whole)[0]
-            if cut is None
-            else str(int(np.floor(cut)))
+        x = (column.values[present].astype(axis.grid.dtype) if is_time else column.values[present]).astype(
+            np.float64
         )
-    low, high = neighbours.astype(np.float64)
-    middle = (low + high) / 2 if cut is None else cut
-    texts = (
-        np.format_float_positional(middle, digits, fractional=False, trim="-") for digits in range(3, 18)
-    )
-    return next((text for text in texts if low <= float(text) < high), as_text(neighbours[:1])[0])
+        found[present] = np.column_stack(
+            [np.interp(x, axis.grid.astype(np.float64), y) for y in curve[:size].T]
+        )
+    if axis.has_missing:
+        found[column.missing] = curve[size]
+    return found

@@ -1,4 +1,4 @@
-"""Cut a feature into a few cells: its levels or values, or else quantile bins, and one for missing."""
+"""Cut a feature into a few bins: its commonest levels, or stretches that hold equal shares of the rows."""
 
 from __future__ import annotations
 
@@ -9,41 +9,41 @@ import numpy as np
 from interplay.data.column import Column
 from interplay.data.profile import Profile
 
-_FEWEST_IDENTIFIERS = 20
-_MOST_ROWS_PER_IDENTIFIER = 3
+
+def quantile_cuts(profile: Profile, n_bins: int, from_minimum: bool = False) -> np.ndarray:
+    """The highest value in each of up to `n_bins` quantile bins, after the lowest of all if `from_minimum`."""
+    return np.unique(profile.quantiles(np.arange(0 if from_minimum else 1, n_bins + 1) / n_bins))
 
 
 @dataclass(frozen=True)
-class Cells:
-    points: np.ndarray  # each cell's level, or its median
-    tops: np.ndarray | None  # each bin's highest value; None for levels
+class Bins:
+    """A bin for each of `values`, then one for missing values, then one for the levels that were left out."""
+
+    values: np.ndarray  # each bin's level, or its highest value
+    are_levels: bool = False
 
     @classmethod
-    def of(cls, profile: Profile, n_bins: int, most_levels: int) -> Cells:
+    def of(cls, profile: Profile, n_bins: int, most_levels: int) -> Bins:
         if profile.column.has_levels:
-            return cls(profile.commonest(most_levels), None)
-        if len(profile.distinct) <= n_bins:
-            return cls(profile.distinct, profile.distinct)
-        tops = np.unique(profile.quantiles(np.arange(1, n_bins + 1) / n_bins))
-        reach = np.cumsum(profile.weights)[np.searchsorted(profile.distinct, tops)] / profile.weights.sum()
-        return cls(profile.quantiles((np.append(0.0, reach[:-1]) + reach) / 2), tops)
+            return cls(profile.commonest(most_levels), are_levels=True)
+        return cls(profile.distinct if len(profile.distinct) <= n_bins else quantile_cuts(profile, n_bins))
 
     @property
     def size(self) -> int:
-        """The points, then a cell for missing values, then one for the levels that were left out."""
-        return len(self.points) + 2
+        return len(self.values) + 2
 
     def place(self, column: Column) -> np.ndarray:
-        if self.tops is None:
-            cells = column.codes_in(self.points) % self.size
+        """Each row's bin."""
+        if self.are_levels:
+            found = column.codes_in(self.values) % self.size
         else:
-            cells = np.searchsorted(self.tops[:-1], column.values)
-        return np.where(column.missing, len(self.points), cells)
+            found = np.searchsorted(self.values[:-1], column.values)
+        return np.where(column.missing, len(self.values), found)
 
-
-def is_identifier(column: Column) -> bool:
-    """Whether most rows have a level that is (nearly) their own, as with names and account numbers."""
-    if not column.has_levels or len(column.levels) < _FEWEST_IDENTIFIERS:
-        return False
-    counts = np.bincount(column.codes[~column.missing])
-    return bool(counts[counts <= _MOST_ROWS_PER_IDENTIFIER].sum() > counts.sum() / 2)
+    def middles(self, profile: Profile) -> np.ndarray:
+        """Each bin's level, or its median."""
+        if self.are_levels or len(self.values) == len(profile.distinct):
+            return self.values
+        reach = np.cumsum(profile.weights)[np.searchsorted(profile.distinct, self.values)]
+        shares = reach / profile.weights.sum()
+        return profile.quantiles((np.append(0.0, shares[:-1]) + shares) / 2)

@@ -21,6 +21,8 @@ _KIND_OF_DTYPE: dict[str, Kind] = {
     "M": "datetime",
     "m": "datetime",
 }
+_FEWEST_IDENTIFIERS = 20
+_MOST_ROWS_PER_IDENTIFIER = 3
 
 
 class Column(ABC):
@@ -96,6 +98,14 @@ class Column(ABC):
     def is_plain(self) -> bool:
         """False for lists, dicts and the like, which cannot be levels."""
         return self.values.dtype != object or all(isinstance(value, Hashable) for value in self.values)
+
+    @property
+    def is_identifier(self) -> bool:
+        """Whether most rows have a level that is (nearly) their own, as with names and account numbers."""
+        if not self.has_levels or len(self.levels) < _FEWEST_IDENTIFIERS:
+            return False
+        counts = np.bincount(self.codes[~self.missing])
+        return bool(counts[counts <= _MOST_ROWS_PER_IDENTIFIER].sum() > counts.sum() / 2)
 
     def floats(self) -> np.ndarray:
         """The values as float64 with NaN for missing; dates count ticks of their unit. Text raises."""

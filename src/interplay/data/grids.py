@@ -11,7 +11,7 @@ from interplay.data.profile import Profile
 
 @dataclass(frozen=True)
 class Grid:
-    """`slots` holds the points in the feature's own dtype, then one missing value if `has_missing`."""
+    """A feature's grid. `slots` holds its points in the feature's dtype, then a missing value if `has_missing`."""
 
     profile: Profile
     slots: Column
@@ -19,7 +19,7 @@ class Grid:
 
     @classmethod
     def of(cls, profile: Profile, points: Any) -> "Grid":
-        """Missing gets a slot if the column has any, or if the points ask for it with None or NaN."""
+        """Make a grid of these points. Missing gets a slot if the column has any, or the points hold None."""
         import pandas as pd
 
         column = profile.column
@@ -32,7 +32,7 @@ class Grid:
         return cls(profile, slots.append(column.missing_value()) if has_missing else slots, has_missing)
 
     def slim(self) -> "Grid":
-        """Without the column's values, for keeping the grids of many features."""
+        """Let go of the column's values, so that the grids of many features take little memory."""
         return Grid(self.profile.summary(1024), self.slots, self.has_missing)
 
     @property

@@ -14,7 +14,7 @@ SUMMARY_SIZE = 1 << 14
 
 
 class Profile:
-    """Rows of weight 0, missing values and infinities are left out of `distinct` and `weights`.
+    """A column's `distinct` values and their `weights`, without missing values, infinities or rows of weight 0.
 
     Of very many values `distinct` holds only some, among them the ends, each with the weight of those since
     the one before. `slack` is then the most weight by which a running total can fall short.

@@ -15,9 +15,7 @@ class Rows:
     table: Table
     weights: np.ndarray | None = None  # None when all are equal
     offset: np.ndarray | None = None  # added to the raw score
-    source: np.ndarray | None = (
-        None  # each row's number in the table it was taken from; None if it is that table
-    )
+    source: np.ndarray | None = None  # each row's number in the table that it was taken from, if any
     coverage: float = 1.0  # the share of their population that the rows are, if they are a random sample
 
     def __len__(self) -> int:
@@ -43,19 +41,21 @@ class Rows:
             self.coverage,
         )
 
+    def subset(self, index: np.ndarray) -> Rows:
+        """Some rows, with their weights."""
+        return self.take(index, None if self.weights is None else self.weights[index])
+
     def where(self, mask: np.ndarray) -> Rows:
-        if mask.all():
-            return self
-        return self.take(np.flatnonzero(mask), None if self.weights is None else self.weights[mask])
+        return self if mask.all() else self.subset(np.flatnonzero(mask))
 
     def at_mean_offset(self) -> Rows:
-        """For statistics of the features alone, to which differing offsets would add variation."""
+        """Give every row the mean offset, so that only the features make predictions vary."""
         if self.offset is None:
             return self
         return replace(self, offset=np.full(len(self), np.average(self.offset, weights=self.weights)))
 
-    def weighty(self) -> Rows:
-        """Without the rows of weight 0, which stand for no row at all."""
+    def without_zero_weights(self) -> Rows:
+        """Drop the rows of weight 0, which stand for no row at all."""
         return self if self.weights is None else self.where(self.weights > 0)
 
     def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from interplay.data.axis import MISSING, as_text
+from interplay.data.bins import Bins, quantile_cuts
 from interplay.data.column import Column
 from interplay.data.intake import as_column, column_name
 from interplay.data.profile import Profile
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.errors import check_count
+from interplay.wording import MISSING, as_text
 
 _MOST_SEGMENTS = 100
 _FEW_VALUES = 8
@@ -19,20 +20,19 @@ _FEW_VALUES = 8
 
 @dataclass(frozen=True)
 class Segments:
+    """Labelled groups of rows."""
+
     name: str
     labels: tuple[Any, ...]
     of_row: np.ndarray  # each row's place in `labels`
 
-    def split(self, rows: Rows) -> list[Rows]:
-        return [rows.where(self.of_row == place) for place in range(max(1, len(self.labels)))]
 
-
-def segment(by: Any, n_bins: int | None, rows: Rows, whole: Table) -> Segments:
-    """By a column of `whole`, or by a label for each of its rows. Numbers with many values are binned."""
+def segment(by: Any, n_bins: int | None, rows: Rows, table: Table) -> Segments:
+    """By a column of `table`, or by a label for each of its rows. Numbers with many values are binned."""
     if by is None:
         return Segments("", (), np.zeros(len(rows), np.intp))
     is_name = np.ndim(by) == 0
-    column = whole.named(column_name(by, whole.names, "by")) if is_name else as_column(by, "by", len(whole))
+    column = table.named(column_name(by, table.names, "by")) if is_name else as_column(by, "by", len(table))
     return segment_column(column.take(rows.numbers), rows.weights, n_bins)
 
 
@@ -56,7 +56,7 @@ def segment_column(column: Column, weights: np.ndarray | None, n_bins: int | Non
 
 
 def _quantile_bins(column: Column, profile: Profile, n_bins: int) -> tuple[list[str], np.ndarray]:
-    tops = np.unique(profile.quantiles(np.arange(1, n_bins + 1) / n_bins))
+    tops = quantile_cuts(profile, n_bins)
     edges = np.concatenate([profile.distinct[:1], tops])
     if edges.dtype.kind == "f":  # the outer bins take any infinite values
         edges[[0, -1]] = np.nanmin(column.values), np.nanmax(column.values)
@@ -67,4 +67,4 @@ def _quantile_bins(column: Column, profile: Profile, n_bins: int) -> tuple[list[
             (t for t in shortened if len(set(t)) == len(set(texts)) and "e+" not in "".join(t)), texts
         )
     labels = [f"{'(' if place else '['}{texts[place]}, {texts[place + 1]}]" for place in range(len(tops))]
-    return labels, np.searchsorted(tops[:-1], column.values)
+    return labels, Bins(tops).place(column)

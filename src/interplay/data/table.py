@@ -79,7 +79,7 @@ class Table(ABC):
         return self.like(self.build(rows))
 
     def part(self, rows: slice) -> Self:
-        """Without a copy."""
+        """A stretch of the rows, without a copy."""
         return self.like(self._slice(rows))
 
     def like(self, native: Any) -> Self:

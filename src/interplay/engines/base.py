@@ -1,4 +1,4 @@
-"""The questions that an engine answers. All follow from `vary`; the tree engine has shortcuts."""
+"""The questions that an engine answers. All follow from `vary`; a sum of parts has shortcuts."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
@@ -20,10 +20,6 @@ from interplay.models.model import Model
 from interplay.models.out_of_bag import OutOfBag
 from interplay.models.output import Output
 from interplay.notes import Note
-
-if TYPE_CHECKING:
-    from interplay.engines.tree.engine import TreeEngine
-    from interplay.engines.tree.shapley import TreeShapley
 
 Reduced = TypeVar("Reduced")
 Reduce = Callable[[int, slice, np.ndarray], Reduced]
@@ -58,6 +54,12 @@ class Change:
         """The features take their values together from other rows."""
         return cls(tuple(features), tuple(rows.table[j] for j in features), (donors,) * len(features))
 
+    @classmethod
+    def observed(cls, rows: Rows, features: Sequence[int]) -> tuple[Change, np.ndarray]:
+        """Every combination of the features' values that the rows hold, and which of them each row holds."""
+        first, variant_of_row = rows.table.distinct(features)
+        return cls.borrowing(rows, features, first[None]), variant_of_row
+
     @property
     def shape(self) -> tuple[int, ...]:
         return np.broadcast_shapes(*(pick.shape[1:] for pick in self.picks))
@@ -70,7 +72,36 @@ class Change:
         return [pick if len(pick) == 1 else pick[block] for pick in self.picks]
 
 
+class SumOfParts(Protocol):
+    """One output of a model as a sum of parts that the engine has read, such as the leaves of trees.
+
+    Statistics that are linear in the model are then exact on every row, without predicting any.
+    """
+
+    def averages_quickly(self, n_rows: int, subsets: Sequence[Sequence[int]]) -> bool:
+        """Whether the partial dependence of these sets of features on all these rows needs no budget."""
+
+    def pair_counts(self, rows: Rows) -> list[Any]:
+        """The first of H's two passes over the rows. Counts of different rows add up."""
+
+    def pair_moments(self, rows: Rows, counts: list[Any], pairs: Sequence[Pair], joint: bool) -> Moments:
+        """The second pass, given all rows' counts: (residual or joint PD, pairs, targets). These add up too."""
+
+    def shapley_cost(self, n_rows: int, n_background: int) -> float:
+        """The cost of `shapley_values`, in the unit of `Engine.cost`."""
+
+    def shapley_pairs(self, player_of: np.ndarray) -> np.ndarray:
+        """The players that can interact: (pairs, 2)."""
+
+    def shapley_values(
+        self, rows: Rows, background: Rows, player_of: np.ndarray, given: int = -1
+    ) -> np.ndarray:
+        """Exact values (rows, players, targets), or with a `given` player each one's interaction with it."""
+
+
 class Engine(ABC):
+    """Predicts a model on variants of rows. It states what work costs, and leaves budgets to its caller."""
+
     name: ClassVar[str]
 
     def __init__(self, model: Model, runner: Runner, notes: tuple[Note, ...] = ()) -> None:
@@ -96,36 +127,16 @@ class Engine(ABC):
         """
 
     @abstractmethod
-    def affordable_rows(self, changes: Sequence[Change]) -> int:
-        """How many rows `vary` can take within the budget of `max_rows="auto"`."""
+    def cost(self, changes: Sequence[Change]) -> float:
+        """The cost of `vary` for one row, where calling a model for one prediction costs 1."""
 
     @abstractmethod
     def mixer(self, table: Table) -> Mixer:
         """Predicts rows that mix two of the table's rows. It may be called from the runner's threads."""
 
-    def in_two_passes(self, output: Output) -> TreeEngine | None:
-        """This engine, if it can compute exact H from rows that come in parts."""
+    def parts(self, output: Output) -> SumOfParts | None:
+        """The output as a sum of parts, if it is one and this engine has read them."""
         return None
-
-    def tree_shapley(self, output: Output) -> TreeShapley | None:
-        """The exact way to Shapley values, if the output is a sum of trees that this engine has read."""
-        return None
-
-    def averages_every_row(
-        self, n_rows: int, changes: Sequence[Change], output: Output, share: float = 1.0
-    ) -> bool:
-        """Whether `average` fits this share of the budget."""
-        return n_rows <= self.affordable_rows(changes) * share
-
-    def observes_every_row(self, rows: Rows, subsets: Sequence[Sequence[int]], output: Output) -> bool:
-        """Whether `average_at_rows`, and so `pair_variances`, fits the budget."""
-        changes = []
-        for features in subsets:
-            changes.append(_observed(rows, features)[0])
-            # Stop early, as listing the combinations of every pair of a large table takes long.
-            if len(changes).bit_count() == 1 and not self.averages_every_row(len(rows), changes, output):
-                return False
-        return self.averages_every_row(len(rows), changes, output)
 
     def distinct(self, table: Table, feature: int) -> tuple[np.ndarray, np.ndarray]:
         """A row for each value of a feature that the model may tell apart, and each row's place among them."""
@@ -170,7 +181,7 @@ class Engine(ABC):
         self, rows: Rows, subsets: Sequence[Sequence[int]], output: Output
     ) -> list[np.ndarray]:
         """Each subset's partial dependence at every row's own values, (rows, targets)."""
-        observed = [_observed(rows, features) for features in subsets]
+        observed = [Change.observed(rows, features) for features in subsets]
         means = self.average(rows, [change for change, _ in observed], output)
         return [mean[variant_of_row] for mean, (_, variant_of_row) in zip(means, observed, strict=True)]
 
@@ -184,9 +195,3 @@ class Engine(ABC):
         return np.array(
             [[Moments.of(term, weights).variance for term in found] for found in (residuals, both)]
         )
-
-
-def _observed(rows: Rows, features: Sequence[int]) -> tuple[Change, np.ndarray]:
-    """The distinct combinations of the features' values as variants, and each row's variant."""
-    first, variant_of_row = rows.table.distinct(features)
-    return Change.borrowing(rows, features, first[None]), variant_of_row

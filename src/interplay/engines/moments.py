@@ -16,7 +16,7 @@ class Moments:
 
     @classmethod
     def of(cls, values: np.ndarray, weights: np.ndarray) -> Moments:
-        """Over the first axis."""
+        """The moments of values along their first axis."""
         total = float(weights.sum())
         mean = weighted_sum(values, weights) / total
         deviations = values - mean
@@ -36,5 +36,5 @@ class Moments:
 
 
 def weighted_sum(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Over the first axis. Not by BLAS, whose own threads would fight ours and change the rounding."""
+    """Sum along the first axis. Not by BLAS, whose threads would fight ours and change the rounding."""
     return np.einsum("r,r...->...", weights, values)

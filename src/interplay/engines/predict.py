@@ -13,21 +13,22 @@ from interplay.models.out_of_bag import OutOfBag
 from interplay.models.output import Output
 from interplay.notes import Note
 
-BUDGET = 2_000_000  # predictions under max_rows="auto"
 MOST_PREDICTIONS = 10**11
 _BATCH_CELLS = 1 << 18  # so that a batch, and what the model makes of it, stay in cache
 _LEAST_BATCH_ROWS = 4096  # many models have a high fixed cost per call
 
 
 class PredictEngine(Engine):
+    """Answers every question by calling the model."""
+
     name = "predict"
 
     def __init__(self, model: Model, runner: Runner, notes: tuple[Note, ...] = ()) -> None:
         super().__init__(model, runner.for_unknown_code(), notes)
         self.raw = model.raw
 
-    def affordable_rows(self, changes: Sequence[Change]) -> int:
-        return BUDGET // max(1, sum(change.size for change in changes))
+    def cost(self, changes: Sequence[Change]) -> float:
+        return sum(change.size for change in changes)
 
     def vary(
         self,

@@ -19,7 +19,7 @@ _QUIET_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class Runner:
-    """Results arrive in the order of the tasks, so sums of them do not depend on the number of threads."""
+    """Runs tasks on threads. Results arrive in the tasks' order, so their sums are the same for any `n_jobs`."""
 
     n_jobs: int | None = None
     progress: bool | Literal["auto"] = "auto"
@@ -36,11 +36,11 @@ class Runner:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
     def for_unknown_code(self) -> Self:
-        """A model may not be safe to call from several threads, so that takes an explicit `n_jobs`."""
+        """A runner for calling a model, which may not be safe from several threads unless `n_jobs` says so."""
         return replace(self, n_jobs=self.n_jobs or 1)
 
     def map(self, work: Callable[[Task], Done], tasks: Sequence[Task], label: str = "") -> Iterator[Done]:
-        """Only labelled work shows progress."""
+        """The result of each task in turn. Only labelled work shows progress."""
         results = map(work, tasks) if min(self.n_threads, len(tasks)) < 2 else self._in_threads(work, tasks)
         return self.track(results, len(tasks), label) if label else results
 

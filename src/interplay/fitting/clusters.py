@@ -2,30 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from interplay.data.axis import Axis
 from interplay.errors import check_choice, check_count
-from interplay.results.base import Frozen
 
 
-@dataclass(frozen=True, eq=False)
-class Clusters(Frozen):
-    labels: np.ndarray  # (segments, rows)
-    means: np.ndarray  # (clusters, slots, outputs)
-
-    @property
-    def sizes(self) -> np.ndarray:
-        return np.bincount(self.labels[self.labels >= 0], minlength=len(self.means))
-
-    def part(self, segments: slice, outputs: slice) -> Clusters:
-        return Clusters(self.labels[segments], self.means[..., outputs])
-
-
-def cluster_curves(axis: Axis, lines: np.ndarray, weights: np.ndarray, k: int, on: str) -> Clusters:
-    """At most k clusters: fewer if the curves have fewer distinct shapes."""
+def cluster_curves(
+    axis: Axis, lines: np.ndarray, weights: np.ndarray, k: int, on: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each curve's cluster and the clusters' means. There are fewer than k if the curves have fewer shapes."""
     from sklearn.cluster import KMeans
 
     check_choice("on", on, ("values", "slopes"))
@@ -48,7 +34,7 @@ def cluster_curves(axis: Axis, lines: np.ndarray, weights: np.ndarray, k: int, o
     means = [
         np.average(curves[found == c], axis=0, weights=weights[found == c]) for c in range(found.max() + 1)
     ]
-    return Clusters(labels, np.array(means))
+    return labels, np.array(means)
 
 
 def _count_shapes(shapes: np.ndarray, resolution: float, most: int) -> int:

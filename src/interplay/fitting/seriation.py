@@ -1,4 +1,4 @@
-"""Ranking and ordering the features of an importance and interaction matrix."""
+"""Rank and order the features of a matrix of importance and interaction, or of association."""
 
 import numpy as np
 
@@ -45,3 +45,18 @@ def _rescaled(entries: np.ndarray) -> np.ndarray:
     """The mean over outputs, each put on [0, 1] first because their units may differ."""
     spread = np.ptp(entries, axis=0)
     return ((entries - entries.min(axis=0)) / np.where(spread > 0, spread, 1)).mean(axis=1)
+
+
+def cluster_order(associations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An order that puts dependent features side by side, and their average linkage, numbered in that order."""
+    from scipy.cluster import hierarchy
+
+    size = len(associations)
+    if size == 1:
+        return np.zeros(1, int), np.zeros((0, 4))
+    distances = 1 - np.abs(associations[np.triu_indices(size, 1)])
+    linkage = hierarchy.linkage(distances, "average", optimal_ordering=size <= 300)
+    order = hierarchy.leaves_list(linkage)
+    is_leaf = linkage[:, :2] < size
+    linkage[:, :2][is_leaf] = np.argsort(order)[linkage[:, :2][is_leaf].astype(int)]
+    return order, linkage

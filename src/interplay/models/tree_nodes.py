@@ -4,15 +4,15 @@ from functools import cache
 
 import numpy as np
 
-from interplay.context.context import Context
 from interplay.data.table import Table
-from interplay.models import Ensemble, UnreadableModel
+from interplay.models import Ensemble, Model, UnreadableModel
 from interplay.models.assembly import splits_by_depth
 
 
-def read_trees(context: Context, purpose: str, cure: str) -> Ensemble:
+def read_trees(model: Model, table: Table, purpose: str, cure: str) -> Ensemble:
+    """The model's trees, or an error that says what needed them and what to do instead."""
     try:
-        return context.model.read_trees(context.rows.table)
+        return model.read_trees(table)
     except UnreadableModel as reason:
         raise ValueError(
             f"{purpose} needs the model's trees, but {str(reason).rstrip('.')}. {cure}"

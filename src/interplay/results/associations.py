@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from interplay.results.base import MOST_ROWS_SHOWN, Frozen, Info, describe, tidy
+from interplay.results.base import Result
+from interplay.results.info import Info
+from interplay.results.tables import MOST_ROWS_SHOWN, describe, tidy
 from interplay.results.vivi import STRONG_ASSOCIATION
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 
-@dataclass(frozen=True, eq=False)
-class Associations(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Associations(Result):
     """A correlation matrix for mixed column types, in the order of a hierarchical clustering.
 
     Attributes
@@ -32,27 +33,6 @@ class Associations(Frozen):
     is_categorical: np.ndarray
     linkage: np.ndarray
     info: Info
-
-    @classmethod
-    def clustered(
-        cls, features: list[str], values: np.ndarray, is_categorical: np.ndarray, info: Info
-    ) -> Associations:
-        from scipy.cluster import hierarchy
-
-        order, linkage = np.zeros(1, int), np.zeros((0, 4))
-        if len(features) > 1:
-            distances = 1 - np.abs(values[np.triu_indices(len(features), 1)])
-            linkage = hierarchy.linkage(distances, "average", optimal_ordering=len(features) <= 300)
-            order = hierarchy.leaves_list(linkage)
-            is_leaf = linkage[:, :2] < len(features)
-            linkage[:, :2][is_leaf] = np.argsort(order)[linkage[:, :2][is_leaf].astype(int)]
-        return cls(
-            tuple(features[j] for j in order),
-            values[np.ix_(order, order)],
-            is_categorical[order],
-            linkage,
-            info,
-        )
 
     def groups(self, threshold: float = STRONG_ASSOCIATION) -> dict[str, list[str]]:
         """The clusters of several features whose mean |association| reaches the threshold, to pass as `groups`."""
@@ -82,7 +62,7 @@ class Associations(Frozen):
             {"association": self.values[pairs]},
         )
 
-    def plot(self, **options: Any) -> Axes | Figure:
+    def plot(self, **options: Any) -> Drawing:
         """See `interplay.plots.associations.plot_associations` for the options."""
         from interplay.plots.associations import plot_associations
 

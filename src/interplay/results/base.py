@@ -1,108 +1,105 @@
-"""What every result shares: how it was obtained, frozen arrays, output selection and tidy tables."""
+"""The base of all results. A result declares which fields run over the targets, and the rest follows."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import MISSING, field, fields, replace
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
+from interplay.data.frozen import Frozen
 from interplay.errors import unknown
+from interplay.results.info import Info
 
-MOST_ROWS_SHOWN = 12
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    Drawing = Axes | Figure
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
-class Info:
-    """How a result was obtained.
+def per_target(n_axes: int, *, default: Any = MISSING) -> Any:
+    """Declare a field of a `Result` that has `n_axes` axes and then one over the targets.
 
-    Attributes
-    ----------
-    scale : "response" or "link"
-    targets : the class labels or output names. Arrays have a last axis over them only if there are several.
-    engine : "tree" or "predict"; empty for a matrix that the user supplied.
-    n_rows : the rows used.
-    exact : whether nothing was sampled or approximated.
-    units : what the model's output is on this scale, such as "probability" or "log-odds".
-    labels : an axis label for each target, such as "probability of yes" or "predicted price".
-    notes : what else a reader should know, such as why the tree engine was not used.
-    library : the frame library of `to_frame`.
+    It is stored with that last axis, as `result.by_target` shows it. Read as an attribute, it has the axis
+    only if there are several targets.
     """
+    return _PerTarget(n_axes, default)
 
-    scale: str = "response"
-    targets: tuple[Any, ...] = ("prediction",)
-    engine: str = ""
-    n_rows: int = 0
-    exact: bool = True
-    units: str = "prediction"
-    labels: tuple[str, ...] = ("prediction",)
-    notes: tuple[str, ...] = ()
-    library: str = "pandas"
 
-    @property
-    def has_output_axis(self) -> bool:
-        return len(self.targets) > 1
+def with_target_axis(*, default: Any = MISSING) -> Any:
+    """Declare a field, of a result or of one of its parts, whose last axis always runs over the targets."""
+    return field(default=default, metadata={"has_target_axis": True})
 
-    def select(self, target: Any) -> tuple[Info, Any]:
-        """The info of one target, and the index that picks it from an array. None keeps them all."""
-        if target is None:
-            return self, ...
-        if target not in self.targets:
-            raise unknown("target", target, "a target of this result", self.targets)
-        place = self.targets.index(target)
-        chosen = replace(self, targets=(self.targets[place],), labels=(self.labels[place],))
-        return chosen, (..., place) if self.has_output_axis else ...
 
-    def select_slice(self, target: Any) -> tuple[Info, slice]:
-        """As `select`, for arrays that keep their output axis."""
-        chosen = self.select(target)[0]
-        first = self.targets.index(chosen.targets[0])
-        return chosen, slice(first, first + len(chosen.targets))
+class _PerTarget:
+    def __init__(self, n_axes: int, default: Any) -> None:
+        self.n_axes, self._default = n_axes, default
 
-    def over_all_targets(self) -> Info:
-        """For a statistic that is one number whatever the number of targets."""
-        return replace(self, targets=("all",), labels=(self.units,)) if self.has_output_axis else self
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
 
-    def as_given(self, array: np.ndarray) -> Any:
-        """The reverse of `by_output`: without the last axis where there is one target."""
-        return array if self.has_output_axis else array[..., 0][()]
+    def __get__(self, result: Result | None, owner: type) -> Any:
+        if result is None:  # the dataclass asks for the default
+            return self._default
+        array = vars(result)[self._name]
+        return None if array is None else result.info.as_given(array)
 
-    def by_output(self, array: np.ndarray) -> np.ndarray:
-        """The array with its output axis, even where there is one target."""
-        return array if self.has_output_axis else array[..., None]
+    def __set__(self, result: Result, array: Any) -> None:
+        is_short = isinstance(array, np.ndarray | np.generic) and array.ndim == self.n_axes
+        vars(result)[self._name] = array[..., None] if is_short else array
+
+
+class Result(Frozen):
+    """The answer to one question: read-only arrays and labels, and never a model."""
+
+    can_average: ClassVar[bool] = False  # whether a mean of such results means something
+
+    if TYPE_CHECKING:  # a field of most results, and a property of those that wrap another
+
+        @property
+        def info(self) -> Info: ...
 
     @property
-    def output_name(self) -> str:
-        """What the numbers are in terms of: the one target's label, or the units of several."""
-        return self.units if self.has_output_axis else self.labels[0]
+    def by_target(self) -> Any:
+        """The fields with their last axis over the targets, even if there is one: `result.by_target.values`."""
+        return SimpleNamespace(**vars(self))
 
-    def summary(self) -> str:
-        output = self.output_name
-        if not self.engine:
-            return output
-        rows = f" {self.n_rows:,} rows," if self.n_rows else ""
-        return f"{output}; {self.engine} engine,{rows} {'exact' if self.exact else 'estimated'}"
+    def sel(self, target: Any = None) -> Self:
+        """The result for one class or output."""
+        place = self.info.select_slice(target)[1]
+        return _merge([self], lambda arrays: arrays[0][..., place], lambda infos: infos[0].select(target)[0])
+
+    @classmethod
+    def stack(cls, results: Mapping[str, Self]) -> Self:
+        """Join named results into one that has a target for each, so that its plots show them side by side."""
+
+        def stack_infos(infos: list[Info]) -> Info:
+            info = Info.of_several(dict(zip(results, infos, strict=True)))
+            labels = tuple(f"{name}: {label}" for name in results for label in info.labels)
+            return replace(info, targets=labels, labels=labels, units=info.output_name)
+
+        return _merge(list(results.values()), lambda arrays: np.concatenate(arrays, axis=-1), stack_infos)
+
+    @classmethod
+    def mean(cls, results: Mapping[str, Self]) -> Self:
+        """Average named results. Errors are averaged too, which bounds the sampling error of the mean."""
+        if not cls.can_average:
+            raise TypeError(f"The mean of several {cls.__name__} results has no meaning. Read each by name.")
+        return _merge(
+            list(results.values()),
+            lambda arrays: np.mean(arrays, axis=0),
+            lambda infos: Info.of_several(dict(zip(results, infos, strict=True))),
+        )
 
 
-class Frozen:
-    """Base of frozen dataclasses whose arrays are read-only too, also after unpickling."""
-
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            object.__setattr__(self, name, _read_only(value))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        Frozen.__post_init__(self)
-
-
-class Keyed(Frozen, Mapping[Key, Item]):
+class Keyed(Result, Mapping[Key, Item]):
     """A result that reads as a mapping, but is equal only to itself."""
 
     __eq__ = object.__eq__
@@ -112,9 +109,7 @@ class Keyed(Frozen, Mapping[Key, Item]):
     def _items(self) -> dict[Key, Item]: ...
 
     def __getitem__(self, key: Key) -> Item:
-        if key not in self._items():
-            raise KeyError(str(unknown(type(self).__name__, key, "in this result", self._items())))
-        return self._items()[key]
+        return self._items()[known_key(key, self._items())]
 
     def __iter__(self) -> Iterator[Key]:
         return iter(self._items())
@@ -123,49 +118,72 @@ class Keyed(Frozen, Mapping[Key, Item]):
         return len(self._items())
 
 
-def _read_only(value: Any) -> Any:
-    """Arrays as views, so that whoever made them keeps their own flags."""
-    if isinstance(value, np.ndarray):
-        value = value.view()
-        value.flags.writeable = False
-    elif isinstance(value, dict):
-        value = {key: _read_only(part) for key, part in value.items()}
-    elif isinstance(value, tuple) and value and isinstance(value[0], np.ndarray):
-        value = tuple(map(_read_only, value))
-    return value
+def known_key(key: Any, keys: Collection[Any]) -> Any:
+    """The name, or the tuple of names, that a user means by a key. Names are text, whatever the labels of X."""
+    name = tuple(map(str, key)) if isinstance(key, tuple) and str(key) not in keys else str(key)
+    if name not in keys:
+        raise KeyError(str(unknown("key", key, "in this result", keys)))
+    return name
 
 
-def tidy(info: Info, keys: Mapping[str, Any], values: Mapping[str, np.ndarray]) -> Any:
-    """A long table in the caller's frame library.
-
-    Each key holds n entries. Each value has shape (n,), with the output axis if there is one;
-    that axis becomes a `target` column.
-    """
-    n_outputs = len(info.targets)
-    columns = {name: np.repeat(np.asarray(key), n_outputs) for name, key in keys.items()}
-    if info.has_output_axis:
-        n_keys = len(next(iter(keys.values())))
-        columns["target"] = np.tile(np.asarray(info.targets), n_keys)
-    columns |= {name: np.ravel(value) for name, value in values.items()}
-    listed = {name: array.tolist() if array.dtype.kind in "OU" else array for name, array in columns.items()}
-    return nw.from_dict(listed, backend=info.library).to_native()  # type: ignore[arg-type]
+def retargeted(records: Sequence[tuple[Info, Sequence[Any]]], stacked: Info) -> tuple[Any, ...]:
+    """Several results' records under their targets in the `stacked` result. A target of None stands for all."""
+    sources = [(target, own) for info, own in records for target in info.targets]
+    return tuple(
+        replace(record, target=new_target)
+        for new_target, (target, own) in zip(stacked.targets, sources, strict=True)
+        for record in own
+        if record.target in (None, target)
+    )
 
 
-def describe(
-    title: str, info: Info, header: Sequence[str], rows: Sequence[Sequence[Any]], n_rows: int = 0
-) -> str:
-    """A result's repr: a title, the first rows of a table, and the notes.
+def _merge(
+    results: Sequence[Item],
+    merge_arrays: Callable[[list[np.ndarray]], np.ndarray],
+    merge_infos: Callable[[list[Info]], Info],
+) -> Item:
+    """Walk results of one type in step. Merge their infos and what runs over the targets; the rest must agree."""
 
-    A long table need list only its first `MOST_ROWS_SHOWN` rows, if `n_rows` gives its length.
-    """
-    cells = [list(header), *([_cell(value) for value in row] for row in rows[:MOST_ROWS_SHOWN])]
-    widths = [max(len(line[place]) for line in cells) for place in range(len(header))]
-    lines = ["  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) for line in cells]
-    if (n_more := max(n_rows, len(rows)) - MOST_ROWS_SHOWN) > 0:
-        lines.append(f"... and {n_more:,} more")
-    body = [f"  {line}".rstrip() for line in lines]
-    return "\n".join([f"{title} ({info.summary()})", *body, *(f"Note: {note}" for note in info.notes)])
+    def walk(parts: list[Any], name: str, has_target_axis: bool) -> Any:
+        first = parts[0]
+        if isinstance(first, Info):
+            return merge_infos(parts)
+        if isinstance(first, dict):
+            shared = [key for key in first if all(key in part for part in parts)]
+            if first and not shared:
+                raise ValueError("The results have nothing in common. Name features that all models take.")
+            return {key: walk([part[key] for part in parts], name, has_target_axis) for key in shared}
+        if all(isinstance(part, Frozen) for part in parts):
+            declared = _target_fields(first)
+            merged = {
+                key: walk([vars(part)[key] for part in parts], key, key in declared) for key in vars(first)
+            }
+            return replace(first, **merged)
+        if has_target_axis and all(part is not None for part in parts):
+            return merge_arrays(parts)
+        if isinstance(first, tuple) and first and isinstance(first[0], Frozen):
+            return tuple(walk(list(items), name, False) for items in zip(*parts, strict=True))
+        if isinstance(first, str):
+            return " / ".join(dict.fromkeys(parts))
+        if not all(_are_equal(first, part) for part in parts[1:]):
+            raise ValueError(
+                f"The results differ in their {name}, so they cannot be joined. Give the explainers the same X "
+                "and name features that all models take, or read each result by name."
+            )
+        return first
+
+    return walk(list(results), "type", False)
 
 
-def _cell(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float | np.floating) else str(value)
+def _target_fields(part: Any) -> set[str]:
+    descriptors = (item for base in type(part).__mro__ for item in vars(base).items())
+    squeezed = {name for name, value in descriptors if isinstance(value, _PerTarget)}
+    return squeezed | {found.name for found in fields(part) if found.metadata.get("has_target_axis")}
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    if isinstance(first, np.ndarray) and first.dtype == object:  # which may hold NaN among text
+        return np.array_equal(first.astype(str), np.asarray(second).astype(str))
+    if isinstance(first, np.ndarray):
+        return np.array_equal(first, second, equal_nan=first.dtype.kind in "fMm")
+    return bool(first == second)

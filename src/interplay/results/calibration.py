@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from interplay.data.axis import Axis, slot_values, value_columns
-from interplay.errors import unknown
-from interplay.results.base import Frozen, Info, describe, tidy
-from interplay.wording import slot_texts
+from interplay.data.axis import Axis, slot_texts
+from interplay.data.frozen import Frozen
+from interplay.results.base import Result, known_key, with_target_axis
+from interplay.results.info import Info
+from interplay.results.tables import describe, slot_values, tidy, value_columns
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-_BY_OUTPUT = ("observed", "predicted", "std_error")
+    from interplay.results.base import Drawing
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class FeatureCalibration(Frozen):
     """Means within each slot: the levels or quantile bins of a feature, then missing if it ever is.
 
@@ -35,13 +33,13 @@ class FeatureCalibration(Frozen):
     axis: Axis
     span: Axis
     shares: np.ndarray
-    observed: np.ndarray
-    predicted: np.ndarray
-    std_error: np.ndarray
+    observed: np.ndarray = with_target_axis()
+    predicted: np.ndarray = with_target_axis()
+    std_error: np.ndarray = with_target_axis()
 
 
-@dataclass(frozen=True, eq=False)
-class Calibration(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Calibration(Result):
     """A `FeatureCalibration` for each feature, by name."""
 
     parts: dict[str, FeatureCalibration]
@@ -52,9 +50,7 @@ class Calibration(Frozen):
         return tuple(self.parts)
 
     def __getitem__(self, name: str) -> FeatureCalibration:
-        if name not in self.parts:
-            raise KeyError(str(unknown("feature", name, "a feature of this result", self.parts)))
-        return self.parts[name]
+        return self.parts[known_key(name, self.parts)]
 
     def gap(self, name: str) -> float:
         """The mean absolute gap between observed and predicted, over the feature's slots and the outputs."""
@@ -65,14 +61,6 @@ class Calibration(Frozen):
         """The features, widest gap first."""
         return sorted(self.parts, key=lambda name: -self.gap(name))
 
-    def sel(self, target: Any = None) -> Calibration:
-        info, outputs = self.info.select_slice(target)
-        parts = {
-            name: replace(part, **{field: getattr(part, field)[:, outputs] for field in _BY_OUTPUT})
-            for name, part in self.parts.items()
-        }
-        return Calibration(parts, info)
-
     def to_frame(self) -> Any:
         """A row for each feature, slot and target."""
         parts = list(self.parts.values())
@@ -81,10 +69,11 @@ class Calibration(Frozen):
             **value_columns([slot_values(part.axis, np.arange(part.axis.n_slots)) for part in parts]),
             "share": np.concatenate([part.shares for part in parts]),
         }
-        values = {field: np.concatenate([getattr(part, field) for part in parts]) for field in _BY_OUTPUT}
+        fields = ("observed", "predicted", "std_error")
+        values = {field: np.concatenate([getattr(part, field) for part in parts]) for field in fields}
         return tidy(self.info, keys, values)
 
-    def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
+    def plot(self, features: Any = None, **options: Any) -> Drawing:
         """A panel for each feature. See `interplay.plots.calibration.plot_calibration` for the options."""
         from interplay.plots.calibration import plot_calibration
 

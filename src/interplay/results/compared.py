@@ -2,57 +2,63 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.errors import check_count
-from interplay.results.base import Frozen, Info, Keyed, describe, tidy
+from interplay.results.base import Keyed, Result, per_target
+from interplay.results.info import Info
 from interplay.results.shapley import Shapley
+from interplay.results.tables import describe, tidy
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
-Result = TypeVar("Result", bound=Any)
+Each = TypeVar("Each", bound=Any)
 
 
 @dataclass(frozen=True, eq=False)
-class Compared(Keyed[str, Result]):
+class Compared(Keyed[str, Each]):
     """A result for each model, by name, all on one scale."""
 
-    results: dict[str, Result]
+    results: dict[str, Each]
 
-    def _items(self) -> dict[str, Result]:
+    @staticmethod
+    def of(results: dict[str, Any]) -> Compared[Any]:
+        """Hold these results, in a `ComparedShapley` if they are Shapley values."""
+        are_shapley = all(isinstance(result, Shapley) for result in results.values())
+        return ComparedShapley(results) if are_shapley else Compared(results)
+
+    def _items(self) -> dict[str, Each]:
         return self.results
 
     @property
     def info(self) -> Info:
-        infos = [result.info for result in self.values()]
-        return replace(
-            infos[0],
-            engine=" and ".join(dict.fromkeys(info.engine for info in infos)),
-            exact=all(info.exact for info in infos),
-            notes=tuple(
-                f"{name}: {note}" for name, info in zip(self, infos, strict=True) for note in info.notes
-            ),
-        )
+        return Info.of_several({name: result.info for name, result in self.items()})
 
-    def sel(self, **choice: Any) -> Self:
-        return type(self)({name: result.sel(**choice) for name, result in self.items()})
+    def sel(self, *target: Any, **choice: Any) -> Self:
+        """Each model's result for one target, or one segment."""
+        return type(self)({name: result.sel(*target, **choice) for name, result in self.items()})
 
-    def to_frame(self) -> Any:
-        """The results' tables one below another, with a `model` column."""
+    def average(self) -> Each:
+        """One result that holds the mean over the models. Its errors are those of our sampling, at most."""
+        return type(next(iter(self.values()))).mean(self.results)
+
+    def to_frame(self, *arguments: Any, **options: Any) -> Any:
+        """The results' tables one below another, with a `model` column. Options are the result's own."""
         frames = [
-            nw.from_native(result.to_frame()).select(nw.lit(name).alias("model"), nw.all())
+            nw.from_native(result.to_frame(*arguments, **options)).select(
+                nw.lit(name).alias("model"), nw.all()
+            )
             for name, result in self.items()
         ]
         return nw.maybe_reset_index(nw.concat(frames, how="diagonal")).to_native()
 
-    def plot(self, *arguments: Any, **options: Any) -> Axes | Figure:
-        """Curves share panels; importances, matrices and surfaces stand side by side. Options are the result's own."""
+    def plot(self, *arguments: Any, **options: Any) -> Drawing:
+        """Curves share panels, and other results stand side by side. Options are the result's own."""
         from interplay.plots.compared import plot_compared
 
         return plot_compared(self.results, *arguments, **options)
@@ -65,13 +71,13 @@ class Compared(Keyed[str, Result]):
 class ComparedShapley(Compared[Shapley]):
     """Shapley values of the same rows under several models."""
 
-    def dependence(self, features: Any = None, **options: Any) -> Axes | Figure:
+    def dependence(self, features: Any = None, **options: Any) -> Drawing:
         """Influence sensitivity plots with a colour for each model."""
         from interplay.plots.influence import plot_influence
 
         return plot_influence(self.results, features, **options)
 
-    def plot(self, *arguments: Any, **options: Any) -> Axes | Figure:
+    def plot(self, *arguments: Any, **options: Any) -> Drawing:
         return self.dependence(*arguments, **options)
 
     def differences(
@@ -81,7 +87,7 @@ class ComparedShapley(Compared[Shapley]):
         first = next(name for name in self if name != second) if first is None else first
         second = next(name for name in self if name != first) if second is None else second
         a, b = self[first], self[second]
-        gaps = np.abs(a.info.by_output(b.predictions - a.predictions)).max(axis=1)
+        gaps = np.abs(b.by_target.predictions - a.by_target.predictions).max(axis=1)
         chosen = np.argsort(-gaps, kind="stable")[: check_count("n_rows", n_rows)]
         features = tuple(dict.fromkeys((*a.features, *b.features)))
 
@@ -91,21 +97,20 @@ class ComparedShapley(Compared[Shapley]):
             full[:, [features.index(name) for name in result.features]] = array[chosen]
             return full
 
-        predictions = np.stack([a.predictions[chosen], b.predictions[chosen]], axis=1)
         return Differences(
-            (first, second),
-            a.rows[chosen],
-            predictions,
-            features,
-            aligned(b, b.values) - aligned(a, a.values),
-            np.hypot(aligned(a, a.std_error), aligned(b, b.std_error)),
-            np.broadcast_to(b.base - a.base, a.predictions.shape)[chosen],
-            self.info,
+            models=(first, second),
+            rows=a.rows[chosen],
+            predictions=np.stack([a.predictions[chosen], b.predictions[chosen]], axis=1),
+            features=features,
+            values=aligned(b, b.values) - aligned(a, a.values),
+            std_error=np.hypot(aligned(a, a.std_error), aligned(b, b.std_error)),
+            base=np.broadcast_to(b.base - a.base, a.predictions.shape)[chosen],
+            info=self.info,
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Differences(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Differences(Result):
     """Where the second of two `models` departs most from the first: `base + values.sum(axis=1)` is `gaps`.
 
     Attributes
@@ -118,11 +123,11 @@ class Differences(Frozen):
 
     models: tuple[str, str]
     rows: np.ndarray
-    predictions: np.ndarray
+    predictions: np.ndarray = per_target(2)
     features: tuple[str, ...]
-    values: np.ndarray
-    std_error: np.ndarray
-    base: np.ndarray
+    values: np.ndarray = per_target(2)
+    std_error: np.ndarray = per_target(2)
+    base: np.ndarray = per_target(1)
     info: Info
 
     @property
@@ -132,13 +137,8 @@ class Differences(Frozen):
     @property
     def causes(self) -> list[str]:
         """For each row, the feature that adds most to its gap."""
-        towards = self.info.by_output(self.values) * self.info.by_output(self.gaps)[:, None]
+        towards = self.by_target.values * self.info.by_output(self.gaps)[:, None]
         return [self.features[place] for place in towards.sum(axis=2).argmax(axis=1)]
-
-    def sel(self, target: Any = None) -> Differences:
-        info, index = self.info.select(target)
-        arrays = {name: getattr(self, name)[index] for name in ("predictions", "values", "std_error", "base")}
-        return replace(self, info=info, **arrays)
 
     def to_frame(self) -> Any:
         """A row for each explained row, feature and target."""
@@ -149,14 +149,14 @@ class Differences(Frozen):
         gaps = np.broadcast_to(self.gaps[:, None], self.values.shape)
         return tidy(self.info, keys, {"gap": gaps, "difference": self.values, "std_error": self.std_error})
 
-    def plot(self, **options: Any) -> Axes | Figure:
+    def plot(self, **options: Any) -> Drawing:
         """See `interplay.plots.differences.plot_differences` for the options."""
         from interplay.plots.differences import plot_differences
 
         return plot_differences(self, **options)
 
     def __repr__(self) -> str:
-        predictions = self.info.by_output(self.predictions)
+        predictions = self.by_target.predictions
         widest = np.abs(self.info.by_output(self.gaps)).argmax(axis=1)
         rows = [(row, *predictions[i, :, widest[i]], self.causes[i]) for i, row in enumerate(self.rows)]
         return describe("Widest differences", self.info, ("row", *self.models, "main cause"), rows)

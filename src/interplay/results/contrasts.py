@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.base import Result, retargeted
+from interplay.results.info import Info
+from interplay.results.tables import describe, tidy
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True)
@@ -37,34 +38,42 @@ class Contrast:
     gap: float
 
 
-@dataclass(frozen=True, eq=False)
-class Contrasts(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Contrasts(Result):
     """A `Contrast` for each feature, group and target, surest first. `by` names what the groups are."""
 
     rows: tuple[Contrast, ...]
     by: str
     info: Info
 
-    @classmethod
-    def ranking(cls, rows: Iterable[Contrast], by: str, info: Info) -> Contrasts:
+    def __post_init__(self) -> None:
         # By the lower end, or the noise of a small segment would lead.
-        return cls(tuple(sorted(rows, key=lambda row: (-row.lower, -row.size))), by, info)
+        vars(self)["rows"] = tuple(sorted(self.rows, key=lambda row: (-row.lower, -row.size)))
 
     def ranked(self) -> list[str]:
         """The features, in the order of their first row."""
         return list(dict.fromkeys(row.feature for row in self.rows))
 
-    def sel(self, target: Any = None) -> Contrasts:
-        info = self.info.select(target)[0]
-        return replace(self, rows=tuple(row for row in self.rows if row.target in info.targets), info=info)
+    def sel(self, target: Any = None) -> Self:
+        """The rows of one class or output."""
+        chosen = super().sel(target)
+        return replace(chosen, rows=tuple(row for row in self.rows if row.target in chosen.info.targets))
+
+    @classmethod
+    def stack(cls, results: Mapping[str, Self]) -> Self:
+        stacked = super().stack({name: replace(one, rows=()) for name, one in results.items()})
+        return replace(
+            stacked, rows=retargeted([(one.info, one.rows) for one in results.values()], stacked.info)
+        )
 
     def to_frame(self) -> Any:
-        names = ["feature", "group", "reference", *["target"] * self.info.has_output_axis]
-        names += ["size", "lower", "upper", "at", "gap"]
+        names = ["feature", "group", "reference", "target", "size", "lower", "upper", "at", "gap"]
+        if not self.info.has_output_axis:
+            names.remove("target")
         columns = {name: np.array([getattr(row, name) for row in self.rows]) for name in names}
         return tidy(self.info.over_all_targets(), columns, {})
 
-    def plot(self, **options: Any) -> Axes | Figure:
+    def plot(self, **options: Any) -> Drawing:
         """The sizes with their intervals. See `interplay.plots.contrasts.plot_contrasts` for the options."""
         from interplay.plots.contrasts import plot_contrasts
 

@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from interplay.data.axis import Axis, Observed, slot_values, value_columns
+from interplay.data.axis import Axis, Observed
+from interplay.data.frozen import Frozen
 from interplay.errors import unknown
-from interplay.fitting.clusters import Clusters, cluster_curves
-from interplay.results.base import Frozen, Info, Keyed, describe, tidy
+from interplay.fitting.clusters import cluster_curves
+from interplay.results.base import Keyed, with_target_axis
+from interplay.results.info import Info
+from interplay.results.tables import describe, slot_values, tidy, value_columns
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 Method = Literal["pd", "approx", "ale", "surrogate"]
 METHOD_NAMES: dict[str, str] = {
@@ -25,7 +27,7 @@ METHOD_NAMES: dict[str, str] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Curve(Frozen):
     """One feature's effect.
 
@@ -34,12 +36,15 @@ class Curve(Frozen):
     """
 
     axis: Axis
-    means: np.ndarray  # (segments, slots, outputs)
-    errors: np.ndarray
-    lines: np.ndarray | None = None  # (segments, rows, slots, outputs); NaN pads a small segment
+    means: np.ndarray = with_target_axis()  # (segments, slots, targets)
+    errors: np.ndarray = with_target_axis()
+    lines: np.ndarray | None = with_target_axis(
+        default=None
+    )  # (segments, rows, slots, targets), padded with NaN
     line_weights: np.ndarray | None = None  # (segments, rows)
     center: Any = None
-    clustering: Clusters | None = None
+    line_clusters: np.ndarray | None = None  # (segments, rows), padded with -1
+    cluster_lines: np.ndarray | None = with_target_axis(default=None)  # (clusters, slots, targets)
 
     def _public(self, array: np.ndarray) -> Any:
         array = array[..., 0] if self.means.shape[-1] == 1 else array
@@ -97,54 +102,61 @@ class Curve(Frozen):
         """Group the ICE curves by k-means, filling `clusters`, `cluster_means` and `cluster_sizes`."""
         if self.lines is None or self.line_weights is None:
             raise ValueError("Only ICE curves can be clustered. Compute them with Explainer.ice().")
-        return replace(self, clustering=cluster_curves(self.axis, self.lines, self.line_weights, k, on))
+        labels, means = cluster_curves(self.axis, self.lines, self.line_weights, k, on)
+        return replace(self, line_clusters=labels, cluster_lines=means)
 
     @property
     def clusters(self) -> np.ndarray | None:
         """Each row's cluster, numbered from the largest; -1 where a segment is padded."""
-        if self.clustering is None:
+        if self.line_clusters is None:
             return None
-        return self.clustering.labels[0] if len(self.means) == 1 else self.clustering.labels
+        return self.line_clusters[0] if len(self.means) == 1 else self.line_clusters
 
     @property
     def cluster_means(self) -> np.ndarray | None:
         """The mean ICE curve of each cluster: (clusters, grid, [output])."""
-        if self.clustering is None:
+        if self.cluster_lines is None:
             return None
-        means = self.clustering.means[:, : len(self.grid)]
+        means = self.cluster_lines[:, : len(self.grid)]
         return means[..., 0] if means.shape[-1] == 1 else means
 
     @property
     def cluster_sizes(self) -> np.ndarray | None:
-        return None if self.clustering is None else self.clustering.sizes
+        if self.line_clusters is None or self.cluster_lines is None:
+            return None
+        return np.bincount(self.line_clusters[self.line_clusters >= 0], minlength=len(self.cluster_lines))
 
-    def part(self, segments: slice, outputs: slice) -> Curve:
-        means, errors, lines = (
-            a if a is None else a[segments, ..., outputs] for a in (self.means, self.errors, self.lines)
-        )
-        weights = None if self.line_weights is None else self.line_weights[segments]
-        clustering = self.clustering and self.clustering.part(segments, outputs)
-        return Curve(self.axis, means, errors, lines, weights, self.center, clustering)  # type: ignore[arg-type]
+    def part(self, segments: slice, outputs: slice = slice(None)) -> Curve:
+        """The curve of some segments and targets, by their places."""
+        indices: dict[str, Any] = dict.fromkeys(("means", "errors", "lines"), (segments, ..., outputs))
+        indices |= dict.fromkeys(("line_weights", "line_clusters"), segments) | {
+            "cluster_lines": (..., outputs)
+        }
+        present = {name: index for name, index in indices.items() if getattr(self, name) is not None}
+        return replace(self, **{name: getattr(self, name)[index] for name, index in present.items()})
 
     def __repr__(self) -> str:
-        return f"Curve({self.name!r}, {len(self.grid)} points{' and missing' * self.axis.has_missing})"
+        missing = " and missing" if self.axis.has_missing else ""
+        return f"Curve({self.name!r}, {len(self.grid)} points{missing})"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class IceRows(Frozen):
     """The rows behind ICE curves, each array with axes (segments, rows)."""
 
     numbers: np.ndarray  # positions in X, or in the background; -1 pads a small segment
-    predictions: np.ndarray  # (segments, rows, outputs)
+    predictions: np.ndarray = with_target_axis()  # (segments, rows, targets)
     columns: dict[str, Observed]  # flat over segments and rows, to colour curves by
 
-    def part(self, segments: slice, outputs: slice) -> IceRows:
+    def part(self, segments: slice) -> IceRows:
         places = np.arange(self.numbers.size).reshape(self.numbers.shape)[segments].ravel()
         columns = {name: column.take(places) for name, column in self.columns.items()}
-        return IceRows(self.numbers[segments], self.predictions[segments, :, outputs], columns)
+        return IceRows(
+            numbers=self.numbers[segments], predictions=self.predictions[segments], columns=columns
+        )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Curves(Keyed[str, Curve]):
     """A `Curve` for each feature, by name.
 
@@ -160,12 +172,10 @@ class Curves(Keyed[str, Curve]):
     segments: tuple[Any, ...] = ()
     by: str = ""
     ice_rows: IceRows | None = None
+    can_average = True
 
     def _items(self) -> dict[str, Curve]:
         return self.curves
-
-    def __getitem__(self, name: str) -> Curve:
-        return super().__getitem__(str(name))
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -184,18 +194,17 @@ class Curves(Keyed[str, Curve]):
 
     def sel(self, target: Any = None, segment: Any = None) -> Curves:
         """The curves of one target, one segment, or both."""
-        info, outputs = self.info.select_slice(target)
-        chosen = slice(None)
-        if segment is not None:
-            if segment not in self.segments:
-                raise unknown("segment", segment, "a segment of these curves", self.segments)
-            chosen = slice(self.segments.index(segment), self.segments.index(segment) + 1)
+        chosen = super().sel(target)
+        if segment is None:
+            return chosen
+        if segment not in self.segments:
+            raise unknown("segment", segment, "a segment of these curves", self.segments)
+        place = slice(self.segments.index(segment), self.segments.index(segment) + 1)
         return replace(
-            self,
-            curves={name: curve.part(chosen, outputs) for name, curve in self.curves.items()},
-            info=info,
-            segments=self.segments[chosen],
-            ice_rows=self.ice_rows and self.ice_rows.part(chosen, outputs),
+            chosen,
+            curves={name: curve.part(place) for name, curve in chosen.items()},
+            segments=self.segments[place],
+            ice_rows=chosen.ice_rows and chosen.ice_rows.part(place),
         )
 
     def cluster(self, k: int, on: Literal["values", "slopes"] = "values") -> Curves:
@@ -219,13 +228,9 @@ class Curves(Keyed[str, Curve]):
             keys["segment"] = np.array([str(label) for label in self.segments])[segment[which]]
         if individual:
             keys["row"] = numbers[segment, line][which]
-        if individual and curves[0].clustering:
-            labels = (
-                c.clustering.labels[segment, line][cell[0]]
-                for c, cell in zip(curves, cells, strict=True)
-                if c.clustering
-            )
-            keys["cluster"] = np.concatenate(list(labels))
+        if individual and curves[0].line_clusters is not None:
+            labels = [np.asarray(curve.line_clusters)[segment, line] for curve in curves]
+            keys["cluster"] = np.concatenate([own[cell[0]] for own, cell in zip(labels, cells, strict=True)])
         keys |= value_columns([slot_values(c.axis, cell[1]) for c, cell in zip(curves, cells, strict=True)])
         if individual:
             values = {"effect": [c.lines[segment, line] for c in curves if c.lines is not None]}
@@ -235,7 +240,7 @@ class Curves(Keyed[str, Curve]):
             self.info, keys, {name: np.concatenate(parts, axis=None) for name, parts in values.items()}
         )
 
-    def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
+    def plot(self, features: Any = None, **options: Any) -> Drawing:
         """A panel for each feature. See `interplay.plots.curves.plot_curves` for the options."""
         from interplay.plots.curves import plot_curves
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from interplay.errors import check_choice, unknown
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.data.frozen import Frozen
+from interplay.errors import check_choice
+from interplay.results.base import Result, known_key, retargeted
 from interplay.results.curves import Curve
+from interplay.results.info import Info
+from interplay.results.tables import describe, tidy
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 MOST_UNLIKE = 0.1
 FEWEST_ROWS = 20
@@ -52,7 +55,7 @@ class Check:
         return bool(self.detail)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Evidence(Frozen):
     """PD, ALE on its grid and at its height, and for each slot the share of rows `unlike` any in the data."""
 
@@ -60,14 +63,9 @@ class Evidence(Frozen):
     ale: Curve
     unlike: np.ndarray
 
-    def part(self, outputs: slice) -> Evidence:
-        return Evidence(
-            self.dependence.part(slice(None), outputs), self.ale.part(slice(None), outputs), self.unlike
-        )
 
-
-@dataclass(frozen=True, eq=False)
-class Diagnostics(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Diagnostics(Result):
     """All `checks`, passed or not, and each feature's `evidence`. `result["age", "cliff"]` is a check."""
 
     checks: tuple[Check, ...]
@@ -85,12 +83,10 @@ class Diagnostics(Frozen):
         return sorted(failed, key=lambda check: (list(CHECK_NAMES).index(check.kind), -check.value))
 
     def __getitem__(self, key: tuple[str, str]) -> Check:
-        """Of several targets, the worst."""
-        feature, kind = key
+        """A feature's check of some kind; of several targets, the worst."""
+        feature, kind = known_key(key[0], self.evidence), key[1]
         check_choice("check", kind, CHECK_NAMES)
-        if feature not in self.evidence:
-            raise KeyError(str(unknown("feature", feature, "a feature of this result", self.evidence)))
-        found = [check for check in self.checks if (check.feature, check.kind) == key]
+        found = [check for check in self.checks if (check.feature, check.kind) == (feature, kind)]
         if not found:
             raise KeyError(f"No direction was declared for {feature!r}. Pass it in monotone.")
         return max(found, key=lambda check: (check.flagged, check.value))
@@ -100,11 +96,17 @@ class Diagnostics(Frozen):
         strongest = sorted(self.evidence, key=lambda name: -self.evidence[name].dependence.strength)
         return list(dict.fromkeys([*(check.feature for check in self.flags), *strongest]))
 
-    def sel(self, target: Any = None) -> Diagnostics:
-        info, outputs = self.info.select_slice(target)
-        evidence = {name: one.part(outputs) for name, one in self.evidence.items()}
-        checks = tuple(check for check in self.checks if check.target in (None, *info.targets))
-        return replace(self, checks=checks, evidence=evidence, info=info)
+    def sel(self, target: Any = None) -> Self:
+        """The checks and evidence of one class or output."""
+        chosen = super().sel(target)
+        kept = tuple(check for check in self.checks if check.target in (None, *chosen.info.targets))
+        return replace(chosen, checks=kept)
+
+    @classmethod
+    def stack(cls, results: Mapping[str, Self]) -> Self:
+        stacked = super().stack({name: replace(one, checks=()) for name, one in results.items()})
+        checks = retargeted([(one.info, one.checks) for one in results.values()], stacked.info)
+        return replace(stacked, checks=tuple(check for check in checks if check.feature in stacked.evidence))
 
     def to_frame(self) -> Any:
         """A row for each check. `target` is empty where a check holds for all."""
@@ -116,7 +118,7 @@ class Diagnostics(Frozen):
         }
         return tidy(self.info.over_all_targets(), keys, values)
 
-    def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
+    def plot(self, features: Any = None, **options: Any) -> Drawing:
         """PD and ALE with the flagged places. See `interplay.plots.diagnostics.plot_diagnostics`."""
         from interplay.plots.diagnostics import plot_diagnostics
 

@@ -9,15 +9,58 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from interplay.errors import check_count, unknown
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.base import Result, known_key, per_target
+from interplay.results.info import Info, Measure
+from interplay.results.tables import describe, tidy
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 
-@dataclass(frozen=True, eq=False)
-class Importance(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Scores(Result):
+    """A number and its error for each feature, or each set of features: what `Importance` and `Strengths` share."""
+
+    features: tuple[str, ...]
+    values: np.ndarray = per_target(1)
+    std_error: np.ndarray = per_target(1)
+    kind: str
+    measure: Measure
+    rows: str
+    info: Info
+    can_average = True
+
+    @property
+    def label(self) -> str:
+        """What the values measure, such as "rise in RMSE"."""
+        return self.measure.label(self.info)
+
+    def ranking(self) -> np.ndarray:
+        """Places in `features`, largest value first; by the mean if there are several outputs."""
+        return np.argsort(-self.by_target.values.mean(axis=1), kind="stable")
+
+    def top(self, k: int) -> list[str]:
+        """The names of the k entries with the largest values."""
+        return [self.features[place] for place in self.ranking()[: check_count("k", k)]]
+
+    def plot(self, *others: Scores, **options: Any) -> Drawing:
+        """Sorted dots with error bars, beside any others. Options: `plots.importance.plot_importance`."""
+        from interplay.plots.importance import plot_importance
+
+        return plot_importance([self, *others], **options)
+
+    def describe(self, title: str, heading: str) -> str:
+        """The ranking as a short table of text."""
+        if self.info.has_output_axis:
+            header, table = ("feature", *map(str, self.info.targets)), self.values
+        else:
+            header, table = ("feature", heading, "std_error"), np.column_stack([self.values, self.std_error])
+        rows = [(self.features[j], *table[j]) for j in self.ranking()]
+        return describe(f"{title}: {self.label}, on {self.rows}", self.info, header, rows)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Importance(Scores):
     """One kind of importance. Larger always means more important.
 
     Attributes
@@ -25,30 +68,12 @@ class Importance(Frozen):
     features : names of features, or of groups.
     values, std_error : shape (features, [output]). The error is that of our own shuffles and samples.
     kind : the `kind` asked for.
-    label : what the values measure, such as "rise in RMSE".
+    measure : what the values measure; `label` says it in words.
     rows : which rows were used, such as "350 out-of-bag rows".
     """
 
-    features: tuple[str, ...]
-    values: np.ndarray
-    std_error: np.ndarray
-    info: Info
-    kind: str
-    label: str
-    rows: str
-
     def __getitem__(self, name: str) -> Any:
-        if str(name) not in self.features:
-            raise KeyError(str(unknown("Importance", name, "in this result", self.features)))
-        return self.values[self.features.index(str(name))]
-
-    def ranking(self) -> np.ndarray:
-        """Places in `features`, most important first; by the mean if there are several outputs."""
-        return np.argsort(-self.info.by_output(self.values).mean(axis=1), kind="stable")
-
-    def top(self, k: int) -> list[str]:
-        """The names of the k most important features."""
-        return [self.features[place] for place in self.ranking()[: check_count("k", k)]]
+        return self.values[self.features.index(known_key(name, self.features))]
 
     def select(self, features: Sequence[str]) -> Importance:
         """These features, in this order."""
@@ -60,27 +85,10 @@ class Importance(Frozen):
             self, features=tuple(features), values=self.values[places], std_error=self.std_error[places]
         )
 
-    def sel(self, target: Any = None) -> Importance:
-        info, index = self.info.select(target)
-        return replace(self, values=self.values[index], std_error=self.std_error[index], info=info)
-
     def to_frame(self) -> Any:
         return tidy(
             self.info, {"feature": self.features}, {"importance": self.values, "std_error": self.std_error}
         )
 
-    def plot(self, *others: Importance, **options: Any) -> Axes | Figure:
-        """Sorted dots with error bars, beside any others. Options: `plots.importance.plot_importance`."""
-        from interplay.plots.importance import plot_importance
-
-        return plot_importance([self, *others], **options)
-
     def __repr__(self) -> str:
         return self.describe("Importance", "importance")
-
-    def describe(self, title: str, heading: str) -> str:
-        values, errors = self.info.by_output(self.values), self.info.by_output(self.std_error)
-        several = self.info.has_output_axis
-        header = ("feature", *map(str, self.info.targets)) if several else ("feature", heading, "std_error")
-        rows = [(self.features[j], *values[j], *(() if several else errors[j])) for j in self.ranking()]
-        return describe(f"{title}: {self.label}, on {self.rows}", self.info, header, rows)

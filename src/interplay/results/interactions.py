@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from interplay.errors import check_count, unknown
-from interplay.results.base import MOST_ROWS_SHOWN, Frozen, Info, describe, tidy
+from interplay.errors import check_count
+from interplay.results.base import Result, known_key, per_target
+from interplay.results.info import Info
+from interplay.results.tables import MOST_ROWS_SHOWN, describe, tidy
 from interplay.results.vivi import Vivi
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 
-@dataclass(frozen=True, eq=False)
-class Interactions(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Interactions(Result):
     """Friedman's H (the root, not the square) of each pair of features.
 
     Attributes
@@ -30,21 +31,19 @@ class Interactions(Frozen):
     """
 
     features: tuple[str, ...]
-    values: np.ndarray
-    std_error: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-    squared: np.ndarray
+    values: np.ndarray = per_target(2)
+    std_error: np.ndarray = per_target(2)
+    lower: np.ndarray = per_target(2)
+    upper: np.ndarray = per_target(2)
+    squared: np.ndarray = per_target(2)
     association: np.ndarray
     normalized: bool
     info: Info
+    can_average = True
 
     def __getitem__(self, pair: tuple[str, str]) -> Any:
-        pair = (str(pair[0]), str(pair[1]))
-        for name in pair:
-            if name not in self.features:
-                raise KeyError(str(unknown("pair", name, "a feature of this result", self.features)))
-        return self.values[self.features.index(pair[0]), self.features.index(pair[1])]
+        first, second = (self.features.index(known_key(name, self.features)) for name in pair)
+        return self.values[first, second]
 
     @property
     def uncertain(self) -> np.ndarray:
@@ -57,20 +56,13 @@ class Interactions(Frozen):
 
     def _ranked_pairs(self) -> tuple[np.ndarray, np.ndarray]:
         first, second = np.triu_indices(len(self.features), 1)
-        order = np.argsort(-self.info.by_output(self.values)[first, second].mean(axis=1), kind="stable")
+        order = np.argsort(-self.by_target.values[first, second].mean(axis=1), kind="stable")
         return first[order], second[order]
 
     def top(self, k: int) -> list[tuple[str, str]]:
         """The k strongest pairs."""
         first, second = (places[: check_count("k", k)] for places in self._ranked_pairs())
         return [(self.features[j], self.features[i]) for j, i in zip(first, second, strict=True)]
-
-    def sel(self, target: Any = None) -> Interactions:
-        info, index = self.info.select(target)
-        arrays = {
-            name: getattr(self, name)[index] for name in ("values", "std_error", "lower", "upper", "squared")
-        }
-        return replace(self, info=info, **arrays)
 
     def to_frame(self) -> Any:
         """A row for each pair and target, strongest pairs first."""
@@ -99,28 +91,19 @@ class Interactions(Frozen):
             caption=f"H {how} {self.info.n_rows:,} rows.",
         )
 
-    def plot(self, **options: Any) -> Axes | Figure:
+    def plot(self, **options: Any) -> Drawing:
         """A heatmap, with the options of `Vivi.heatmap`."""
         return self.as_vivi().reorder().heatmap(**options)
 
     def __repr__(self) -> str:
         first, second = self._ranked_pairs()
-        values, errors = self.info.by_output(self.values), self.info.by_output(self.std_error)
-        several = self.info.has_output_axis
-        header = (
-            "first",
-            "second",
-            *(map(str, self.info.targets) if several else ("H", "std_error")),
-            "association",
-        )
+        if self.info.has_output_axis:
+            headings, table = list(map(str, self.info.targets)), self.values
+        else:
+            headings, table = ["H", "std_error"], np.dstack([self.values, self.std_error])
+        header = ("first", "second", *headings, "association")
         rows = [
-            (
-                self.features[j],
-                self.features[k],
-                *values[j, k],
-                *(() if several else errors[j, k]),
-                self.association[j, k],
-            )
+            (self.features[j], self.features[k], *table[j, k], self.association[j, k])
             for j, k in zip(first[:MOST_ROWS_SHOWN], second, strict=False)
         ]
         return describe("Normalised H" if self.normalized else "H", self.info, header, rows, len(first))

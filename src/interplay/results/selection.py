@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.base import Result
 from interplay.results.importance import Importance
+from interplay.results.info import Info
+from interplay.results.tables import describe, tidy
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 
-@dataclass(frozen=True, eq=False)
-class Selection(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Selection(Result):
     """Which features add something given the others.
 
     Attributes
@@ -50,7 +51,7 @@ class Selection(Frozen):
         tests = {"p_value": self.p_values, "q_value": self.q_values, "selected": self.q_values <= self.fdr}
         return tidy(self.info, {"feature": self.features}, values | tests)
 
-    def plot(self, **options: Any) -> Axes | Figure:
+    def plot(self, **options: Any) -> Drawing:
         """The importance plot, with the selected features marked."""
         from interplay.plots.importance import plot_selection
 

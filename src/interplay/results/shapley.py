@@ -2,33 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from interplay.data.axis import Observed, value_columns
+from interplay.data.axis import Observed
 from interplay.errors import unknown
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.fitting.trends import describe_trends, fit_trend, unexplained_after
+from interplay.results.base import Result, per_target, with_target_axis
 from interplay.results.importance import Importance
-from interplay.results.trends import Trends, fit_trend, summarise, unexplained_after
+from interplay.results.info import Info, Measure
+from interplay.results.tables import describe, tidy, value_columns
+from interplay.results.trends import Trends
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 _NOTABLE = 0.1  # of a feature's influence
 
 
-@dataclass(frozen=True, eq=False)
-class Shapley(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shapley(Result):
     """Interventional Shapley values: `base + values.sum(axis=1)` is each row's prediction.
 
     Attributes
     ----------
     features : the players: features, or groups of them (see `members`).
     values, std_error : shape (rows, features, [output]).
-    base : the background's mean prediction, ([output]); with offsets, (rows, [output]).
     predictions : (rows, [output]).
     rows : the position of each row in the table that it came from.
     weights : of the rows, for summaries.
@@ -38,10 +39,10 @@ class Shapley(Frozen):
     """
 
     features: tuple[str, ...]
-    values: np.ndarray
-    base: Any
-    std_error: np.ndarray
-    predictions: np.ndarray
+    values: np.ndarray = per_target(2)
+    std_error: np.ndarray = per_target(2)
+    bases: np.ndarray = with_target_axis()  # (targets,), or with offsets (rows, targets)
+    predictions: np.ndarray = per_target(1)
     rows: np.ndarray
     weights: np.ndarray
     data: dict[str, Observed]
@@ -49,7 +50,13 @@ class Shapley(Frozen):
     n_background: int
     info: Info
     pairs: tuple[tuple[str, str], ...] = ()
-    pair_values: np.ndarray | None = None
+    pair_values: np.ndarray | None = per_target(2, default=None)
+    can_average = True
+
+    @property
+    def base(self) -> Any:
+        """The background's mean prediction, ([output]); with offsets, (rows, [output])."""
+        return self.info.as_given(self.bases)
 
     def place(self, feature: str) -> int:
         if (feature := str(feature)) not in self.features:
@@ -86,9 +93,14 @@ class Shapley(Frozen):
         variance = np.average(self.std_error, axis=0, weights=weights) ** 2
         if unexplained_share:
             variance += sizes.var(axis=0, ddof=1) / len(sizes) * unexplained_share
-        label = f"mean |Shapley value| ({self.info.output_name})"
         return Importance(
-            self.features, mean, np.sqrt(variance), self.info, "shapley", label, f"{len(sizes):,} rows"
+            features=self.features,
+            values=mean,
+            std_error=np.sqrt(variance),
+            kind="shapley",
+            measure=Measure("mean |Shapley value|", "({})"),
+            rows=f"{len(sizes):,} rows",
+            info=self.info,
         )
 
     def trend(self, feature: str) -> np.ndarray:
@@ -99,7 +111,8 @@ class Shapley(Frozen):
     def trends(self) -> Trends:
         """For each feature: the direction, monotonicity and linearity of its trend, and the spread around it."""
         observed = [self.observed(name) for name in self.features]
-        return summarise(self.features, observed, self.info.by_output(self.values), self.weights, self.info)
+        found = describe_trends(observed, self.by_target.values, self.weights)
+        return Trends(features=self.features, info=self.info, **found)
 
     def partner(self, feature: str) -> str | None:
         """The feature that this one interacts with most; None if none accounts for a tenth of its influence.
@@ -113,25 +126,10 @@ class Shapley(Frozen):
         else:
             rest = influence - self.info.by_output(self.trend(feature))
             candidates = [self.observed(name) for name in others]
-            scores = list(
-                np.sqrt(
-                    np.maximum(
-                        np.mean(rest**2) - unexplained_after(rest, self.observed(feature), candidates), 0
-                    )
-                )
-            )
+            explained = np.mean(rest**2) - unexplained_after(rest, self.observed(feature), candidates)
+            scores = list(np.sqrt(np.maximum(explained, 0)))
         floor = max(_NOTABLE * np.sqrt(np.mean(influence**2)), 1e-9 * np.abs(self.values).max())
         return others[int(np.argmax(scores))] if others and max(scores) > floor else None
-
-    def sel(self, target: Any = None) -> Shapley:
-        info, index = self.info.select(target)
-        names = ["values", "std_error", "predictions", *["pair_values"] * (self.pair_values is not None)]
-        return replace(
-            self,
-            info=info,
-            base=np.asarray(self.base)[index][()],
-            **{name: getattr(self, name)[index] for name in names},
-        )
 
     def to_frame(self) -> Any:
         """A row for each feature, explained row and target."""
@@ -175,23 +173,23 @@ class Shapley(Frozen):
             output_names=[str(target) for target in self.info.targets] if self.info.has_output_axis else None,
         )
 
-    def dependence(self, features: Any = None, **options: Any) -> Axes | Figure:
+    def dependence(self, features: Any = None, **options: Any) -> Drawing:
         """Influence sensitivity plots. See `interplay.plots.influence.plot_influence` for the options."""
         from interplay.plots.influence import plot_influence
 
         return plot_influence({"": self}, features, **options)
 
-    def beeswarm(self, **options: Any) -> Axes | Figure:
+    def beeswarm(self, **options: Any) -> Drawing:
         """Every row's value for each feature. See `interplay.plots.beeswarm.plot_beeswarm` for the options."""
         from interplay.plots.beeswarm import plot_beeswarm
 
         return plot_beeswarm(self, **options)
 
-    def bars(self, **options: Any) -> Axes | Figure:
+    def bars(self, **options: Any) -> Drawing:
         """Mean absolute values, with the options of `Importance.plot`."""
         return self.importance().plot(**{"style": "bars", **options})
 
-    def waterfall(self, row: int = 0, **options: Any) -> Axes | Figure:
+    def waterfall(self, row: int = 0, **options: Any) -> Drawing:
         """From the base to the prediction of `values[row]`. See `interplay.plots.waterfall.plot_waterfall`."""
         from interplay.plots.waterfall import plot_waterfall
 
@@ -201,7 +199,7 @@ class Shapley(Frozen):
 
     def __repr__(self) -> str:
         found = self.importance()
-        sizes, values = self.info.by_output(found.values).mean(axis=1), self.values
+        sizes, values = found.by_target.values.mean(axis=1), self.values
         rows = [(self.features[j], sizes[j], values[:, j].min(), values[:, j].max()) for j in found.ranking()]
         title = f"Shapley values against {self.n_background:,} background rows"
         return describe(title, self.info, ("feature", "mean absolute", "lowest", "highest"), rows)

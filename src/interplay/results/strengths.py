@@ -2,47 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
 from interplay.errors import listing
-from interplay.results.base import Frozen, Info, tidy
-from interplay.results.importance import Importance
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-_ARRAYS = ("values", "std_error", "lower", "upper", "squared")
+from interplay.results.base import per_target
+from interplay.results.importance import Importance, Scores
+from interplay.results.tables import tidy
 
 
-@dataclass(frozen=True, eq=False)
-class Strengths(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Strengths(Scores):
     """H of the whole model ("total"), of each feature with all others ("overall"), or of triples ("three-way").
 
     Attributes
     ----------
-    terms : the features of each entry.
+    terms : the features of each entry; `features` has a name for each.
     values, std_error, lower, upper : (terms, [output]) the root of H squared, with its sampling error.
     squared : H squared; when normalised, a share of variance. When sampled it is unbiased, so may be negative.
     """
 
-    kind: str
     terms: tuple[tuple[str, ...], ...]
-    values: np.ndarray
-    std_error: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-    squared: np.ndarray
+    lower: np.ndarray = per_target(1)
+    upper: np.ndarray = per_target(1)
+    squared: np.ndarray = per_target(1)
     normalized: bool
-    info: Info
-
-    @property
-    def features(self) -> tuple[str, ...]:
-        """A name for each term."""
-        return tuple(" : ".join(term) for term in self.terms)
 
     @property
     def share(self) -> Any:
@@ -52,32 +38,15 @@ class Strengths(Frozen):
         return np.maximum(self.squared[0], 0.0)
 
     def __getitem__(self, term: str | tuple[str, ...]) -> Any:
-        wanted = {term} if isinstance(term, str) else set(term)
+        wanted = set(map(str, term)) if isinstance(term, tuple | list) else {str(term)}
         for features, value in zip(self.terms, self.values, strict=True):
             if set(features) == wanted:
                 return value
         raise KeyError(f"{term!r} was not computed. Choose from {listing(self.terms)}.")
 
     def as_importance(self) -> Importance:
-        """The same numbers as an `Importance`, to rank, plot or put on a `Vivi` diagonal."""
-        name = self.info.output_name
-        label = f"{'normalised ' * self.normalized}{self.kind} H {'of the ' + name if self.normalized else f'({name})'}"
-        return Importance(
-            self.features,
-            self.values,
-            self.std_error,
-            self.info,
-            self.kind,
-            label,
-            f"{'' if self.info.exact else 'a sample of '}{self.info.n_rows:,} rows",
-        )
-
-    def ranking(self) -> np.ndarray:
-        return self.as_importance().ranking()
-
-    def sel(self, target: Any = None) -> Strengths:
-        info, index = self.info.select(target)
-        return replace(self, info=info, **{name: getattr(self, name)[index] for name in _ARRAYS})
+        """The same numbers as an `Importance`."""
+        return Importance(**{field.name: getattr(self, field.name) for field in fields(Scores)})
 
     def to_frame(self) -> Any:
         suffixes = ["_1", "_2", "_3"] if self.kind == "three-way" else [""]
@@ -85,16 +54,11 @@ class Strengths(Frozen):
             f"feature{suffix}": names
             for suffix, names in zip(suffixes, zip(*self.terms, strict=True), strict=True)
         }
-        return tidy(
-            self.info, keys, {"h" if name == "values" else name: getattr(self, name) for name in _ARRAYS}
-        )
-
-    def plot(self, **options: Any) -> Axes | Figure:
-        """Sorted dots with error bars, with the options of `Importance.plot`."""
-        return self.as_importance().plot(**options)
+        arrays = {name: getattr(self, name) for name in ("std_error", "lower", "upper", "squared")}
+        return tidy(self.info, keys, {"h": self.values, **arrays})
 
     def __repr__(self) -> str:
-        text = self.as_importance().describe("Interaction", "H")
+        text = self.describe("Interaction", "H")
         if self.kind != "total" or not self.normalized:
             return text
         return f"{text}\nShare of variance that is not additive: {np.array2string(self.share, precision=4)}"

@@ -1,4 +1,4 @@
-"""Effects of pairs of features, alone or arranged as a pairs matrix or a zen plot."""
+"""Effects of pairs of features, alone, as rules, or arranged as a pairs matrix or a zen plot."""
 
 from __future__ import annotations
 
@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from interplay.data.axis import Axis, Observed, slot_values, value_columns
-from interplay.results.base import Frozen, Info, Keyed, describe, tidy
+from interplay.data.axis import Axis, Observed
+from interplay.data.frozen import Frozen
+from interplay.fitting.rules import fit_rules
+from interplay.results.base import Keyed, Result, per_target, with_target_axis
 from interplay.results.curves import METHOD_NAMES, Curves
-from interplay.results.rules import Rules
+from interplay.results.info import Info
+from interplay.results.tables import describe, slot_values, tidy, value_columns
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Surface(Frozen):
     """The effect of two features together.
 
@@ -26,8 +28,8 @@ class Surface(Frozen):
     """
 
     axes: tuple[Axis, Axis]
-    means: np.ndarray  # (first slots, second slots, outputs)
-    errors: np.ndarray
+    means: np.ndarray = with_target_axis()  # (first slots, second slots, targets)
+    errors: np.ndarray = with_target_axis()
     empty: np.ndarray | None = None  # for ALE, the cells between grid points that hold no row
 
     def _public(self, array: np.ndarray) -> np.ndarray:
@@ -71,19 +73,25 @@ class Surface(Frozen):
 
     def transposed(self) -> Surface:
         empty = None if self.empty is None else self.empty.T
-        return Surface(self.axes[::-1], self.means.swapaxes(0, 1), self.errors.swapaxes(0, 1), empty)
+        return Surface(
+            axes=self.axes[::-1],
+            means=self.means.swapaxes(0, 1),
+            errors=self.errors.swapaxes(0, 1),
+            empty=empty,
+        )
 
     def __repr__(self) -> str:
         return f"Surface({self.features[0]!r} x {self.features[1]!r}, {len(self.grid[0])} x {len(self.grid[1])} points)"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Surfaces(Keyed[tuple[str, str], Surface]):
     """A `Surface` for each pair of names. Asking for a pair in the other order transposes it."""
 
     surfaces: dict[tuple[str, str], Surface]
     info: Info
     method: Literal["pd", "approx", "ale"] = "pd"
+    can_average = True
 
     def _items(self) -> dict[tuple[str, str], Surface]:
         return self.surfaces
@@ -101,18 +109,11 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
         """The pairs, least additive first."""
         return sorted(self.surfaces, key=lambda pair: -self.surfaces[pair].strength)
 
-    def sel(self, target: Any = None) -> Surfaces:
-        info, outputs = self.info.select_slice(target)
-        chosen = {
-            pair: replace(surface, means=surface.means[..., outputs], errors=surface.errors[..., outputs])
-            for pair, surface in self.surfaces.items()
-        }
-        return replace(self, surfaces=chosen, info=info)
-
     def rules(self, pair: tuple[str, str] | None = None, *, max_depth: int = 2) -> Rules:
         """One surface, by default the least additive, as the leaves of a shallow tree."""
         surface = self[self.ranked()[0] if pair is None else (pair[0], pair[1])]
-        return Rules.of(replace(self, surfaces={surface.features: surface}), max_depth)
+        alone = replace(self, surfaces={surface.features: surface})
+        return Rules(surface=alone, **fit_rules(surface.axes, surface.means, max_depth))
 
     def to_frame(self) -> Any:
         """A row for each pair, grid point and target."""
@@ -130,7 +131,7 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
             self.info, keys, {name: np.concatenate(parts, axis=None) for name, parts in values.items()}
         )
 
-    def plot(self, pairs: Any = None, **options: Any) -> Axes | Figure:
+    def plot(self, pairs: Any = None, **options: Any) -> Drawing:
         """A panel for each pair. See `interplay.plots.surfaces.plot_surfaces` for the options."""
         from interplay.plots.surfaces import plot_surfaces
 
@@ -148,31 +149,64 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Pairs(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rules(Result):
+    """The leaves of a shallow regression tree fitted to one surface, every grid point counting equally.
+
+    Attributes
+    ----------
+    surface : the one surface that is summarised.
+    conditions : each rule in words.
+    values : (rules, [output]) the surface's mean under each rule.
+    slots : for each of the two features, (rules, slots): the points of its axis that a rule covers.
+    fidelity : the share of the surface's variance that the rules explain.
+    """
+
+    surface: Surfaces
+    conditions: tuple[str, ...]
+    values: np.ndarray = per_target(1)
+    slots: tuple[np.ndarray, np.ndarray]
+    fidelity: float
+
+    @property
+    def info(self) -> Info:
+        return self.surface.info
+
+    def to_frame(self) -> Any:
+        return tidy(self.info, {"rule": self.conditions}, {"value": self.values})
+
+    def plot(self, **options: Any) -> Drawing:
+        """The rules drawn on their surface. See `interplay.plots.rules.plot_rules` for the options."""
+        from interplay.plots.rules import plot_rules
+
+        return plot_rules(self, **options)
+
+    def __repr__(self) -> str:
+        rows = [(text, *values) for text, values in zip(self.conditions, self.by_target.values, strict=True)]
+        return describe(
+            f"Rules with fidelity {self.fidelity:.3f}", self.info, ("where", *self.info.labels), rows
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pairs(Result):
     """The pairs matrix: ICE `curves`, all their `surfaces`, and some rows of `data` with their `predictions`."""
 
     curves: Curves
     surfaces: Surfaces
     data: dict[str, Observed]
-    predictions: np.ndarray  # (rows, outputs)
+    predictions: np.ndarray = with_target_axis()  # (rows, targets)
     info: Info
 
     @property
     def features(self) -> tuple[str, ...]:
         return self.curves.features
 
-    def sel(self, target: Any = None) -> Pairs:
-        info, outputs = self.info.select_slice(target)
-        return Pairs(
-            self.curves.sel(target), self.surfaces.sel(target), self.data, self.predictions[:, outputs], info
-        )
-
     def to_frame(self) -> Any:
         """The table of the surfaces. The curves have their own."""
         return self.surfaces.to_frame()
 
-    def plot(self, **options: Any) -> Figure:
+    def plot(self, **options: Any) -> Drawing:
         """See `interplay.plots.pairs.plot_pairs` for the options."""
         from interplay.plots.pairs import plot_pairs
 
@@ -183,8 +217,8 @@ class Pairs(Frozen):
         return describe("Pairs matrix", self.info, ("feature", "kind", "strength"), rows)
 
 
-@dataclass(frozen=True, eq=False)
-class Zen(Frozen):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Zen(Result):
     """The `surfaces` of consecutive features along some `paths`."""
 
     paths: tuple[tuple[str, ...], ...]
@@ -194,13 +228,10 @@ class Zen(Frozen):
     def info(self) -> Info:
         return self.surfaces.info
 
-    def sel(self, target: Any = None) -> Zen:
-        return Zen(self.paths, self.surfaces.sel(target))
-
     def to_frame(self) -> Any:
         return self.surfaces.to_frame()
 
-    def plot(self, **options: Any) -> Figure:
+    def plot(self, **options: Any) -> Drawing:
         """See `interplay.plots.zen.plot_zen` for the options."""
         from interplay.plots.zen import plot_zen
 

@@ -2,43 +2,45 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from interplay.data.alignment import named_like
-from interplay.data.axis import Axis
-from interplay.data.column import Column
-from interplay.results.base import Frozen, Info, describe
+from interplay.data.axis import read_off
+from interplay.results.base import Result, per_target, with_target_axis
 from interplay.results.curves import Curves
+from interplay.results.info import Info
+from interplay.results.tables import describe
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 
-@dataclass(frozen=True, eq=False)
-class Surrogate(Frozen):
-    """`intercept` plus one curve for each feature. It predicts without the model.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Surrogate(Result):
+    """An additive stand-in that predicts without the model: `intercept` plus one curve for each feature.
 
     Attributes
     ----------
     terms : each feature's centred partial dependence times its weight, on the default grid, to look at.
     curves : the same on a fine grid over the whole range, to predict with.
-    weights : by feature, ([output]); for a category (slots, [output]), as each level has its own.
     fidelity, rmse : R squared and error against the model's predictions, by 5-fold cross-validation.
     """
 
     terms: Curves
     curves: Curves
-    weights: dict[str, Any]
-    intercept: Any
-    fidelity: Any
-    rmse: Any
-    columns: tuple[
-        tuple[str, ...], tuple[str, ...]
-    ]  # of X, and those that the model takes, to name arrays by
+    term_weights: dict[str, np.ndarray] = with_target_axis()
+    intercept: Any = per_target(0)
+    fidelity: Any = per_target(0)
+    rmse: Any = per_target(0)
+    columns: tuple[tuple[str, ...], tuple[str, ...]]  # of X and of the model, to name an array's columns by
+
+    @property
+    def weights(self) -> dict[str, Any]:
+        """By feature, ([output]); for a category (slots, [output]), as each level has its own."""
+        return {name: self.info.as_given(weight) for name, weight in self.term_weights.items()}
 
     @property
     def info(self) -> Info:
@@ -60,20 +62,10 @@ class Surrogate(Frozen):
             total += read_off(self.curves[name].axis, self.curves[name].means[0], table.named(name))
         return self.info.as_given(total)
 
-    def sel(self, target: Any = None) -> Surrogate:
-        index = self.info.select(target)[1]
-        scalars = {
-            name: np.asarray(getattr(self, name))[index][()] for name in ("intercept", "fidelity", "rmse")
-        }
-        weights = {name: np.asarray(weight)[index][()] for name, weight in self.weights.items()}
-        return replace(
-            self, terms=self.terms.sel(target), curves=self.curves.sel(target), weights=weights, **scalars
-        )
-
     def to_frame(self) -> Any:
         return self.terms.to_frame()
 
-    def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
+    def plot(self, features: Any = None, **options: Any) -> Drawing:
         """The terms that have a weight, with the options of `Curves.plot`."""
         shown = [name for name in self.terms.ranked() if name in self.features] or None
         return self.terms.plot(shown if features is None else features, **options)
@@ -84,28 +76,3 @@ class Surrogate(Frozen):
         ]
         title = f"Surrogate with fidelity {np.array2string(np.asarray(self.fidelity), precision=3)}"
         return describe(title, self.info, ("feature", "mean weight", "strength"), rows)
-
-
-def read_off(axis: Axis, curve: np.ndarray, column: Column, outside: Any = 0.0) -> np.ndarray:
-    """(rows, k) from a curve (slots, k) whose grid is sorted. Values with no slot get `outside`."""
-    size, found = len(axis.grid), np.empty((len(column), curve.shape[1]))
-    found[:] = outside
-    present = ~column.missing
-    if axis.has_levels:
-        slots = column.codes_in(axis.grid)
-        found[slots >= 0] = curve[slots[slots >= 0]]
-    elif size and present.any():
-        is_time = axis.grid.dtype.kind in "Mm"
-        if column.values.dtype.kind not in (axis.grid.dtype.kind if is_time else "fiub"):
-            raise ValueError(
-                f"{axis.name!r} held {axis.grid.dtype} values, but here has {column.values[present][0]!r}. Convert it."
-            )
-        x = (column.values[present].astype(axis.grid.dtype) if is_time else column.values[present]).astype(
-            np.float64
-        )
-        found[present] = np.column_stack(
-            [np.interp(x, axis.grid.astype(np.float64), y) for y in curve[:size].T]
-        )
-    if axis.has_missing:
-        found[column.missing] = curve[size]
-    return found

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.base import Result, per_target
+from interplay.results.info import Info, Measure
+from interplay.results.tables import describe, tidy
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from interplay.results.base import Drawing
 
 
-@dataclass(frozen=True, eq=False)
-class Tree(Frozen):
-    """Nodes in depth-first order, from the root.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tree(Result):
+    """One tree of a model, as its nodes in depth-first order, from the root.
 
     Attributes
     ----------
@@ -23,7 +25,7 @@ class Tree(Frozen):
     condition : what a row must satisfy to come here from the parent; empty at the root.
     feature : the feature that the node splits; empty at a leaf.
     share : of the tree's training weight.
-    values : (nodes, [output]) the mean of the leaves below; `label` says what they are.
+    values : (nodes, [output]) the mean of the leaves below.
     is_cut : whether the node has children below the depth that was asked for.
     """
 
@@ -32,19 +34,15 @@ class Tree(Frozen):
     condition: tuple[str, ...]
     feature: tuple[str, ...]
     share: np.ndarray
-    values: np.ndarray
+    values: np.ndarray = per_target(1)
     is_cut: np.ndarray
-    label: str
+    measure: Measure
     info: Info
 
-    def sel(self, target: Any = None) -> Tree:
-        info, index = self.info.select(target)
-        return replace(
-            self,
-            info=info,
-            values=self.values[index],
-            label=self.label.replace(self.info.output_name, info.output_name),
-        )
+    @property
+    def label(self) -> str:
+        """What the values are, such as "addition to predicted price"."""
+        return self.measure.label(self.info)
 
     def to_frame(self) -> Any:
         names = ("parent", "depth", "condition", "feature", "share", "is_cut")
@@ -54,14 +52,14 @@ class Tree(Frozen):
             {"value": self.values},
         )
 
-    def plot(self, **options: Any) -> Axes:
+    def plot(self, **options: Any) -> Drawing:
         """See `interplay.plots.tree.plot_tree` for the options."""
         from interplay.plots.tree import plot_tree
 
         return plot_tree(self, **options)
 
     def __repr__(self) -> str:
-        values = self.info.by_output(self.values)
+        values = self.by_target.values
         rows = [
             ("  " * self.depth[n] + (text or "all rows"), self.share[n], *values[n])
             for n, text in enumerate(self.condition)

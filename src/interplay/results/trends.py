@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
-from interplay.data.axis import Observed
-from interplay.data.backends.numpy_table import NumpyColumn
-from interplay.data.profile import Profile
-from interplay.results.base import Frozen, Info, describe, tidy
+from interplay.results.base import Result, per_target
+from interplay.results.info import Info
+from interplay.results.tables import describe, tidy
 
-_MOST_KNOTS = 40
-_FEW_VALUES = 12
-_MONOTONE = 0.9
-_MOST_ROWS_FOR_PARTNER = 5000
+if TYPE_CHECKING:
+    from interplay.results.base import Drawing
 
 
-@dataclass(frozen=True, eq=False)
-class Trends(Frozen):
-    """Arrays of shape (features, [output]).
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trends(Result):
+    """How each feature's Shapley values change along the feature, in arrays of shape (features, [output]).
 
     Attributes
     ----------
@@ -33,142 +30,25 @@ class Trends(Frozen):
     """
 
     features: tuple[str, ...]
-    direction: np.ndarray
-    monotonicity: np.ndarray
-    linearity: np.ndarray
-    strength: np.ndarray
-    spread: np.ndarray
+    direction: np.ndarray = per_target(1)
+    monotonicity: np.ndarray = per_target(1)
+    linearity: np.ndarray = per_target(1)
+    strength: np.ndarray = per_target(1)
+    spread: np.ndarray = per_target(1)
     info: Info
 
     def _columns(self) -> dict[str, np.ndarray]:
         return {name: array for name, array in vars(self).items() if isinstance(array, np.ndarray)}
 
-    def sel(self, target: Any = None) -> Trends:
-        info, index = self.info.select(target)
-        return replace(self, info=info, **{name: array[index] for name, array in self._columns().items()})
-
     def to_frame(self) -> Any:
         return tidy(self.info, {"feature": self.features}, self._columns())
 
+    def plot(self, **options: Any) -> Drawing:
+        """Each trend's strength and spread. See `interplay.plots.shapley.trends.plot_trends` for the options."""
+        from interplay.plots.shapley.trends import plot_trends
+
+        return plot_trends(self, **options)
+
     def __repr__(self) -> str:
-        columns = {name: self.info.by_output(array) for name, array in self._columns().items()}
-        rows = [
-            (name, *[target] * self.info.has_output_axis, *(array[j, k] for array in columns.values()))
-            for j, name in enumerate(self.features)
-            for k, target in enumerate(self.info.targets)
-        ]
-        return describe(
-            "Trends", self.info, ("feature", *["target"] * self.info.has_output_axis, *columns), rows
-        )
-
-
-def fit_trend(observed: Observed | None, influence: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weighted least squares, (rows, targets): a mean for each level and for missing, else a broken line."""
-    from scipy import sparse
-
-    x = np.zeros(len(weights)) if observed is None else observed.positions
-    weights = weights if weights.any() else np.ones(len(x))
-    profile, known = Profile(NumpyColumn("", x), weights), np.isfinite(x)
-    knots = profile.distinct
-    if len(knots) > _FEW_VALUES and not (observed and observed.has_levels):
-        # Closer in the tails, where one long segment would follow its crowded end.
-        angles = np.linspace(0, np.pi, int(np.clip(len(knots) ** 0.45, 4, _MOST_KNOTS)))
-        knots = np.unique(profile.quantiles((1 - np.cos(angles)) / 2))
-    along = np.interp(x, knots, np.arange(len(knots))) if len(knots) else np.zeros(len(x))
-    along = np.where(known, along, len(knots) + (x > 0) + 2 * (x < 0))  # missing, and each infinity, apart
-    lower = along.astype(int)
-    if (along == lower).all():
-        return _means_by(lower, influence, weights)
-    entries = (
-        np.concatenate([1 - (along - lower), along - lower]),
-        (np.tile(np.arange(len(x)), 2), np.concatenate([lower, lower + 1])),
-    )
-    basis = sparse.csr_array(entries)
-    weighted = basis.T * weights
-    heights = np.linalg.lstsq((weighted @ basis).toarray(), weighted @ influence)[0]
-    return basis @ np.clip(
-        heights, influence.min(axis=0), influence.max(axis=0)
-    )  # no overshoot in a sparse tail
-
-
-def _means_by(cell: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    totals = np.maximum(np.bincount(cell, weights), 1e-300)
-    return np.column_stack([np.bincount(cell, weights * column) / totals for column in values.T])[cell]
-
-
-def summarise(
-    features: tuple[str, ...],
-    observed: Sequence[Observed | None],
-    values: np.ndarray,
-    weights: np.ndarray,
-    info: Info,
-) -> Trends:
-    weights = weights if weights.any() else np.ones(len(weights))
-    found = []
-    for j, column in enumerate(observed):
-        trend = fit_trend(column, values[:, j], weights)
-        strength = np.sqrt(np.average((trend - np.average(trend, 0, weights)) ** 2, 0, weights))
-        spread = np.sqrt(np.average((values[:, j] - trend) ** 2, 0, weights))
-        shapes = [_shape(column, curve, weights, 1e-9 * np.abs(values).max()) for curve in trend.T]
-        found.append([*zip(*shapes, strict=True), strength, spread])
-    arrays = (np.array(column) for column in zip(*found, strict=True))
-    direction, monotonicity, linearity, strength, spread = (info.as_given(a) for a in arrays)
-    return Trends(features, direction, monotonicity, linearity, strength, spread, info)
-
-
-def _shape(
-    observed: Observed | None, trend: np.ndarray, weights: np.ndarray, noise: float
-) -> tuple[str, float, float]:
-    from scipy.optimize import isotonic_regression
-
-    if observed is None or observed.kind == "categorical":
-        return "none", np.nan, np.nan
-    kept = np.flatnonzero(np.isfinite(observed.positions) & (weights > 0))
-    kept = kept[np.argsort(observed.positions[kept], kind="stable")]
-    if not len(kept) or np.ptp(trend[kept]) <= noise:
-        return "flat", np.nan, np.nan
-    shares = weights[kept] / weights[kept].sum()
-    x, y = (values - shares @ values for values in (observed.positions[kept], trend[kept]))
-    variance = shares @ y**2
-    rising, falling = (
-        shares @ isotonic_regression(y, weights=shares, increasing=up).x ** 2 / variance
-        for up in (True, False)
-    )
-    direction = (
-        "mixed" if max(rising, falling) < _MONOTONE else "increasing" if rising > falling else "decreasing"
-    )
-    return (
-        direction,
-        min(1.0, max(rising, falling)),
-        min(1.0, (shares @ (x * y)) ** 2 / (shares @ x**2 * variance)),
-    )
-
-
-def unexplained_after(
-    rest: np.ndarray, feature: Observed | None, candidates: Sequence[Observed | None]
-) -> np.ndarray:
-    """For each candidate, the mean square of `rest` within cells of it and the feature, allowing for their count."""
-    kept = slice(None, None, -(-len(rest) // _MOST_ROWS_FOR_PARTNER))
-    scale, rest = np.mean(rest**2), rest[kept]
-    n_bins = int(np.clip(np.sqrt(len(rest) / 8), 2, 8))
-    own, found = _coarse(feature, kept, n_bins), []
-    for candidate in candidates:
-        cell = np.unique(own * (n_bins + 2) + _coarse(candidate, kept, n_bins), return_inverse=True)[1]
-        within = np.mean((rest - _means_by(cell, rest, np.ones(len(rest)))) ** 2) / max(
-            np.mean(rest**2), 1e-300
-        )
-        found.append(scale * within * len(rest) / max(len(rest) - cell.max() - 1, 1))
-    return np.array(found)
-
-
-def _coarse(observed: Observed | None, kept: slice, n_bins: int) -> Any:
-    """Quantile bins or the commonest levels, from 0 to n_bins; one more for missing."""
-    if observed is None:
-        return 0
-    column = NumpyColumn("", observed.positions[kept])
-    profile = Profile(column)
-    if observed.has_levels or len(profile.distinct) <= n_bins:
-        cells = column.codes_in(profile.commonest(n_bins)) + 1
-    else:
-        cells = np.searchsorted(profile.quantiles(np.arange(1, n_bins) / n_bins), column.values)
-    return np.where(column.missing, n_bins + 1, cells)
+        table = nw.from_native(self.to_frame())
+        return describe("Trends", self.info, table.columns, table.rows())

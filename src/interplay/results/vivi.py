@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.errors import check_count, listing, unknown
 from interplay.fitting.seriation import leading, mirrored, seriate
 from interplay.fitting.zen_path import zen_paths
-from interplay.results.base import Frozen, Info, describe, tidy
-from interplay.results.matrix_input import named_matrix, named_vector, shaped
+from interplay.results.base import Result, per_target
+from interplay.results.info import Info
+from interplay.results.tables import describe, tidy
+from interplay.wording import counted
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from interplay.results.base import Drawing
 
 # From here on, a pair's H owes much to predictions at combinations that the data never shows.
 STRONG_ASSOCIATION = 0.7
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Vivi(Frozen):
+class Vivi(Result):
     """Importance on the diagonal, pairwise interaction off it.
 
     Parameters
@@ -41,6 +44,7 @@ class Vivi(Frozen):
         Estimates not told apart from 0. The displays mark them.
     importance_label, interaction_label : titles of the colour bars.
     caption : shown under every display.
+    importance_caption : the part of the caption that describes the diagonal, and goes when that is replaced.
 
     Examples
     --------
@@ -51,29 +55,31 @@ class Vivi(Frozen):
     [['area', 'zone', 'age']]
     """
 
-    values: np.ndarray
+    values: np.ndarray = per_target(2)
     features: tuple[str, ...] = None  # type: ignore[assignment]
     _: KW_ONLY
     info: Info = field(default_factory=Info)
-    std_error: np.ndarray | None = None
+    std_error: np.ndarray | None = per_target(2, default=None)
     association: np.ndarray | None = None
-    uncertain: np.ndarray | None = None
+    uncertain: np.ndarray | None = per_target(2, default=None)
     importance_label: str = "importance"
     interaction_label: str = "interaction"
     caption: str = ""
+    importance_caption: str = ""
+    can_average = True
 
     def __post_init__(self) -> None:
-        values, features = named_matrix(self.values, self.features, self.info)
-        checked: dict[str, Any] = {"values": values, "features": features}
-        if self.std_error is not None:
-            checked["std_error"] = shaped(self.std_error, values.shape, "std_error")
-        if self.uncertain is not None:
-            checked["uncertain"] = shaped(self.uncertain, values.shape, "uncertain") > 0
+        given = vars(self)
+        values, given["features"] = _named_matrix(given["values"], self.features, self.info)
+        given["values"] = values
+        if given["std_error"] is not None:
+            given["std_error"] = _shaped(given["std_error"], values.shape, "std_error")
+        if given["uncertain"] is not None:
+            given["uncertain"] = _shaped(given["uncertain"], values.shape, "uncertain") > 0
         if self.association is not None:
-            checked["association"] = shaped(self.association, values.shape[:2], "association")
-            if (abs(checked["association"] - 0.5) > 0.5 + 1e-9).any():
+            given["association"] = _shaped(self.association, values.shape[:2], "association")
+            if (abs(given["association"] - 0.5) > 0.5 + 1e-9).any():
                 raise ValueError("association must lie in [0, 1]. For correlations, pass absolute values.")
-        vars(self).update(checked)
         super().__post_init__()
 
     @property
@@ -90,7 +96,7 @@ class Vivi(Frozen):
 
     def pair_strength(self) -> np.ndarray:
         """One number per pair, (p, p) and symmetric: the lower triangle, at its largest over the targets."""
-        return np.fmax.reduce(mirrored(self.info.by_output(self.values)), axis=-1)
+        return np.fmax.reduce(mirrored(self.by_target.values), axis=-1)
 
     def reorder(self) -> Vivi:
         """Put features that interact side by side, with the strongest at the top left.
@@ -98,7 +104,7 @@ class Vivi(Frozen):
         Features are clustered on their interactions by average linkage. At each merge the branch with the
         higher mean score (see `top`) goes first. Several targets share one order.
         """
-        return self._take(seriate(self.info.by_output(self.values)))
+        return self._take(seriate(self.by_target.values))
 
     def select(self, features: str | Iterable[str]) -> Vivi:
         """The matrix of these features, in the order given."""
@@ -116,12 +122,7 @@ class Vivi(Frozen):
 
         A feature's score is its importance plus its largest interaction, each rescaled to [0, 1].
         """
-        return self._take(leading(self.info.by_output(self.values), check_count("k", k)))
-
-    def sel(self, target: Any = None) -> Vivi:
-        """The matrix of one class or output."""
-        info, index = self.info.select(target)
-        return replace(self, info=info, **self._indexed(index, "values", "std_error", "uncertain"))
+        return self._take(leading(self.by_target.values, check_count("k", k)))
 
     def with_importance(self, importance: Any, *, label: str | None = None, reorder: bool = True) -> Vivi:
         """Replace the diagonal.
@@ -134,7 +135,7 @@ class Vivi(Frozen):
         label : title of the colour bar; by default the result's `label`, or "importance".
         reorder : whether to reorder by the new values.
         """
-        names, entries = named_vector(importance, self.features)
+        names, entries = _named_vector(importance, self.features)
         given = {name: place for place, name in enumerate(names)}
         places = [place for place, name in enumerate(self.features) if name in given]
         if not places:
@@ -146,7 +147,7 @@ class Vivi(Frozen):
 
         def overwritten(matrix: np.ndarray, diagonal: Any) -> np.ndarray:
             outputs = self.values.shape[2:] if np.ndim(diagonal) > 1 else ()
-            vector = shaped(diagonal, (len(names), *outputs), "importance")
+            vector = _shaped(diagonal, (len(names), *outputs), "importance")
             copy = matrix.copy()
             self.info.by_output(copy)[places, places] = vector.reshape(len(names), -1)[sources]
             return copy
@@ -157,13 +158,16 @@ class Vivi(Frozen):
         if error is not None or std_error is not None:
             before = np.full(self.values.shape, np.nan) if std_error is None else std_error
             std_error = overwritten(before, unknowns if error is None else error)
+        kept = [name for name in self.features if name not in given]
+        remark = f"Importance of {listing(kept)} was not replaced." if kept else ""
         updated = replace(
             self,
             values=overwritten(self.values, entries),
             std_error=std_error,
             uncertain=None if self.uncertain is None else overwritten(self.uncertain, np.zeros(len(names))),
             importance_label=label or (is_result and getattr(importance, "label", None)) or "importance",
-            caption=self._caption_after_replacing([name for name in self.features if name not in given]),
+            caption=f"{self.caption.replace(self.importance_caption, '').strip()} {remark}".strip(),
+            importance_caption=remark,
         )
         return updated.reorder() if reorder else updated
 
@@ -202,13 +206,13 @@ class Vivi(Frozen):
             cells["association"] = np.repeat(self.association[rows, columns], len(self.info.targets))
         return tidy(self.info, keys, {"value": cells.pop("values"), **cells})
 
-    def heatmap(self, **options: Any) -> Axes | Figure:
+    def heatmap(self, **options: Any) -> Drawing:
         """Draw the matrix. The options are those of `interplay.plots.heatmap.heatmap`."""
         from interplay.plots.heatmap import heatmap
 
         return heatmap(self, **options)
 
-    def network(self, **options: Any) -> Axes | Figure:
+    def network(self, **options: Any) -> Drawing:
         """Draw the matrix as a graph. The options are those of `interplay.plots.network.network`."""
         from interplay.plots.network import network
 
@@ -224,7 +228,7 @@ class Vivi(Frozen):
             value = strength[place, partner]
             pair = (self.features[partner], value) if value > 0 else ("", "")
             rows.append((self.features[place], importance[place], *pair))
-        title = f"Vivi of {len(rows):,} feature{'s' * (len(rows) > 1)}"
+        title = f"Vivi of {counted(len(rows), 'feature')}"
         if self.info.has_output_axis:
             title += f", largest over {len(self.info.targets)} targets"
         header = ("feature", self.importance_label, "strongest partner", self.interaction_label)
@@ -237,10 +241,86 @@ class Vivi(Frozen):
         arrays = self._indexed(np.ix_(places, places), "values", "std_error", "uncertain", "association")
         return replace(self, features=tuple(self.features[place] for place in places), **arrays)
 
-    def _caption_after_replacing(self, kept: list[str]) -> str:
-        """The caption without what it said of the old importance, which is no longer true."""
-        sentences = self.caption.replace(". ", ".\n").splitlines()
-        still_true = [sentence for sentence in sentences if not sentence.startswith("Importance")]
-        if kept:
-            still_true.append(f"Importance of {listing(kept)} was not replaced.")
-        return " ".join(still_true)
+
+def _as_numbers(values: Any, argument: str) -> np.ndarray:
+    """A copy as floats, with NaN for whatever is missing."""
+    try:
+        if nw.dependencies.is_pandas_dataframe(values) or nw.dependencies.is_pandas_series(values):
+            values = values.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
+        elif np.ma.isMaskedArray(values):
+            values = np.ma.filled(values.astype(float), np.nan)
+        array = np.array(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{argument} must hold only numbers, in rows of equal length ({error}). "
+            "Keep names out of the cells, and use NaN for an unknown entry."
+        ) from None
+    if np.isinf(array).any():
+        raise ValueError(f"{argument} holds infinite entries. Use NaN for an unknown entry.")
+    return array
+
+
+def _named_matrix(values: Any, features: Any, info: Info) -> tuple[np.ndarray, tuple[str, ...]]:
+    """A square matrix and its feature names: those given, or a frame's, or x0, x1, ..."""
+    frame = nw.from_native(values, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        features = frame.columns if features is None else features
+        values = (
+            _rows_in_column_order(values) if nw.dependencies.is_pandas_dataframe(values) else frame.to_numpy()
+        )
+    matrix = _as_numbers(values, "values")
+    outputs = (len(info.targets),) if info.has_output_axis else ()
+    matrix = matrix[..., 0] if matrix.shape[2:] == (1,) else matrix
+    if matrix.size == 0 or matrix.shape != matrix.shape[:1] * 2 + outputs or matrix.ndim < 2:
+        raise ValueError(
+            f"values must be square, of shape (p, p{''.join(f', {k}' for k in outputs)}) for p features, "
+            f"not {matrix.shape}. A third axis needs one entry for each of several info.targets."
+        )
+    return info.by_output(matrix), _feature_names(features, len(matrix))
+
+
+def _rows_in_column_order(frame: Any) -> Any:
+    rows, columns = [str(label) for label in frame.index], [str(label) for label in frame.columns]
+    if sorted(rows) == sorted(columns):
+        return frame.iloc[[rows.index(name) for name in columns]]
+    has_row_names = any(isinstance(label, str) for label in frame.index)
+    if has_row_names and len(rows) == len(columns):
+        raise ValueError(
+            f"The frame's rows ({listing(rows)}) and columns ({listing(columns)}) name different features. "
+            "Give both the same names, or pass frame.to_numpy() and features."
+        )
+    return frame
+
+
+def _feature_names(features: Any, count: int) -> tuple[str, ...]:
+    if features is None:
+        return tuple(f"x{place}" for place in range(count))
+    names = (features,) if isinstance(features, str) else tuple(str(name) for name in features)
+    if len(names) != count:
+        raise ValueError(f"features has {len(names)} names but values has {count} rows. Give one per row.")
+    repeated = [name for name, times in Counter(names).items() if times > 1]
+    if repeated:
+        raise ValueError(f"features repeats {listing(repeated)}. Give each feature its own name.")
+    return names
+
+
+def _shaped(values: Any, shape: tuple[int, ...], argument: str) -> np.ndarray:
+    """The values as numbers of this shape. An axis for one target may be left out."""
+    array, without_target = _as_numbers(values, argument), shape[:2] if shape[2:] == (1,) else shape
+    if array.shape not in (shape, without_target):
+        raise ValueError(f"{argument} has shape {array.shape}, but this matrix needs {without_target}.")
+    return array.reshape(shape)
+
+
+def _named_vector(vector: Any, default_names: Sequence[str]) -> tuple[Sequence[str], Any]:
+    """The names and entries of a result, a mapping or a pandas Series. Anything else goes by position."""
+    if hasattr(vector, "items"):
+        entries = dict(vector.items())
+        is_unlabelled = nw.dependencies.is_pandas_series(vector) and list(entries) == list(range(len(vector)))
+        if is_unlabelled and "0" not in default_names:
+            return default_names, vector
+        values = vector if nw.dependencies.is_pandas_series(vector) else list(entries.values())
+        return [str(name) for name in entries], values
+    if hasattr(vector, "features"):
+        return [str(name) for name in vector.features], vector.values
+    return default_names, vector

@@ -21,8 +21,10 @@ from interplay.engines.runner import Runner
 _FAN_IN = 8
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Partitions:
+    """The `Population` of a Dask frame."""
+
     frame: Any
     dtypes: dict[Any, Any]  # of the category columns, with every partition's levels
     recipe: Recipe
@@ -32,19 +34,17 @@ class Partitions:
     n_rows: int  # of positive weight
     positions: np.ndarray  # of the sample's rows in the frame
     runner: Runner
+    with_sample: Callable[[int, int], Context]
     _profiles: dict[str, Profile] = field(default_factory=dict)
 
-    def binder(self) -> Callable[[Recipe, pd.DataFrame], Context]:
-        """Makes a partition into a Context, on a worker."""
-        return partial(
-            _bind_partition, dtypes=self.dtypes, y=self.y, weight=self.weight, heaviest=self.heaviest
-        )
+    def resampled(self, seed: int, size: int) -> Context:
+        return self.with_sample(seed, size)
 
     def sum(self, work: Callable[..., Any], *shared: Any) -> Any:
         """The sum of `work(partition, number of the partition, *shared)`, in a fixed order."""
-        recipe, job = (
-            dask.delayed(self.recipe, traverse=False),
-            dask.delayed(_Job(self.binder(), self.weight, work, shared), traverse=False),
+        recipe = dask.delayed(self.recipe, traverse=False)
+        job = dask.delayed(
+            _Job(self.dtypes, self.y, self.weight, self.heaviest, work, shared), traverse=False
         )
         level = [
             dask.delayed(_run)(job, recipe, part, number)
@@ -57,7 +57,7 @@ class Partitions:
         return self._compute(level, watched)[0]
 
     def profiles(self, columns: Sequence[Column]) -> list[Profile]:
-        """`columns` are the sample's. One pass summarises them all; exact quantiles take another each."""
+        """Summarise some columns of the sample over all rows, in one pass. Exact quantiles take another each."""
         if new := [column for column in columns if column.name not in self._profiles]:
             summaries = self._of_columns(new, _summary)
             for place, column in enumerate(new):
@@ -71,7 +71,7 @@ class Partitions:
         return [self._profiles[column.name] for column in columns]
 
     def _exact_quantiles(self, rough: Profile, column: Column, probabilities: np.ndarray) -> np.ndarray:
-        """The summary says between which two values each quantile lies. Fetch only what is between them."""
+        """Find quantiles by fetching only the values between the two that the summary puts around each."""
         margin = rough.slack / rough.weights.sum() + 1e-9
         lows = rough.distinct[
             np.maximum(np.searchsorted(rough.distinct, rough.quantiles(probabilities - margin)) - 1, 0)
@@ -83,10 +83,10 @@ class Partitions:
         )
 
     def _of_columns(self, columns: Sequence[Column], describe: Callable[..., Profile]) -> list[list[Profile]]:
-        """For each partition that has rows. Only these columns are read."""
+        """Describe these columns, and read no others, in each partition that has rows."""
         label_of = {str(label): label for label in self.frame.columns}
         labels = {label_of[column.name]: column.declared_categorical for column in columns}
-        frame = self.frame[[*labels, *[self.weight] * (self.weight is not None)]]
+        frame = self.frame[list(labels) if self.weight is None else [*labels, self.weight]]
         work = partial(
             _describe_columns, describe=describe, labels=labels, weight=self.weight, heaviest=self.heaviest
         )
@@ -97,7 +97,7 @@ class Partitions:
         ]
 
     def _compute(self, tasks: list[Any], watched: Sequence[Any] = ()) -> Any:
-        """Progress counts the tasks, and any `watched` ones on which they depend."""
+        """Run the tasks. Progress counts them, and any `watched` ones on which they depend."""
         client = current_client()
         if client is None:
             return dask.compute(*tasks)
@@ -114,10 +114,12 @@ class Partitions:
 
 @dataclass(frozen=True, eq=False)
 class _Job:
-    """Opaque to Dask, which would search plain containers for tasks."""
+    """What each partition needs, in one object, because Dask would search plain containers for tasks."""
 
-    bind: Callable[[Recipe, pd.DataFrame], Context]
+    dtypes: dict[Any, Any]
+    y: Any
     weight: str | None
+    heaviest: float
     work: Callable[..., Any]
     shared: tuple[Any, ...]
 
@@ -138,18 +140,16 @@ def _counts(part: pd.DataFrame, weight: str | None) -> bool:
     return len(part) > 0 and (weight is None or bool(part[weight].any()))
 
 
-def _bind_partition(
-    recipe: Recipe, part: pd.DataFrame, dtypes: dict[Any, Any], y: Any, weight: str | None, heaviest: float
-) -> Context:
-    context = on_other_rows(recipe.context(), as_in_memory(part, dtypes), y, None, None)
-    if weight is None:
-        return context
-    given = replace(context.given, weights=part[weight].to_numpy(np.float64) / heaviest)
-    return replace(context, given=given, rows=given.weighty())
-
-
 def _run(job: _Job, recipe: Recipe, part: pd.DataFrame, number: int) -> Any:
-    return job.work(job.bind(recipe, part), number, *job.shared) if _counts(part, job.weight) else None
+    if not _counts(part, job.weight):
+        return None
+    # A table's own weights would be scaled to its heaviest row, but all partitions need one scale.
+    unweighted = replace(recipe.context(), weight_column=None)
+    context = on_other_rows(unweighted, as_in_memory(part, job.dtypes), job.y, None, None)
+    if job.weight is not None:
+        all_rows = replace(context.all_rows, weights=part[job.weight].to_numpy(np.float64) / job.heaviest)
+        context = replace(context, all_rows=all_rows, rows=all_rows.without_zero_weights())
+    return job.work(context, number, *job.shared)
 
 
 def _total(*results: Any) -> Any:

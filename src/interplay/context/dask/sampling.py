@@ -1,6 +1,6 @@
-"""Bind a model to a Dask frame."""
+"""Bind a model to a Dask frame, by way of a sample that is kept in memory."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,6 +9,7 @@ import dask
 import numpy as np
 import pandas as pd
 
+from interplay.context.bind import bind, seeded
 from interplay.context.context import Context
 from interplay.context.dask.partitions import Partitions, as_in_memory
 from interplay.context.dask.workers import Recipe, on_cluster
@@ -20,18 +21,15 @@ _SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 5_000_000
 
 
-def bind_frame(
-    bind: Callable[..., Context], estimator: Any, frame: Any, y: Any, runner: Runner, rng: Any, **options: Any
-) -> Context:
-    """Two passes: one to count the rows and list the levels, and one to fetch the sample."""
-    for argument, value in {
-        "y": y,
-        "sample_weight": options["sample_weight"],
-        "offset": options["offset"],
-    }.items():
-        if value is not None and not all(
-            isinstance(name, str) for name in (value if isinstance(value, list) else [value])
-        ):
+def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, **options: Any) -> Context:
+    """Bind in two passes: one counts the rows and lists the levels, and one fetches the sample."""
+    for argument, value in (
+        ("y", y),
+        ("sample_weight", options["sample_weight"]),
+        ("offset", options["offset"]),
+    ):
+        names = value if isinstance(value, list) else [value]
+        if value is not None and not all(isinstance(name, str) for name in names):
             raise TypeError(
                 f"With a Dask frame, {argument} must name one of its columns. Add it with X.assign(...)."
             )
@@ -50,42 +48,63 @@ def bind_frame(
         for label in levels[0]
     }
 
-    rng = np.random.default_rng(rng)
-    seed = int(rng.integers(1 << 63))
+    def with_sample(seed: int, size: int) -> Context:
+        # A sample is spent on the rows that count.
+        among = weight if size < sum(sizes) and sum(n_weighty) else None
+        counts = sizes if among is None else n_weighty
+        sample = _draw(frame, sizes, counts, among, dtypes, min(size, sum(counts)), seed)
+        positions, sample = sample.index.to_numpy(), sample.reset_index(drop=True)
+        context = bind(estimator, sample, y, runner=runner, rng=0, **options)
+        # Workers bind the model to a few rows, which is all that the engine needs of X.
+        some = sample.iloc[:: 1 + len(sample) // 200].assign(**{} if weight is None else {weight: 1.0})
+        settings = options | {"engine": context.engine.name, "runner": Runner(1, False), "rng": 0}
+        recipe = Recipe(partial(bind, estimator, some, y, **settings))
+        if isinstance(context.engine, PredictEngine):
+            on_cluster(context.engine, recipe, runner)
+        needed = {*context.names, *(column.name for column in context.y), weight, options["offset"]}
+        labels = [label for label in frame.columns if str(label) in needed]
+        partitions = Partitions(
+            frame=frame[labels],
+            dtypes={label: dtype for label, dtype in dtypes.items() if label in labels},
+            recipe=recipe,
+            y=y,
+            weight=weight,
+            heaviest=max(heaviest),
+            n_rows=sum(n_weighty),
+            positions=positions,
+            runner=runner,
+            with_sample=with_sample,
+        )
+        all_rows = replace(context.all_rows, coverage=len(sample) / sum(counts))
+        return replace(
+            context, all_rows=all_rows, rows=all_rows.without_zero_weights(), partitions=partitions
+        )
+
+    seeding = seeded(rng)
     size = min(sum(sizes), _SAMPLE_ROWS, _SAMPLE_CELLS // len(frame.columns))
-    # A sample is spent on the rows that count.
-    among = weight if size < sum(sizes) and sum(n_weighty) else None
-    counts = sizes if among is None else n_weighty
-    size, firsts = min(size, sum(counts)), np.cumsum([0, *counts])
+    return replace(with_sample(seeding["seed"], size), **seeding)
+
+
+def _draw(
+    frame: Any,
+    sizes: Sequence[int],
+    counts: Sequence[int],
+    weight: str | None,
+    dtypes: dict[Any, Any],
+    size: int,
+    seed: int,
+) -> pd.DataFrame:
+    """Draw from the `counts` rows of positive `weight` in each partition. The index gives their positions."""
+    firsts = np.cumsum([0, *counts])
     drawn = np.sort(np.random.default_rng(seed).choice(sum(counts), size, replace=False))
     wanted = np.split(drawn, np.searchsorted(drawn, firsts[1:-1]))
     parts = zip(frame.to_delayed(), wanted, firsts, np.cumsum([0, *sizes]), strict=False)
     pieces = [
-        dask.delayed(_take)(part, rows - first, start, among, dtypes)
+        dask.delayed(_take)(part, rows - first, start, weight, dtypes)
         for part, rows, first, start in parts
         if len(rows)
     ]
-    sample = pd.concat(dask.compute(*pieces))
-    positions, sample = sample.index.to_numpy(), sample.reset_index(drop=True)
-
-    context = replace(bind(estimator, sample, y, runner=runner, rng=0, **options), seed=seed)
-    options["engine"] = context.engine.name
-    # Workers bind the model to a few rows, which is all that the engine needs of X.
-    some = sample.iloc[:: 1 + size // 200].assign(**{} if weight is None else {weight: 1.0})
-    rebind = Recipe(partial(bind, estimator, some, y, runner=Runner(1, False), rng=0, **options))
-    needed = {*context.names, *(column.name for column in context.y), weight, options["offset"]}
-    frame = frame[[label for label in frame.columns if str(label) in needed]]
-    dtypes = {label: dtype for label, dtype in dtypes.items() if label in frame.columns}
-    partitions = Partitions(
-        frame, dtypes, rebind, y, weight, max(heaviest), sum(n_weighty), positions, runner
-    )
-    if isinstance(context.engine, PredictEngine):
-        on_cluster(context.engine, rebind, runner)
-    coverage = size / sum(counts)
-    given, rows = (replace(part, coverage=coverage) for part in (context.given, context.rows))
-    return replace(
-        context, given=given, rows=given if context.rows is context.given else rows, partitions=partitions
-    )
+    return pd.concat(dask.compute(*pieces))
 
 
 def _survey(part: pd.DataFrame, weight: str | None) -> tuple[int, int, float, dict[Any, np.ndarray]]:
@@ -101,7 +120,6 @@ def _survey(part: pd.DataFrame, weight: str | None) -> tuple[int, int, float, di
 def _take(
     part: pd.DataFrame, rows: np.ndarray, start: int, weight: str | None, dtypes: dict[Any, Any]
 ) -> pd.DataFrame:
-    """`rows` counts only those of positive `weight`. The index gives their positions in the frame."""
     if weight is not None:
         rows = np.flatnonzero(part[weight] > 0)[rows]
     return as_in_memory(part.iloc[rows], dtypes).set_axis(start + rows)

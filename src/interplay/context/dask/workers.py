@@ -1,4 +1,4 @@
-"""The model on the workers."""
+"""Keep the model on a cluster's workers, and send predictions to them."""
 
 import threading
 import uuid

@@ -7,9 +7,8 @@ import numpy as np
 from interplay.data.column import Column, plain_array
 from interplay.data.table import Table
 
-_MOST_COPIED = (
-    1 << 17
-)  # rows. A contiguous column is quicker to read, but copies of all would double the data.
+# A contiguous column is quicker to read, but copies of all would double the data.
+_MOST_COPIED = 1 << 17  # rows
 
 
 class NumpyColumn(Column):

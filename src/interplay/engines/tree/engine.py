@@ -1,8 +1,9 @@
 """Answer the engine's questions from shares of near misses where the scale adds up, and else by swaps."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -12,27 +13,29 @@ from interplay.engines.base import Change, Engine, Mixer, Pair, Reduce, Reduced
 from interplay.engines.moments import Moments
 from interplay.engines.predict import check_predictions
 from interplay.engines.runner import Runner
-from interplay.engines.tree import additive, variants
+from interplay.engines.tree import additive, shapley, variants
 from interplay.engines.tree.compile.compiled_model import CompiledModel
 from interplay.engines.tree.compile.probes import check_reading
 from interplay.engines.tree.kernels.jit import compile_notice
-from interplay.engines.tree.kernels.near_misses import NearMisses, double_starts, side_pairs
+from interplay.engines.tree.kernels.near_misses import NearMisses, double_starts
 from interplay.engines.tree.kernels.walk import Binned, in_blocks, row_sets
 from interplay.engines.tree.pair_moments import pair_moments
-from interplay.engines.tree.shapley import TreeShapley
 from interplay.models.ensemble import Ensemble
 from interplay.models.model import Model
 from interplay.models.out_of_bag import OutOfBag
 from interplay.models.output import Output
 
-# Budgets for max_rows="auto". A unit is about one pass of one row over one side of one tree.
-_BUDGET = 3_000_000_000
-_COST_OF_VALUE = 4
+# Work is counted in steps, each about one pass of one row over one side of one tree.
+_STEPS_PER_PREDICTION = 1500
+_STEPS_PER_VALUE = 4
+_CYCLES_PER_PREDICTION = 8000
 _MOST_SIDE_PAIRS = 1 << 26
 _MOST_LEAF_ROWS = 1 << 35  # for triples
 
 
 class TreeEngine(Engine):
+    """Answers every question from the model's trees, once they have been checked against its predictions."""
+
     name = "tree"
 
     def __init__(self, model: Model, ensemble: Ensemble, rows: Rows, runner: Runner) -> None:
@@ -43,37 +46,17 @@ class TreeEngine(Engine):
         check_reading(model, ensemble, rows.table, self.compiled.raw)
 
     @cached_property
-    def _walk_cost(self) -> float:
-        """Of one row's walk through all trees: it nearly misses more leaves the deeper they lie."""
+    def _walk_steps(self) -> float:
+        """The steps of one row's walk through all trees. It nearly misses more leaves the deeper they lie."""
         return self.compiled.n_trees * max(1.0, float(self.compiled.boxes.depth.mean())) ** 2 / 4
 
-    @cached_property
-    def _pairs_fit(self) -> bool:
-        return int(side_pairs(self.compiled.boxes).sum()) <= _MOST_SIDE_PAIRS
-
-    def affordable_rows(self, changes: Sequence[Change]) -> int:
+    def cost(self, changes: Sequence[Change]) -> float:
         walks = variants.count_walks(changes, self.compiled.n_raw)
         values = sum(change.size for change in changes) * self.compiled.n_raw
-        return int(_BUDGET // max(1, walks * self._walk_cost + values * _COST_OF_VALUE))
+        return (walks * self._walk_steps + values * _STEPS_PER_VALUE) / _STEPS_PER_PREDICTION
 
-    def averages_every_row(
-        self, n_rows: int, changes: Sequence[Change], output: Output, share: float = 1.0
-    ) -> bool:
-        if _has_shortcut(changes, output) and self._shortcut_fits(
-            n_rows, [change.features for change in changes]
-        ):
-            return True
-        return super().averages_every_row(n_rows, changes, output, share)
-
-    def observes_every_row(self, rows: Rows, subsets: Sequence[Sequence[int]], output: Output) -> bool:
-        if output.linear is None:
-            return super().observes_every_row(rows, subsets, output)
-        return self._shortcut_fits(len(rows), subsets)
-
-    def _shortcut_fits(self, n_rows: int, subsets: Sequence[Sequence[int]]) -> bool:
-        sizes = np.bincount([len(subset) for subset in subsets], minlength=4)
-        leaf_rows = int(sizes[3]) * len(self.compiled.boxes.end) * n_rows
-        return not sizes[2:].any() or (self._pairs_fit and leaf_rows <= _MOST_LEAF_ROWS)
+    def parts(self, output: Output) -> "SumOfTrees | None":
+        return None if output.linear is None else SumOfTrees(self.compiled, output.linear[0])
 
     def distinct(self, table: Table, feature: int) -> tuple[np.ndarray, np.ndarray]:
         bins = self.compiled.covering([table]).binning.bins(feature, table[feature])
@@ -93,33 +76,13 @@ class TreeEngine(Engine):
         )
 
     def average(self, rows: Rows, changes: Sequence[Change], output: Output) -> list[np.ndarray]:
-        if output.linear is None or not _has_shortcut(changes, output):
+        if output.linear is None or not _have_shortcuts([change.features for change in changes]):
             return super().average(rows, changes, output)
         offset = 0.0 if rows.offset is None else np.average(rows.offset, weights=rows.weights)
         sums = additive.average(
             self.compiled.covering([rows.table], changes), rows, changes, output.linear[0]
         )
         return [found + output(self.compiled.ensemble.intercept + offset) for found in sums]
-
-    def pair_counts(self, rows: Rows) -> list[Any]:
-        """The first of H's two passes. Counts of different rows add up."""
-        misses = additive.near_misses(self.compiled.covering([rows.table]), rows, pairs=True)
-        return [rows.weights_of().sum(), misses.inside, misses.single, misses.double]
-
-    def pair_moments(
-        self, rows: Rows, counts: list[Any], pairs: Sequence[Pair], output: Output, joint: bool
-    ) -> Moments:
-        """The second pass, given all rows' counts: (residual or joint PD, pairs, targets). These add up too."""
-        assert output.linear is not None
-        compiled, (total, *shares) = self.compiled.covering([rows.table]), counts
-        misses = NearMisses(*shares, double_starts(compiled.boxes))  # type: ignore[call-arg]
-        return pair_moments(compiled, rows, misses, pairs, output.linear[0] / total, joint)
-
-    def in_two_passes(self, output: Output) -> Self | None:
-        return None if output.linear is None else self
-
-    def tree_shapley(self, output: Output) -> TreeShapley | None:
-        return None if output.linear is None else TreeShapley(self.compiled)
 
     def mixer(self, table: Table) -> Mixer:
         compiled = self.compiled.covering([table])
@@ -134,5 +97,44 @@ class TreeEngine(Engine):
         return mix
 
 
-def _has_shortcut(changes: Sequence[Change], output: Output) -> bool:
-    return output.linear is not None and all(1 <= len(change.features) <= 3 for change in changes)
+@dataclass(frozen=True, eq=False)
+class SumOfTrees:
+    """The `SumOfParts` of an output that is the raw scores times `combine`, a (raw scores, targets) matrix."""
+
+    compiled: CompiledModel
+    combine: np.ndarray
+
+    def averages_quickly(self, n_rows: int, subsets: Sequence[Sequence[int]]) -> bool:
+        if not _have_shortcuts(subsets):
+            return False
+        sizes = np.bincount([len(subset) for subset in subsets], minlength=4)
+        if not sizes[2:].any():
+            return True
+        leaf_rows = int(sizes[3]) * len(self.compiled.boxes.end) * n_rows
+        return self.compiled.n_side_pairs <= _MOST_SIDE_PAIRS and leaf_rows <= _MOST_LEAF_ROWS
+
+    def pair_counts(self, rows: Rows) -> list[Any]:
+        misses = additive.near_misses(self.compiled.covering([rows.table]), rows, pairs=True)
+        return [rows.weights_of().sum(), misses.inside, misses.single, misses.double]
+
+    def pair_moments(self, rows: Rows, counts: list[Any], pairs: Sequence[Pair], joint: bool) -> Moments:
+        compiled, (total, inside, single, double) = self.compiled.covering([rows.table]), counts
+        misses = NearMisses(inside, single, double, double_starts(compiled.boxes))
+        return pair_moments(compiled, rows, misses, pairs, self.combine / total, joint)
+
+    def shapley_cost(self, n_rows: int, n_background: int) -> float:
+        return shapley.count_cycles(self.compiled.boxes, n_rows, n_background) / _CYCLES_PER_PREDICTION
+
+    def shapley_pairs(self, player_of: np.ndarray) -> np.ndarray:
+        return shapley.pairs_on_a_path(self.compiled.boxes, player_of)
+
+    def shapley_values(
+        self, rows: Rows, background: Rows, player_of: np.ndarray, given: int = -1
+    ) -> np.ndarray:
+        compiled = self.compiled.covering([rows.table, background.table])
+        raw = shapley.raw_values(compiled, rows, background, player_of, given)
+        return raw * self.combine[0] if len(self.combine) == 1 else raw @ self.combine
+
+
+def _have_shortcuts(subsets: Sequence[Sequence[int]]) -> bool:
+    return all(1 <= len(subset) <= 3 for subset in subsets)

@@ -17,61 +17,61 @@ _TASK_LEAF_ROWS = 1 << 28
 _LEAST_TASKS = 4
 
 
-class TreeShapley:
-    def __init__(self, compiled: CompiledModel) -> None:
-        self._compiled, self._boxes = compiled, compiled.boxes
+def count_cycles(boxes: Boxes, n_rows: int, n_background: int) -> float:
+    """Roughly how many processor cycles `raw_values` takes."""
+    n_leaves = np.bincount(np.diff(boxes.side_start))[1:]
+    size = np.minimum(np.arange(1, len(n_leaves) + 1), 60)
+    x, z = (np.minimum(n, 2.0**size) for n in (n_rows, n_background))
+    shared = np.clip(np.log2(n_rows + n_background) - 3 - size, 1, 8)  # leaves in a patch
+    joins = x * z * (0.1 + 4 * 0.75**size)
+    return float(n_leaves @ ((8 * n_rows + 4 * n_background) / shared + joins))
 
-    def cost(self, n_rows: int, n_background: int) -> float:
-        """Roughly, in processor cycles."""
-        n_leaves = np.bincount(np.diff(self._boxes.side_start))[1:]
-        size = np.minimum(np.arange(1, len(n_leaves) + 1), 60)
-        x, z = (np.minimum(n, 2.0**size) for n in (n_rows, n_background))
-        shared = np.clip(np.log2(n_rows + n_background) - 3 - size, 1, 8)  # leaves in a patch
-        joins = x * z * (0.1 + 4 * 0.75**size)
-        return float(n_leaves @ ((8 * n_rows + 4 * n_background) / shared + joins))
 
-    def pairs(self, player_of: np.ndarray) -> np.ndarray:
-        """(pairs, 2) the players that share a path."""
-        from scipy import sparse
+def pairs_on_a_path(boxes: Boxes, player_of: np.ndarray) -> np.ndarray:
+    """The players that share a path: (pairs, 2)."""
+    from scipy import sparse
 
-        boxes, n_players = self._boxes, player_of.max() + 1
-        players = player_of[boxes.feature[boxes.sides]]
-        on_path = sparse.csr_array(
-            (np.ones(len(players), bool), players, boxes.side_start), (len(boxes.end), n_players)
-        )
-        return np.argwhere(np.triu((on_path.T @ on_path).toarray(), 1))
+    n_players = player_of.max() + 1
+    players = player_of[boxes.feature[boxes.sides]]
+    on_path = sparse.csr_array(
+        (np.ones(len(players), bool), players, boxes.side_start), (len(boxes.end), n_players)
+    )
+    return np.argwhere(np.triu((on_path.T @ on_path).toarray(), 1))
 
-    def values(self, rows: Rows, background: Rows, player_of: np.ndarray, given: int = -1) -> np.ndarray:
-        """(rows, players, raw scores). With a `given` player, each one's interaction with it."""
-        compiled = self._compiled.covering([rows.table, background.table])
-        boxes, n_players = compiled.boxes, player_of.max() + 1
-        x_bins, z_bins = (compiled.binned.all_bins(part.table) for part in (rows, background))
-        weights = background.shares()
-        result = np.zeros((len(rows), n_players, compiled.n_raw))
-        width = boxes.value.shape[1]
-        size = max(BLOCK, _CHUNK_CELLS // (n_players * width) // BLOCK * BLOCK)
-        for chunk in blocks(len(rows), size):
-            bins, n_rows = x_bins[chunk.start // BLOCK : -(-chunk.stop // BLOCK)], chunk.stop - chunk.start
-            if np.array_equal(bins, z_bins):
-                sample = Sample(bins, n_rows, 0, weights)
-            else:
-                sample = Sample(np.concatenate([bins, z_bins]), n_rows, len(bins) * BLOCK, weights)
-            tasks = self._tasks(len(sample.bins) * BLOCK)
-            work = partial(tree_shapley, boxes, player_of=player_of, given=given, sample=sample)
-            for trees, values in zip(tasks, compiled.runner.map(work, tasks, "Shapley values"), strict=True):
-                first = boxes.first_output[trees[0]]
-                result[chunk, :, first : first + width] += values.transpose(0, 2, 1)
-            _add_long_paths(boxes, player_of, given, sample, result[chunk])
-        return result
 
-    def _tasks(self, n_rows: int) -> list[np.ndarray]:
-        """Batches of trees that add to the same raw scores."""
-        outputs, tasks = np.unique(self._boxes.first_output), []
-        n_tasks = -(-max(_LEAST_TASKS, len(self._boxes.end) * n_rows // _TASK_LEAF_ROWS) // len(outputs))
-        for output in outputs:
-            trees = np.flatnonzero(self._boxes.first_output == output)
-            tasks += np.array_split(trees, min(n_tasks, len(trees)))
-        return tasks
+def raw_values(
+    compiled: CompiledModel, rows: Rows, background: Rows, player_of: np.ndarray, given: int
+) -> np.ndarray:
+    """Shapley values (rows, players, raw scores), or each player's interaction with a `given` one, if not -1."""
+    boxes, n_players = compiled.boxes, player_of.max() + 1
+    x_bins, z_bins = (compiled.binned.all_bins(part.table) for part in (rows, background))
+    weights = background.shares()
+    result = np.zeros((len(rows), n_players, compiled.n_raw))
+    width = boxes.value.shape[1]
+    size = max(BLOCK, _CHUNK_CELLS // (n_players * width) // BLOCK * BLOCK)
+    for chunk in blocks(len(rows), size):
+        bins, n_rows = x_bins[chunk.start // BLOCK : -(-chunk.stop // BLOCK)], chunk.stop - chunk.start
+        if np.array_equal(bins, z_bins):
+            sample = Sample(bins, n_rows, 0, weights)
+        else:
+            sample = Sample(np.concatenate([bins, z_bins]), n_rows, len(bins) * BLOCK, weights)
+        tasks = _tasks(boxes, len(sample.bins) * BLOCK)
+        work = partial(tree_shapley, boxes, player_of=player_of, given=given, sample=sample)
+        for trees, values in zip(tasks, compiled.runner.map(work, tasks, "Shapley values"), strict=True):
+            first = boxes.first_output[trees[0]]
+            result[chunk, :, first : first + width] += values.transpose(0, 2, 1)
+        _add_long_paths(boxes, player_of, given, sample, result[chunk])
+    return result
+
+
+def _tasks(boxes: Boxes, n_rows: int) -> list[np.ndarray]:
+    """Batches of trees that add to the same raw scores."""
+    outputs, tasks = np.unique(boxes.first_output), []
+    n_tasks = -(-max(_LEAST_TASKS, len(boxes.end) * n_rows // _TASK_LEAF_ROWS) // len(outputs))
+    for output in outputs:
+        trees = np.flatnonzero(boxes.first_output == output)
+        tasks += np.array_split(trees, min(n_tasks, len(trees)))
+    return tasks
 
 
 def _add_long_paths(

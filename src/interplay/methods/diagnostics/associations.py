@@ -2,21 +2,29 @@
 
 import numpy as np
 
-from interplay.context.context import Context
+from interplay.context.query import Query
 from interplay.data.association import MOST_ROWS, association
+from interplay.fitting.seriation import cluster_order
 from interplay.results.associations import Associations
-from interplay.results.base import Info
+from interplay.results.info import Info
 
 
-def feature_associations(context: Context, features: list[int]) -> Associations:
-    rows = context.rows
+def feature_associations(query: Query) -> Associations:
+    """The association of every pair of the query's features, in clustered order."""
+    rows, features = query.rows, query.features
+    values = association(rows, features, query.context.rng("association"))
+    order, linkage = cluster_order(values)
     info = Info(
         n_rows=min(len(rows), MOST_ROWS),
-        exact=len(rows) <= MOST_ROWS,
+        exact=len(rows) == query.plan.n_rows <= MOST_ROWS,
         units="association",
         labels=("association",),
-        library=context.library,
+        library=query.context.library,
     )
-    is_categorical = np.array([rows.table[j].kind == "categorical" for j in features])
-    values = association(rows, features, context.rng("association"))
-    return Associations.clustered([context.names[j] for j in features], values, is_categorical, info)
+    return Associations(
+        features=tuple(rows.table.names[features[place]] for place in order),
+        values=values[np.ix_(order, order)],
+        is_categorical=np.array([rows.table[j].kind == "categorical" for j in features])[order],
+        linkage=linkage,
+        info=info,
+    )

@@ -2,38 +2,48 @@
 
 import numpy as np
 
-from interplay.context.context import Context
-from interplay.context.grid_plan import plan_grids
+from interplay.context.grid_plan import (
+    CHECKED_LEVELS,
+    GridSpec,
+)
+from interplay.context.query import Query
 from interplay.context.response import observed
 from interplay.data.axis import Axis
-from interplay.data.bins import Cells
+from interplay.data.bins import Bins
 from interplay.data.grids import Grid
-from interplay.data.profile import Profile
 from interplay.errors import check_count
-from interplay.models import Output
 from interplay.results.calibration import Calibration, FeatureCalibration
 
-_MOST_LEVELS = 100
+GRID = GridSpec(most_levels=CHECKED_LEVELS)
 
 
-def calibration(context: Context, features: list[int], output: Output, n_bins: int) -> Calibration:
+def calibration(query: Query, n_bins: int) -> Calibration:
+    """The mean response and the mean prediction in each bin of each feature."""
+    query, context = query.in_memory(), query.context
     if not context.y:
         raise ValueError("calibration compares predictions with the response. Pass y to the Explainer.")
     check_count("n_bins", n_bins)
-    rows, found = context.rows, {}
-    truth = observed(context.y, context.model, output.targets)[rows.numbers]
-    predictions = context.engine.predict(rows, output)
-    plan = plan_grids(context, features, None, 50, (0.01, 0.99), _MOST_LEVELS)
-    for j, grid in plan.grids.items():
-        cells = Cells.of(Profile(rows.table[j], rows.weights), n_bins, _MOST_LEVELS)
-        axis = Axis.of(Grid.of(grid.profile, cells.points))
-        means = _cell_means(cells.place(rows.table[j]), cells.size, rows.weights_of(), truth, predictions)
-        found[axis.name] = FeatureCalibration(axis, plan.axes[j], *(part[: axis.n_slots] for part in means))
-    return Calibration(found, context.info(output, len(rows), True, plan.notes))
+    rows, found = query.rows, {}
+    actual = observed(context.y, context.model, query.output.targets)[rows.numbers]
+    predictions = query.engine.predict(rows, query.output)
+    for j, profile in zip(query.features, query.plan.profiles(query.features), strict=True):
+        bins = Bins.of(profile, n_bins, CHECKED_LEVELS)
+        axis = Axis.of(Grid.of(query.grids.grids[j].profile, bins.middles(profile)))
+        means = _cell_means(bins.place(rows.table[j]), bins.size, rows.weights_of(), actual, predictions)
+        shares, seen, predicted, error = (part[: axis.n_slots] for part in means)
+        found[axis.name] = FeatureCalibration(
+            axis=axis,
+            span=query.grids.axes[j],
+            shares=shares,
+            observed=seen,
+            predicted=predicted,
+            std_error=error,
+        )
+    return Calibration(parts=found, info=query.info())
 
 
 def _cell_means(
-    cell: np.ndarray, n_cells: int, weights: np.ndarray, truth: np.ndarray, predictions: np.ndarray
+    cell: np.ndarray, n_cells: int, weights: np.ndarray, actual: np.ndarray, predictions: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """Each cell's share, mean response, mean prediction, and the standard error of their gap."""
     totals = np.bincount(cell, weights, n_cells)
@@ -42,8 +52,8 @@ def _cell_means(
     def sums(values: np.ndarray) -> np.ndarray:
         return np.column_stack([np.bincount(cell, column, n_cells) for column in values.T])
 
-    seen, predicted = sums(own * truth), sums(own * predictions)
-    scatter = sums((own * (truth - predictions - (seen - predicted)[cell])) ** 2)
+    seen, predicted = sums(own * actual), sums(own * predictions)
+    scatter = sums((own * (actual - predictions - (seen - predicted)[cell])) ** 2)
     freedom = 1 - sums(own**2)  # (n - 1) / n without weights
     return (
         totals / totals.sum(),

@@ -1,109 +1,94 @@
 """How far the shapes of partial dependence curves differ between segments, or between models."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from interplay.context.context import Context, MaxRows, row_limit
-from interplay.context.grid_plan import GridPlan
-from interplay.data.axis import Axis
-from interplay.data.rows import Rows
+from interplay.context import budget
+from interplay.context.bind import first_on_other_rows
+from interplay.context.grid_plan import (
+    SURFACE_LEVELS,
+    GridSpec,
+)
+from interplay.context.query import Query
+from interplay.data.axis import Axis, slot_texts
 from interplay.data.segments import segment
-from interplay.engines.base import Change
-from interplay.models import Output
 from interplay.results.contrasts import Contrast, Contrasts
-from interplay.wording import slot_texts
 
-RESOLUTION = 20
-MOST_LEVELS = 40
-_MOST_ROWS = 1000
+GRID = GridSpec(resolution=20, most_levels=SURFACE_LEVELS)
 _FEWEST_ROWS = 10
 _N_DRAWS = 400
 
 
-class Side(NamedTuple):
-    """One model to compare."""
-
-    context: Context
-    plan: GridPlan
-    output: Output
-
-
-def between_segments(side: Side, by: Any, by_bins: int | None, max_rows: MaxRows) -> Contrasts:
-    """Each segment against all the other rows."""
-    context, plan, output = side
-    segments = segment(by, by_bins, context.rows, context.whole)
+def between_segments(query: Query, by: Any, by_bins: int | None) -> Contrasts:
+    """Contrast each segment's curves with those of all the other rows."""
+    segments = segment(by, by_bins, query.rows, query.plan.table)
     if len(segments.labels) < 2:
         raise ValueError("by gives fewer than two segments. Name a column with several values.")
-    parts, labels = segments.split(context.rows), [str(label) for label in segments.labels]
-    samples = [_sample(side, part, max_rows, len(parts)) for part in parts]
-    totals, found = np.array([part.weights_of().sum() for part in parts]), list[Contrast]()
-    rounding = _rounding(side)
-    curves = [_curves(side, rows, f"segment {place}") for place, rows in enumerate(samples)]
-    for axis, each in zip(plan.axes.values(), zip(*curves, strict=True), strict=True):
+    parts, labels = query.by_segment(segments), [str(label) for label in segments.labels]
+    samples = [_planned(part, 1 / len(parts)) for part in parts]
+    totals, found = np.array([part.rows.weights_of().sum() for part in parts]), list[Contrast]()
+    rounding = _rounding(query)
+    curves = [_curves(sample, f"segment {place}") for place, sample in enumerate(samples)]
+    for axis, each in zip(query.grids.axes.values(), zip(*curves, strict=True), strict=True):
         stacked = np.array(each)
         for place in range(len(parts) == 2, len(parts)):  # two segments have one difference
             others = np.where(np.arange(len(parts)) == place, 0, totals)
             gaps = stacked[place] - np.tensordot(others / others.sum(), stacked, 1)
             groups = labels[place], labels[0] if len(parts) == 2 else "all others"
-            n_rows = min(len(parts[place]), len(context.rows) - len(parts[place]))
-            found += _contrasts(axis, gaps, groups, output.targets, rounding, n_rows)
-    n_used = sum(map(len, samples))
-    info = context.info(output, n_used, n_used == len(context.rows), plan.notes)
-    return Contrasts.ranking(found, segments.name, info)
+            n_rows = min(len(parts[place].rows), len(query.rows) - len(parts[place].rows))
+            found += _contrasts(axis, gaps, groups, query.output.targets, rounding, n_rows)
+    return Contrasts(rows=tuple(found), by=segments.name, info=query.info(used=[one.plan for one in samples]))
 
 
-def between_models(sides: Mapping[str, Side], same_rows: bool, max_rows: MaxRows) -> Contrasts:
-    """Each model against the first. A model's curve is flat for a feature that it does not take."""
-    (reference, first), *others = sides.items()
-    size = min(len(_sample(side, side.context.rows, max_rows)) for side in sides.values())
+def between_models(queries: Mapping[str, Query]) -> Contrasts:
+    """Contrast each model's curves with the first's. A curve is flat for a feature that its model does not take."""
+    same_rows = first_on_other_rows({name: query.context for name, query in queries.items()}) is None
+    size = min(_planned(query.in_memory(), 1.0).plan.n_rows for query in queries.values())
+    samples = {name: query.in_memory().at_most(size) for name, query in queries.items()}
+    (reference, first), *others = queries.items()
 
     def curves_of(name: str) -> dict[str, tuple[Axis, np.ndarray]]:
-        side = sides[name]
-        rows = side.context.rows.sample(size, side.context.rng("contrasts"))
         # The same draws for the same rows, so that what the models share cancels.
-        curves = _curves(side, rows, "models" if same_rows else f"model {name}")
-        return {axis.name: (axis, one) for axis, one in zip(side.plan.axes.values(), curves, strict=True)}
+        curves = _curves(samples[name], "models" if same_rows else f"model {name}")
+        return {
+            axis.name: (axis, one)
+            for axis, one in zip(samples[name].grids.axes.values(), curves, strict=True)
+        }
 
     base, found = curves_of(reference), list[Contrast]()
-    for name, side in others:
-        own, rounding = curves_of(name), _rounding(first) + _rounding(side)
+    for name, query in others:
+        own, rounding = curves_of(name), _rounding(first) + _rounding(query)
         for feature in base | own:
             terms = [(sign, *part[feature]) for sign, part in ((-1, base), (1, own)) if feature in part]
             axis = min((axis for _, axis, _ in terms), key=lambda axis: axis.n_slots)
             gaps = np.sum([sign * curve[:, : axis.n_slots] for sign, _, curve in terms], axis=0)
             found += _contrasts(axis, gaps, (name, reference), first.output.targets, rounding, size)
-    exact = all(size == len(side.context.rows) for side in sides.values())
-    return Contrasts.ranking(found, "model", first.context.info(first.output, size, exact, first.plan.notes))
+    info = samples[reference].info(exact=all(sample.plan.is_exact for sample in samples.values()))
+    return Contrasts(rows=tuple(found), by="model", info=info)
 
 
-def _rounding(side: Side) -> np.ndarray:
-    return 16 * side.context.engine.rounding(side.context.rows, side.output)
+def _rounding(query: Query) -> np.ndarray:
+    return 16 * query.engine.rounding(query.rows, query.output)
 
 
-def _changes(plan: GridPlan) -> list[Change]:
-    return [Change.lattice({j: grid.slots}) for j, grid in plan.grids.items()]
+def _planned(query: Query, share: float) -> Query:
+    changes = [query.grids.change(j) for j in query.features]
+    return budget.for_predictions(query, changes, share, most=budget.CONTRAST_ROWS)
 
 
-def _sample(side: Side, rows: Rows, max_rows: MaxRows, n_parts: int = 1) -> Rows:
-    changes = _changes(side.plan)
-    affordable = side.context.engine.affordable_rows(changes) // n_parts if changes else _MOST_ROWS
-    size = row_limit(max_rows, len(rows), min(affordable, _MOST_ROWS))
-    return rows.sample(size, side.context.rng("contrasts"))
-
-
-def _curves(side: Side, rows: Rows, purpose: str) -> Iterator[np.ndarray]:
-    """For each feature (1 + draws, slots, outputs): the mean curve, then draws of its error.
+def _curves(query: Query, purpose: str) -> Iterator[np.ndarray]:
+    """Each feature's mean curve, and then draws of its error: (1 + draws, slots, targets).
 
     The draws are a multiplier bootstrap over the rows.
     """
-    shares = rows.shares()
-    multipliers = side.context.rng(purpose).standard_normal((_N_DRAWS, len(rows))) * shares
+    rows, shares = query.rows, query.rows.shares()
+    multipliers = query.context.rng(purpose).standard_normal((_N_DRAWS, len(rows))) * shares
     multipliers -= multipliers.sum(axis=1, keepdims=True) * shares
     mixing = np.vstack([shares, multipliers])
-    for change in _changes(side.plan):
-        yield np.tensordot(mixing, side.context.engine.individual(rows, [change], side.output)[0], 1)
+    for j in query.features:
+        yield np.tensordot(mixing, query.engine.individual(rows, [query.grids.change(j)], query.output)[0], 1)
 
 
 def _contrasts(

@@ -5,28 +5,31 @@ from typing import Any
 
 import numpy as np
 
-from interplay.context.context import Context
-from interplay.context.grid_plan import plan_grids
-from interplay.engines.base import Change
+from interplay.context import budget
+from interplay.context.grid_plan import (
+    GridSpec,
+    plan_grids,
+)
+from interplay.context.query import Query
+from interplay.data.axis import slot_texts
+from interplay.data.bins import quantile_cuts
 from interplay.errors import listing
-from interplay.methods.effects.curves import MOST_LEVELS
-from interplay.models import Output
 from interplay.results.diagnostics import Check
-from interplay.wording import number, percent, slot_texts
+from interplay.wording import number, percent
 
-MOST_ROWS = 500
 _RESOLUTION = 100
 _ROUNDING_ALLOWANCE = 16
 _SIGNS = {"increasing": 1, "decreasing": -1, 1: 1, -1: -1}
 
 
-def directions(context: Context, monotone: Any, output: Output) -> dict[int, int]:
-    """1 or -1 for each declared feature."""
+def directions(query: Query, monotone: Any) -> dict[int, int]:
+    """The direction, 1 or -1, of each feature that the user has declared one for."""
+    context, output = query.context, query.output
     if monotone is not None and not isinstance(monotone, Mapping):
         raise TypeError(f"monotone must be a dict such as {{'age': 'increasing'}}, not {monotone!r}.")
     signs = {}
-    for key, direction in (monotone or {}).items():
-        j = context.feature(key, "monotone")
+    for j, direction in context.by_feature(monotone or {}, "monotone").items():
+        key = context.names[j]
         if isinstance(direction, bool) or not np.isscalar(direction) or direction not in _SIGNS:
             raise ValueError(f"monotone: {direction!r} is no direction for {key!r}. Use {listing(_SIGNS)}.")
         column = context.rows.table[j]
@@ -40,19 +43,19 @@ def directions(context: Context, monotone: Any, output: Output) -> dict[int, int
     return signs
 
 
-def violations(context: Context, feature: int, sign: int, output: Output) -> Check:
+def violations(query: Query, feature: int, sign: int) -> Check:
     """The share of rows whose own curve moves the wrong way anywhere. Their mean would hide a minority."""
-    rule = "splits" if context.engine.name == "tree" else None
-    plan = plan_grids(context, [feature], rule, _RESOLUTION, (0, 1), MOST_LEVELS)
-    profile = plan.grids[feature].profile
-    if rule is None and not profile.column.has_levels and len(profile.distinct):
-        points = np.union1d(plan.grids[feature].points, profile.quantiles(np.linspace(0, 1, _RESOLUTION)))
-        plan = plan_grids(context, [feature], points, _RESOLUTION, (0, 1), MOST_LEVELS)
-    axis, rows = plan.axes[feature], context.rows.sample(MOST_ROWS, context.rng("monotone"))
-    [lines] = context.engine.individual(rows, [Change.lattice({feature: plan.grids[feature].slots})], output)
+    spec = GridSpec("splits" if query.engine.name == "tree" else None, _RESOLUTION, (0, 1))
+    plan = plan_grids(query.context, [feature], spec)
+    grid = plan.grids[feature]
+    if spec.rule is None and not grid.slots.has_levels and len(grid.points):
+        points = np.union1d(grid.points, quantile_cuts(grid.profile, _RESOLUTION - 1, from_minimum=True))
+        plan = plan_grids(query.context, [feature], GridSpec(points))
+    axis, rows, output = plan.axes[feature], query.at_most(budget.MONOTONICITY_ROWS).rows, query.output
+    [lines] = query.engine.individual(rows, [plan.change(feature)], output)
     rising = sign * lines[:, : len(axis.grid), 0]
     falls = np.maximum.accumulate(rising, axis=1) - rising
-    rounding = _ROUNDING_ALLOWANCE * context.engine.rounding(rows, output)[0]
+    rounding = _ROUNDING_ALLOWANCE * query.engine.rounding(rows, output)[0]
     is_wrong = (falls > rounding).any(axis=1)
     if not is_wrong.any():
         return Check(axis.name, "monotonicity", 0.0)

@@ -6,31 +6,41 @@ from functools import cache
 
 import numpy as np
 
-from interplay.context.context import Context, MaxRows, row_limit
+from interplay.context import budget
+from interplay.context.context import Context
+from interplay.context.query import Query
 from interplay.data.profile import Profile
 from interplay.engines.base import Change, Pair
 from interplay.errors import check_count
-from interplay.methods.effects.ale_bins import Steps, is_known, make_steps
-from interplay.methods.effects.hull import mask_outside
-from interplay.methods.effects.level_order import LevelOrder
+from interplay.methods.effects.ale_steps import LevelOrder, Steps, is_known, make_steps
+from interplay.methods.effects.hull import within_data
+from interplay.methods.effects.surfaces import NamedPairs, numbered_pairs
 from interplay.models import Output
+from interplay.notes import Note
 from interplay.results.curves import Curve, Curves
 from interplay.results.surfaces import Surface, Surfaces
 
 _MOST_BINS = 2000
 
 
-def ale_curves(
-    context: Context, features: list[int], output: Output, n_bins: int | None, max_rows: MaxRows
-) -> Curves:
-    sample, notes = _sample(context, [(j,) for j in features], n_bins, max_rows), list[str]()
-    order, profiles = LevelOrder(sample), zip(features, sample.profiles(features), strict=True)
+def for_ale(query: Query, subsets: Sequence[Sequence[int]] | None = None) -> Query:
+    """The query on as many rows as can be moved across a bin of each subset, by default each of its features."""
+    two_rows = query.rows.table.take(np.zeros(2, np.intp))
+    subsets = [[j] for j in query.features] if subsets is None else subsets
+    return budget.for_predictions(query, [Change.lattice({j: two_rows[j] for j in one}) for one in subsets])
+
+
+def ale_curves(query: Query, n_bins: int | None = None) -> Curves:
+    """One feature's accumulated local effects at a time, on rows that `for_ale` has planned."""
+    _check_bins(n_bins)
+    order, notes = LevelOrder(query), list[Note]()
+    profiles = zip(query.features, query.plan.profiles(query.features), strict=True)
     designs = {j: make_steps(profile, j, n_bins, 1, order, notes) for j, profile in profiles}
-    found = zip(designs.values(), *sample.sum(_one_way_sums, designs, output), strict=True)
+    found = zip(designs.values(), *query.sum(_one_way_sums, designs, query.output), strict=True)
     curves = {
         steps.axis.name: _curve(steps, weights, *_mean_and_variance(sums)) for steps, weights, sums in found
     }
-    return Curves(curves, context.info(output, sample.n_rows, sample is context, notes), "ale")
+    return Curves(curves=curves, info=query.info(*notes), method="ale")
 
 
 def _one_way_sums(
@@ -53,47 +63,36 @@ def _one_way_sums(
     return weights, _effect_sums(part, changes, taken, sizes, output)
 
 
-def ale_surfaces(
-    context: Context, pairs: list[Pair], output: Output, n_bins: int | None, hull: bool, max_rows: MaxRows
-) -> Surfaces:
-    """Second-order effects only. Rows missing either feature are left out."""
-    sample, notes = replace(_sample(context, pairs, n_bins, max_rows), partitions=None), list[str]()
-    rows, order, surfaces = sample.rows, LevelOrder(sample), {}
+def ale_surfaces(query: Query, pairs: NamedPairs, n_bins: int | None, hull: bool) -> Surfaces:
+    """What each pair adds to its features' own effects. Rows that miss either feature are left out."""
+    _check_bins(n_bins)
+    numbers = numbered_pairs(query, pairs)
+    sample = query.in_memory()
+    rows, order, notes, surfaces = sample.rows, LevelOrder(sample), list[Note](), []
 
     @cache
     def steps_of(feature: int, partner: int | None) -> Steps:
         counted = is_known(rows.table[feature]) & (partner is None or is_known(rows.table[partner]))
         if not counted.any():
             raise ValueError(
-                f"{context.names[feature]!r} is missing wherever its partner is not. Leave that pair out."
+                f"{rows.table.names[feature]!r} is missing wherever its partner is not. Leave that pair out."
             )
         profile = Profile(rows.table[feature], rows.weights_of() * counted)
         return make_steps(profile, feature, n_bins, 2, order, notes)
 
-    for pair in pairs:
+    for pair in numbers:
         a, b = (steps_of(j, None if is_known(rows.table[k]).all() else k) for j, k in (pair, pair[::-1]))
-        surface = _surface(sample, pair, a, b, output)
-        surfaces[surface.features] = (
-            mask_outside(surface, *(rows.table[j] for j in pair)) if hull else surface
-        )
+        surfaces.append(_surface(replace(query.context, rows=rows), pair, a, b, query.output))
     return Surfaces(
-        surfaces, context.info(output, len(rows), rows is context.rows, list(dict.fromkeys(notes))), "ale"
+        surfaces={one.features: one for one in (within_data(query, surfaces) if hull else surfaces)},
+        info=sample.info(*notes),
+        method="ale",
     )
 
 
-def _sample(
-    context: Context, subsets: Sequence[Sequence[int]], n_bins: int | None, max_rows: MaxRows
-) -> Context:
+def _check_bins(n_bins: int | None) -> None:
     if n_bins is not None and check_count("n_bins", n_bins) > _MOST_BINS:
         raise ValueError(f"n_bins is {n_bins:,}; the limit is {_MOST_BINS:,}.")
-    return context.sampled(row_limit(max_rows, context.n_rows, affordable_rows(context, subsets)))
-
-
-def affordable_rows(context: Context, subsets: Sequence[Sequence[int]]) -> int:
-    two_rows = context.rows.table.take(np.zeros(2, np.intp))
-    return context.engine.affordable_rows(
-        [Change.lattice({j: two_rows[j] for j in subset}) for subset in subsets]
-    )
 
 
 def _effect_sums(
@@ -125,12 +124,9 @@ def _effect_sums(
 
 
 def _mean_and_variance(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(steps, targets): the mean difference, NaN if no row takes the step, and that mean's variance."""
-    weight, squares, (first, cross, second) = (
-        sums[0, :, None],
-        sums[1, :, None],
-        np.split(sums[2:].T, 3, axis=1),
-    )
+    """Each step's mean difference, NaN if no row takes it, and that mean's variance: (steps, targets)."""
+    weight, squares = sums[0, :, None], sums[1, :, None]
+    first, cross, second = np.split(sums[2:].T, 3, axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = first / weight
         scatter = second - 2 * mean * cross + mean**2 * squares
@@ -145,23 +141,24 @@ def _accumulated(effects: np.ndarray, axis: int) -> np.ndarray:
 
 
 def _curve(steps: Steps, weights: np.ndarray, effects: np.ndarray, variances: np.ndarray) -> Curve:
-    """The curve is linear in the steps' effects, which gives its error too."""
+    """Add up and centre the steps' effects. That is linear in them, which gives the error too."""
     axis = steps.axis
     if not weights.any():  # missing throughout
-        return Curve(axis, *np.zeros((2, 1, 1, effects.shape[1])))
+        flat = np.zeros((1, 1, effects.shape[1]))
+        return Curve(axis=axis, means=flat, errors=flat)
     linear = np.tri(steps.n_steps + 1, len(effects), -1)
     linear -= np.average(steps.at_cells(linear, 0), axis=0, weights=weights)
     if steps.grid.has_missing:
         linear = np.vstack([linear, linear[steps.middle]])
         linear[-1, -1] = 1.0
-    return Curve(axis, (linear @ effects)[None], np.sqrt(linear**2 @ variances)[None])
+    return Curve(axis=axis, means=(linear @ effects)[None], errors=np.sqrt(linear**2 @ variances)[None])
 
 
 def _surface(context: Context, pair: Pair, a: Steps, b: Steps, output: Output) -> Surface:
     rows, axes, shape = context.rows, (a.axis, b.axis), (a.n_steps, b.n_steps)
     if 0 in shape:
         flat = np.zeros((shape[0] + 1, shape[1] + 1, len(output.targets)))
-        return Surface(axes, flat, flat, np.zeros(shape, bool))
+        return Surface(axes=axes, means=flat, errors=flat, empty=np.zeros(shape, bool))
     cell_a, cell_b = a.cells(rows.table[pair[0]]), b.cells(rows.table[pair[1]])
     (picks_a, steps_a), (picks_b, steps_b) = a.moves(cell_a), b.moves(cell_b)
     first, second = steps_a[:, :, None], steps_b[:, None, :]
@@ -186,7 +183,9 @@ def _surface(context: Context, pair: Pair, a: Steps, b: Steps, output: Output) -
         np.eye(len(empty)) if len(empty) <= 512 else rng.choice([-1.0, 1.0], (len(empty), 512)) / np.sqrt(512)
     )
     errors = [np.sqrt((second_order(probes * np.sqrt(v)[:, None]) ** 2).sum(axis=-1)) for v in variances.T]
-    return Surface(axes, second_order(effects), np.stack(errors, axis=-1), empty.reshape(shape))
+    return Surface(
+        axes=axes, means=second_order(effects), errors=np.stack(errors, axis=-1), empty=empty.reshape(shape)
+    )
 
 
 def _nearest_occupied(a: Steps, b: Steps, empty: np.ndarray) -> np.ndarray:

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from interplay.context.context import Context, MaxRows
-from interplay.context.grid_plan import GridPlan, plan_grids
+from interplay.context.grid_plan import (
+    SURFACE_LEVELS,
+    GridSpec,
+)
+from interplay.context.query import Query
 from interplay.data.axis import Observed
 from interplay.methods.effects import curves, surfaces
 from interplay.methods.interactions.pairwise import pairwise_h
-from interplay.models import Output
+from interplay.notes import Note, Topic
 from interplay.results.surfaces import Pairs, Zen
 from interplay.results.vivi import Vivi
 
@@ -21,45 +24,45 @@ _MOST_POINTS = 1000
 _MOST_ZEN_PAIRS = 12
 
 
-def matrix_features(context: Context, features: Any, output: Output) -> tuple[list[int], list[str]]:
+def matrix_features(query: Query) -> tuple[list[str], list[Note]]:
     """The features asked for or, of too many to draw, those with the strongest curves; and a note if so."""
-    numbers = context.features(features)
-    if len(numbers) < 2:
+    if len(query.features) < 2:
         raise ValueError("A pairs matrix needs at least two features. For one, use ice().")
-    if features is not None or len(numbers) <= _MOST_IN_MATRIX:
-        return numbers, []
-    plan = plan_grids(context, numbers, None, 10, (0.01, 0.99), surfaces.MOST_LEVELS)
-    strongest = curves.dependence_curves(context, plan, output).ranked()[: _MOST_IN_MATRIX // 2 + 1]
-    note = f"These are the {len(strongest)} of {len(numbers)} features with the strongest curves."
-    return context.features(strongest), [note]
+    if query.names_features or len(query.features) <= _MOST_IN_MATRIX:
+        return list(query.names), []
+    coarse = query.about(query.features, GridSpec(resolution=10, most_levels=SURFACE_LEVELS))
+    strongest = curves.dependence_curves(coarse).ranked()[: _MOST_IN_MATRIX // 2 + 1]
+    return strongest, [Note(Topic.STRONGEST_CURVES, (len(strongest), len(query.features)))]
 
 
-def pairs_matrix(
-    context: Context, plan: GridPlan, output: Output, n_curves: int | None, hull: bool, max_rows: MaxRows
-) -> Pairs:
-    pairs = list(combinations(plan.grids, 2))
-    joint = surfaces.dependence_surfaces(context, pairs, plan, output, hull=hull, max_rows=max_rows)
-    single = curves.dependence_curves(
-        context, plan, output, max_rows=max_rows, ice=curves.IceRequest(n_curves, None)
+def pairs_matrix(query: Query, notes: list[Note], n_curves: int | None, hull: bool) -> Pairs:
+    """The surfaces of all pairs of the query's features, their ICE curves, and some rows of the data."""
+    query = replace(query, grids=replace(query.grids, notes=(*query.grids.notes, *notes)))
+    joint = surfaces.dependence_surfaces(query, None, hull=hull)
+    single = curves.dependence_curves(query, ice=curves.IceChoice(n_curves))
+    shown = query.rows.take(query.rows.pick(_MOST_POINTS, query.context.rng("points")), None)
+    return Pairs(
+        curves=single,
+        surfaces=joint,
+        data={name: Observed.of(shown.table.named(name)) for name in query.names},
+        predictions=query.engine.predict(shown, query.output),
+        info=replace(joint.info, exact=joint.info.exact and single.info.exact),
     )
-    shown = context.rows.take(context.rows.pick(_MOST_POINTS, context.rng("points")), None)
-    data = {context.names[j]: Observed.of(shown.table[j]) for j in plan.grids}
-    info = replace(joint.info, exact=joint.info.exact and single.info.exact)
-    return Pairs(single, joint, data, context.engine.predict(shown, output), info)
 
 
-def zen_paths(context: Context, path: Any, target: Any, max_rows: MaxRows) -> list[list[int]]:
-    """From None (the strongest pairs), "all", one list of features, or several."""
-    if len(context.names) < 2:
+def zen_paths(query: Query, path: Any) -> list[list[str]]:
+    """The paths that a user means by None (the strongest pairs), "all", one list of features, or several."""
+    if len(query.features) < 2:
         raise ValueError("A zen plot needs at least two features. For one, use partial_dependence().")
     if path is None:
-        path = _strongest_paths(context, target, max_rows)
-    elif isinstance(path, str) and path == "all":
-        path = list(context.number_of)
+        return _strongest_paths(query)
+    if isinstance(path, str) and path == "all":
+        return [list(query.names)]
     path = list(path) if isinstance(path, Iterator) else path
     listed = [path] if isinstance(path, str) or all(np.ndim(key) == 0 for key in path) else path
     paths = [
-        [context.feature(key, "path") for key in ([part] if np.ndim(part) == 0 else part)] for part in listed
+        [query.context.column(key, "path") for key in ([part] if np.ndim(part) == 0 else part)]
+        for part in listed
     ]
     if any(len(part) < 2 or any(j == k for j, k in pairwise(part)) for part in paths):
         raise ValueError(
@@ -68,9 +71,9 @@ def zen_paths(context: Context, path: Any, target: Any, max_rows: MaxRows) -> li
     return paths
 
 
-def _strongest_paths(context: Context, target: Any, max_rows: MaxRows) -> list[list[str]]:
-    found = pairwise_h(context, None, normalize=False, scale=None, target=target, max_rows=max_rows)
-    strength = np.nan_to_num(found.info.by_output(found.values)).mean(axis=-1)
+def _strongest_paths(query: Query) -> list[list[str]]:
+    found = pairwise_h(query, normalize=False)
+    strength = np.nan_to_num(found.by_target.values).mean(axis=-1)
     ranked = np.sort(strength[np.triu_indices(len(strength), 1)])[::-1]
     if ranked[0] == 0:
         return [list(found.features[: _MOST_ZEN_PAIRS + 1])]
@@ -93,9 +96,7 @@ def _joined(paths: list[list[str]]) -> list[list[str]]:
     return joined
 
 
-def zen(
-    context: Context, paths: list[list[int]], plan: GridPlan, output: Output, hull: bool, max_rows: MaxRows
-) -> Zen:
+def zen(query: Query, paths: list[list[str]], hull: bool) -> Zen:
+    """The surfaces of the neighbours along some paths."""
     pairs = list({frozenset(pair): pair for path in paths for pair in pairwise(path)}.values())
-    found = surfaces.dependence_surfaces(context, pairs, plan, output, hull=hull, max_rows=max_rows)
-    return Zen(tuple(tuple(context.names[j] for j in path) for path in paths), found)
+    return Zen(paths=tuple(map(tuple, paths)), surfaces=surfaces.dependence_surfaces(query, pairs, hull=hull))

@@ -5,65 +5,60 @@ from typing import Any
 
 import numpy as np
 
-from interplay.context.context import Context, MaxRows
-from interplay.context.grid_plan import GridPlan
-from interplay.engines.base import Change, Pair
+from interplay.context.context import Context
+from interplay.context.query import Query
+from interplay.engines.base import Pair
 from interplay.methods.effects.averages import average
 from interplay.methods.effects.exemplar import typical_row
-from interplay.methods.effects.hull import mask_outside
-from interplay.models import Output
+from interplay.methods.effects.hull import within_data
 from interplay.results.surfaces import Surface, Surfaces
 
-MOST_LEVELS = 40
 _MOST_CELLS = 1 << 27
 
+NamedPairs = list[tuple[str, str]] | None
 
-def feature_pairs(context: Context, pairs: Any) -> list[Pair]:
-    """The pairs meant by None (all), one pair, or a list of pairs."""
+
+def named_pairs(context: Context, pairs: Any) -> NamedPairs:
+    """The names in one pair or in a list of pairs. None stands for all."""
     if pairs is None:
-        found = list(combinations(context.features(None), 2))
-    else:
-        listed = [pairs] if isinstance(pairs, str) or all(np.ndim(key) == 0 for key in pairs) else list(pairs)
-        for pair in listed:
-            if np.ndim(pair) != 1 or len(pair) != 2 or len(context.features(pair, "pairs")) != 2:
-                raise ValueError(
-                    f"pairs: {pair!r} is not two different features. Give pairs such as [('a', 'b')]."
-                )
-        found = list(dict.fromkeys((context.feature(a), context.feature(b)) for a, b in listed))
-    if not found:
+        return None
+    listed = [pairs] if isinstance(pairs, str) or all(np.ndim(key) == 0 for key in pairs) else list(pairs)
+    found = []
+    for pair in listed:
+        if np.ndim(pair) != 1 or len(pair) != 2 or len(names := context.columns(pair, "pairs")) != 2:
+            raise ValueError(
+                f"pairs: {pair!r} is not two different features. Give pairs such as [('a', 'b')]."
+            )
+        found.append((names[0], names[1]))
+    return list(dict.fromkeys(found))
+
+
+def numbered_pairs(query: Query, pairs: NamedPairs) -> list[Pair]:
+    """The numbers of the named pairs, or of all pairs of the query's features."""
+    if pairs is not None:
+        return [(query.context.feature(a, "pairs"), query.context.feature(b, "pairs")) for a, b in pairs]
+    if len(query.features) < 2:
         raise ValueError("A surface needs two features. For one, use partial_dependence().")
-    return found
+    return list(combinations(query.features, 2))
 
 
-def dependence_surfaces(
-    context: Context,
-    pairs: list[Pair],
-    plan: GridPlan,
-    output: Output,
-    *,
-    hull: bool,
-    approx: bool = False,
-    background: Any = None,
-    max_rows: MaxRows = "auto",
-) -> Surfaces:
-    n_cells = sum(plan.axes[j].n_slots * plan.axes[k].n_slots for j, k in pairs) * len(output.targets)
+def dependence_surfaces(query: Query, pairs: NamedPairs, *, hull: bool, approx: bool = False) -> Surfaces:
+    """The mean prediction at every combination of two of the query's grids."""
+    numbers, axes = numbered_pairs(query, pairs), query.grids.axes
+    n_cells = sum(axes[j].n_slots * axes[k].n_slots for j, k in numbers) * len(query.output.targets)
     if n_cells > _MOST_CELLS:
         raise ValueError(
-            f"{len(pairs):,} surfaces would have {n_cells:,} points; the limit is {_MOST_CELLS:,}. "
+            f"{len(numbers):,} surfaces would have {n_cells:,} points; the limit is {_MOST_CELLS:,}. "
             "Name fewer pairs, such as interactions().top(10), or use a coarser grid."
         )
-    changes = [Change.lattice({j: plan.grids[j].slots for j in pair}) for pair in pairs]
-    rows = context.background(background)[0]
-    found = average(
-        context,
-        typical_row(rows) if approx else rows,
-        changes,
-        output,
-        max_rows if background is None else None,
+    averaged = query.over(typical_row(query.rows)) if approx else query
+    found = average(averaged, [query.grids.change(*pair) for pair in numbers])
+    surfaces = [
+        Surface(axes=(axes[j], axes[k]), means=means, errors=errors)
+        for (j, k), means, errors in zip(numbers, found.means, found.errors, strict=True)
+    ]
+    return Surfaces(
+        surfaces={one.features: one for one in (within_data(query, surfaces) if hull else surfaces)},
+        info=query.info(used=[found.plan], exact=not approx),
+        method="approx" if approx else "pd",
     )
-    surfaces = {}
-    for (j, k), means, errors in zip(pairs, found.means, found.errors, strict=True):
-        surface = Surface((plan.axes[j], plan.axes[k]), means, errors)
-        surfaces[surface.features] = mask_outside(surface, rows.table[j], rows.table[k]) if hull else surface
-    info = context.info(output, found.n_rows, found.exact and not approx, plan.notes, background is None)
-    return Surfaces(surfaces, info, "approx" if approx else "pd")

@@ -1,61 +1,88 @@
-"""Hand a request for importance to its kind, with the options that the kind takes."""
+"""The kinds of importance, and which of the user's keywords each one takes."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from interplay.context.context import Context
-from interplay.errors import listing, unknown
-from interplay.methods.importance.of_curves import curve_importance
-from interplay.methods.importance.of_trees import competing_importance, impurity_importance, own_importance
-from interplay.methods.importance.per_tree import oob_importance
+from interplay.context.context import Context, DefaultScale
+from interplay.context.grid_plan import PERCENTILES, GridSpec
+from interplay.context.query import MaxRows, resolve
+from interplay.errors import check_choice, listing, unknown
+from interplay.methods.importance.from_curves import curve_importance
+from interplay.methods.importance.from_splits import competing_importance, impurity_importance, own_importance
+from interplay.methods.importance.out_of_bag import oob_importance
 from interplay.methods.importance.permutation import permutation_importance
 from interplay.methods.shapley.explain import shapley_importance
 from interplay.results.importance import Importance
 
-_KINDS: dict[str, Callable[..., Importance]] = {
-    "permutation": permutation_importance,
-    "shapley": shapley_importance,
-    "oob": oob_importance,
-    "impurity": impurity_importance,
-    "competing": competing_importance,
-    "pd": curve_importance,
-}
+_GRID_DEFAULTS = {"grid": None, "grid_resolution": 50, "percentiles": PERCENTILES}
 
 
-def options_of(context: Context, kind: str) -> list[str]:
-    return _options(_method(context, kind))
+@dataclass(frozen=True)
+class ImportanceKind:
+    """A method, whose keyword-only parameters are its own options, and the `shared` keywords that it heeds."""
 
+    method: Callable[..., Importance]
+    default_scale: DefaultScale
+    shared: tuple[str, ...] = ()
 
-def _options(method: Callable[..., Importance]) -> list[str]:
-    parameters = inspect.signature(method).parameters.values()
-    return [p.name for p in parameters if p.kind is p.KEYWORD_ONLY and p.name != "name"]
+    @classmethod
+    def named(cls, name: str, contexts: Mapping[str, Context]) -> "ImportanceKind":
+        if name in _KINDS:
+            return _KINDS[name]
+        for context in contexts.values():
+            if name not in (own := context.model.own_importances()):
+                raise unknown("kind", name, "a kind of importance of this model", [*_KINDS, *own])
+        return cls(partial(own_importance, name), "additive")
 
-
-def importance(
-    context: Context, kind: str, features: Any, groups: Any, shared: dict[str, Any], options: dict[str, Any]
-) -> Importance:
-    """`shared` holds scale, target and max_rows, which kinds that describe the training have no use for."""
-    method = _method(context, kind)
-    accepted = _options(method)
-    given = {name: value for name, value in options.items() if value is not None}
-    if strangers := [
-        name
-        for name in (*given, *(["target"] if shared["target"] is not None else []))
-        if name not in accepted
-    ]:
-        raise ValueError(
-            f"Importance of kind {kind!r} takes no {listing(strangers)}. Its options are {listing(accepted)}."
+    def compute(
+        self,
+        contexts: Mapping[str, Context],
+        features: Any,
+        options: dict[str, Any],
+        *,
+        groups: Any = None,
+        scale: str | None,
+        target: Any,
+        max_rows: MaxRows,
+    ) -> dict[str, Importance]:
+        """This importance for each model that takes any of the features."""
+        if scale is not None:
+            check_choice("scale", scale, ("response", "link"))
+        own = {name: value for name, value in options.items() if name not in self.shared}
+        spacing = (options.get(name, default) for name, default in _GRID_DEFAULTS.items())
+        queries = resolve(
+            contexts,
+            features,
+            scale=scale if "scale" in self.shared else None,
+            default_scale=self.default_scale,
+            target=target if "target" in self.shared else None,
+            groups=groups,
+            grid=GridSpec(*spacing) if "grid" in self.shared else None,
+            background=options.get("background"),
+            max_rows=max_rows,
         )
-    given |= {name: value for name, value in shared.items() if name in accepted}
-    return method(context, context.players(groups, features), **given)
+        return {name: self.method(query, **own) for name, query in queries.items() if query.features}
+
+    def accepting(self, name: str, options: dict[str, Any]) -> dict[str, Any]:
+        """The options that were given, or an error if this kind has no use for one."""
+        parameters = inspect.signature(self.method).parameters.values()
+        accepted = [*self.shared, *(p.name for p in parameters if p.kind is p.KEYWORD_ONLY)]
+        given = {option: value for option, value in options.items() if value is not None}
+        if strangers := [option for option in given if option not in accepted]:
+            raise ValueError(
+                f"Importance of kind {name!r} takes no {listing(strangers)}. Its options are {listing(accepted)}."
+            )
+        return given
 
 
-def _method(context: Context, kind: str) -> Callable[..., Importance]:
-    if kind in _KINDS:
-        return _KINDS[kind]
-    own = context.model.own_importances()
-    if kind not in own:
-        raise unknown("kind", kind, "a kind of importance of this model", [*_KINDS, *own])
-    return partial(own_importance, name=kind)
+_KINDS = {
+    "permutation": ImportanceKind(permutation_importance, "response", ("scale", "target")),
+    "shapley": ImportanceKind(shapley_importance, "additive", ("scale", "target", "background")),
+    "oob": ImportanceKind(oob_importance, "response", ("target",)),
+    "impurity": ImportanceKind(impurity_importance, "additive"),
+    "competing": ImportanceKind(competing_importance, "additive"),
+    "pd": ImportanceKind(curve_importance, "response", ("scale", "target", *_GRID_DEFAULTS)),
+}

@@ -9,17 +9,20 @@ import numpy as np
 
 from interplay.engines.moments import weighted_sum
 from interplay.errors import unknown
+from interplay.results.info import LossFunction
 
 _FLOOR = float(np.finfo(np.float64).eps)
 
-Measure = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-"""(truth (rows, 1, targets), predictions (rows, repeats, targets), weights) -> (repeats, targets or 1)."""
+LossFunction = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+"""(actual (rows, 1, targets), predictions (rows, repeats, targets), weights) -> (repeats, targets or 1)."""
 
 
 @dataclass(frozen=True)
 class Loss:
+    """A way to score predictions, under its name in labels."""
+
     name: str
-    measure: Measure
+    measure: LossFunction
     is_score: bool = False  # reported as a fall in the score, which is the rise in its negative
     per_row: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # if the loss is a mean over rows
     finish: Callable[[np.ndarray], np.ndarray] = np.positive  # from that mean to the loss
@@ -30,14 +33,14 @@ def _mean_loss(
 ) -> Loss:
     finish = np.sqrt if root else np.positive
 
-    def measure(truth: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return finish(weighted_sum(per_row(truth, predictions), weights) / weights.sum())
+    def measure(actual: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return finish(weighted_sum(per_row(actual, predictions), weights) / weights.sum())
 
     return Loss(name, measure, per_row=per_row, finish=finish)
 
 
-def _squared(truth: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    errors = predictions - truth
+def _squared(actual: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    errors = predictions - actual
     return np.square(errors, out=errors)
 
 
@@ -46,45 +49,47 @@ def _require(holds: Any, need: str) -> None:
         raise ValueError(f"{need}. Choose another loss, such as 'rmse'.")
 
 
-def _over_all_classes(truth: np.ndarray, predictions: np.ndarray, name: str) -> bool:
+def _over_all_classes(actual: np.ndarray, predictions: np.ndarray, name: str) -> bool:
     _require(
-        min(truth.min(), predictions.min()) >= -1e-6 and max(truth.max(), predictions.max()) <= 1 + 1e-6,
+        min(actual.min(), predictions.min()) >= -1e-6 and max(actual.max(), predictions.max()) <= 1 + 1e-6,
         f"{name} needs predictions and y between 0 and 1",
     )
-    return truth.shape[-1] > 1 and bool((truth.sum(axis=-1) == 1).all())
+    return actual.shape[-1] > 1 and bool((actual.sum(axis=-1) == 1).all())
 
 
-def _log_loss(truth: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    jointly = _over_all_classes(truth, predictions, "Log loss")
-    hits = -truth * np.log(np.maximum(predictions, _FLOOR))
+def _log_loss(actual: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    jointly = _over_all_classes(actual, predictions, "Log loss")
+    hits = -actual * np.log(np.maximum(predictions, _FLOOR))
     if jointly:
         return hits.sum(axis=-1, keepdims=True)
-    return hits - (1 - truth) * np.log(np.maximum(1 - predictions, _FLOOR))
+    return hits - (1 - actual) * np.log(np.maximum(1 - predictions, _FLOOR))
 
 
-def _brier(truth: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    jointly = _over_all_classes(truth, predictions, "The Brier score")
+def _brier(actual: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    jointly = _over_all_classes(actual, predictions, "The Brier score")
     return (
-        _squared(truth, predictions).sum(axis=-1, keepdims=True) if jointly else _squared(truth, predictions)
+        _squared(actual, predictions).sum(axis=-1, keepdims=True)
+        if jointly
+        else _squared(actual, predictions)
     )
 
 
-def _poisson(truth: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+def _poisson(actual: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     _require(
-        truth.min() >= 0 and predictions.min() > 0, "Poisson deviance needs y >= 0 and positive predictions"
+        actual.min() >= 0 and predictions.min() > 0, "Poisson deviance needs y >= 0 and positive predictions"
     )
-    return 2 * (truth * np.log(np.where(truth > 0, truth / predictions, 1.0)) - truth + predictions)
+    return 2 * (actual * np.log(np.where(actual > 0, actual / predictions, 1.0)) - actual + predictions)
 
 
-def _gamma(truth: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    _require(truth.min() > 0 and predictions.min() > 0, "Gamma deviance needs positive y and predictions")
-    return 2 * (np.log(predictions / truth) + truth / predictions - 1)
+def _gamma(actual: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    _require(actual.min() > 0 and predictions.min() > 0, "Gamma deviance needs positive y and predictions")
+    return 2 * (np.log(predictions / actual) + actual / predictions - 1)
 
 
-def _one_minus_auc(truth: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _one_minus_auc(actual: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
     result = np.empty(predictions.shape[1:])
     for repeat, target in np.ndindex(result.shape):
-        is_hit = truth[:, 0, target]
+        is_hit = actual[:, 0, target]
         _require(
             np.array_equal(np.unique(is_hit), [0, 1]), "AUC needs rows with each class and rows without it"
         )
@@ -100,7 +105,7 @@ def _one_minus_auc(truth: np.ndarray, predictions: np.ndarray, weights: np.ndarr
 LOSSES = {
     "rmse": _mean_loss("RMSE", _squared, root=True),
     "mse": _mean_loss("MSE", _squared),
-    "mae": _mean_loss("MAE", lambda truth, predictions: np.abs(predictions - truth)),
+    "mae": _mean_loss("MAE", lambda actual, predictions: np.abs(predictions - actual)),
     "log_loss": _mean_loss("log loss", _log_loss),
     "brier": _mean_loss("Brier score", _brier),
     "poisson": _mean_loss("Poisson deviance", _poisson),
@@ -109,14 +114,19 @@ LOSSES = {
 }
 
 
-def as_loss(loss: Any, classes: tuple[Any, ...] | None, truth: np.ndarray) -> Loss:
+def named_loss(loss: Any) -> Loss | None:
+    """One of our own losses, if `loss` names it in any case, with spaces or underscores."""
+    return LOSSES.get(loss.lower().replace(" ", "_")) if isinstance(loss, str) else None
+
+
+def as_loss(loss: Any, classes: tuple[Any, ...] | None, actual: np.ndarray) -> Loss:
     """A loss from its name, a scikit-learn scorer or its name, or a function of (y_true, y_pred).
 
-    `classes` labels the columns of `truth`, preceded by the label of the rest if there is only one column.
+    `classes` labels the columns of `actual`, preceded by the label of the rest if there is only one column.
     """
+    if own := named_loss(loss):
+        return own
     if isinstance(loss, str):
-        if (name := loss.lower().replace(" ", "_")) in LOSSES:
-            return LOSSES[name]
         from sklearn.metrics import get_scorer, get_scorer_names
 
         if loss not in get_scorer_names():
@@ -129,15 +139,17 @@ def as_loss(loss: Any, classes: tuple[Any, ...] | None, truth: np.ndarray) -> Lo
         )
     if hasattr(loss, "_score_func"):
         return _from_scorer(loss, getattr(loss._score_func, "__name__", "score"), classes)
-    return _from_function(loss, classes, truth)
+    return _from_function(loss, classes, actual)
 
 
-def _one_at_a_time(evaluate: Callable[..., float], sign: float, classes: tuple[Any, ...] | None) -> Measure:
+def _one_at_a_time(
+    evaluate: Callable[..., float], sign: float, classes: tuple[Any, ...] | None
+) -> LossFunction:
     """Call a user's measure on y and predictions in their usual shapes, with weights only if they differ."""
 
-    def measure(truth: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        single = truth.shape[-1] == 1
-        y = truth[:, 0, 0] if single else truth[:, 0]
+    def measure(actual: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        single = actual.shape[-1] == 1
+        y = actual[:, 0, 0] if single else actual[:, 0]
         if classes is not None:
             y = np.array(classes)[y.astype(int) if single else y.argmax(axis=1)]
         extra = {"sample_weight": weights} if weights.min() < weights.max() else {}
@@ -150,7 +162,7 @@ def _one_at_a_time(evaluate: Callable[..., float], sign: float, classes: tuple[A
 
 
 def _from_function(
-    function: Callable[..., float], classes: tuple[Any, ...] | None, truth: np.ndarray
+    function: Callable[..., float], classes: tuple[Any, ...] | None, actual: np.ndarray
 ) -> Loss:
     name = getattr(function, "__name__", "loss").replace("<lambda>", "loss")
 
@@ -160,12 +172,14 @@ def _from_function(
         return function(y, predictions, **weights)
 
     # A score is told from a loss by preferring near-perfect predictions to faint ones in the wrong order.
-    mean, backwards = truth.mean(axis=0), np.empty_like(truth)
-    order = np.argsort(truth[:, 0], kind="stable")
-    backwards[order] = truth[order[::-1]]
-    trials = np.stack([0.99 * truth + 0.01 * mean, 0.01 * backwards + 0.99 * mean], axis=1)
+    mean, backwards = actual.mean(axis=0), np.empty_like(actual)
+    order = np.argsort(actual[:, 0], kind="stable")
+    backwards[order] = actual[order[::-1]]
+    trials = np.stack([0.99 * actual + 0.01 * mean, 0.01 * backwards + 0.99 * mean], axis=1)
     try:
-        good, bad = _one_at_a_time(evaluate, 1.0, classes)(truth[:, None], trials, np.ones(len(truth)))[:, 0]
+        good, bad = _one_at_a_time(evaluate, 1.0, classes)(actual[:, None], trials, np.ones(len(actual)))[
+            :, 0
+        ]
     except ValueError as error:
         if classes is None:
             raise

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from interplay.context.context import Context
+from interplay.context.query import Query
 from interplay.errors import check_count
-from interplay.methods.importance.permutation import Judge, shuffles
+from interplay.methods.importance.losses import LOSSES, named_loss
+from interplay.methods.importance.permutation import LossEvaluator, shuffles
 from interplay.methods.importance.similar_rows import SimilarRows
 from interplay.results.importance import Importance
 from interplay.results.selection import Selection
@@ -20,12 +21,11 @@ from interplay.results.selection import Selection
 _LEAST_ROWS = 30
 
 
-def select_features(
-    held_out: Context, players: dict[str, list[int]], fdr: float, loss: Any, n_repeats: int, target: Any
-) -> Selection:
+def select_features(query: Query, fdr: float, loss: Any, n_repeats: int) -> Selection:
+    """Test each player on the query's rows, which the model must never have seen."""
     from scipy import stats
 
-    rows = held_out.rows
+    held_out, rows, players = query.context, query.rows, query.players
     check_count("n_repeats", n_repeats)
     if not held_out.y:
         raise ValueError("Selection compares losses, so it needs y for the held-out rows.")
@@ -39,19 +39,19 @@ def select_features(
         raise ValueError(
             "These are the model's training rows, on which noise looks useful. Pass held-out rows."
         )
-    output = held_out.output("response", target, "response")
-    judge = Judge.of(held_out, output, loss, ratio=False)
-    per_row = judge.loss.per_row
+    # A root is no mean over rows, so RMSE is tested as MSE.
+    evaluator = LossEvaluator.of(query, "mse" if named_loss(loss) is LOSSES["rmse"] else loss, ratio=False)
+    per_row = evaluator.loss.per_row
     if per_row is None:
         raise ValueError(
-            f"The test needs a loss for each row, which {judge.loss.name} is not. Use 'mse' or 'log_loss'."
+            f"The test needs a loss for each row, which {evaluator.loss.name} is not. Use 'mse' or 'log_loss'."
         )
 
     rng = held_out.rng("selection")
     changes = shuffles(rows, rows, list(players.values()), n_repeats, rng, SimilarRows(rows, rng))
-    truth, intact, predictions = judge.outcomes(held_out, rows, changes, None)
-    base = per_row(truth, intact)
-    rises = np.array([(per_row(truth, found) - base).mean(axis=(1, 2)) for found in predictions])
+    actual, intact, predictions = evaluator.outcomes(held_out, rows, changes, None)
+    base = per_row(actual, intact)
+    rises = np.array([(per_row(actual, found) - base).mean(axis=(1, 2)) for found in predictions])
     rises[np.abs(rises).max(axis=1) <= 100 * held_out.engine.precision * base.mean()] = 0.0
 
     shares = rows.shares()
@@ -60,9 +60,14 @@ def select_features(
     p_values = np.where(
         errors > 0, stats.t.sf(means / np.where(errors > 0, errors, 1.0), n_effective - 1), 1.0
     )
-    info = held_out.info(output, len(rows), exact=False).over_all_targets()
-    label = f"rise in {judge.loss.name.replace('RMSE', 'MSE')}, conditional"
     importance = Importance(
-        tuple(players), means, errors, info, "permutation", label, f"{len(rows):,} held-out rows"
+        features=tuple(players),
+        values=means,
+        std_error=errors,
+        kind="permutation",
+        measure=evaluator.measure(conditional=True),
+        rows=f"{len(rows):,} held-out rows",
+        info=query.info(exact=False).over_all_targets(),
     )
-    return Selection(importance, p_values, stats.false_discovery_control(p_values, method="by"), float(fdr))
+    q_values = stats.false_discovery_control(p_values, method="by")
+    return Selection(importance=importance, p_values=p_values, q_values=q_values, fdr=float(fdr))

@@ -21,6 +21,8 @@ _N_TREES = 30
 
 
 class SimilarRows:
+    """Finds donors for conditional shuffles among some rows."""
+
     def __init__(self, rows: Rows, rng: np.random.Generator) -> None:
         self._rows, self._seed = rows, int(rng.integers(1 << 31))
         self._encoded = [_encode(rows.table[j], rows.weights) for j in range(rows.table.width)]
@@ -30,7 +32,7 @@ class SimilarRows:
     def donors(
         self, group: list[int], places: np.ndarray, n_repeats: int, rng: np.random.Generator
     ) -> np.ndarray:
-        """(places, repeats): for some rows, other rows drawn by weight from their neighbours."""
+        """For some rows, other rows drawn by weight from their neighbours: (places, repeats)."""
         from scipy.spatial import KDTree
 
         n_rows = len(self._rows)
@@ -77,9 +79,8 @@ class SimilarRows:
             oob_score=True,
             random_state=self._seed,
         )
-        with warnings.catch_warnings(
-            action="ignore", category=UserWarning
-        ):  # of rows that are never out of bag
+        # scikit-learn warns of rows that are never out of bag.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
             forest.fit(inputs[fitted], rest[:, 0] if rest.shape[1] == 1 else rest)
         curved = (
             forest.predict(inputs).reshape(targets.shape)
@@ -109,6 +110,8 @@ def _encode(column: Column, weights: np.ndarray | None) -> np.ndarray:
         values = column.floats()
         known = np.isfinite(values)
         values = np.where(known, values - (values[known].mean() if known.any() else 0.0), 0.0)
-        parts = [np.clip(values / (values.std() or 1.0), -6, 6), *[~known] * (not known.all())]
+        parts = [np.clip(values / (values.std() or 1.0), -6, 6)]
+        if not known.all():
+            parts.append(~known)
     encoded = np.column_stack(parts or [np.zeros(len(column))]).astype(np.float64)
     return encoded - encoded.mean(axis=0)

@@ -1,19 +1,21 @@
 """H beyond pairs: of three features, of one with all others, and of the whole model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from interplay.context.context import Context, MaxRows, wants_every_row
+from interplay.context import budget
+from interplay.context.context import Context
+from interplay.context.query import Query
+from interplay.data.rows import Rows
 from interplay.engines.base import Change
 from interplay.engines.moments import Moments, weighted_sum
 from interplay.errors import check_count
 from interplay.methods.interactions import terms
 from interplay.methods.interactions.sampling import Estimate, sample_terms
-from interplay.models import Output
+from interplay.results.info import Measure
 from interplay.results.strengths import Strengths
 
 _MOST_TRIPLES = 10_000
@@ -21,26 +23,27 @@ _MOST_TRIPLES = 10_000
 Variances = tuple[np.ndarray, np.ndarray]  # of each term's residual and of its whole, (terms, targets)
 
 
-def total_h(context: Context, output: Output, normalize: bool, max_rows: MaxRows) -> Strengths:
-    context = replace(context, rows=context.rows.at_mean_offset())
-    rows, engine, singles = context.rows, context.engine, [(j,) for j in range(len(context.names))]
+def total_h(query: Query, normalize: bool) -> Strengths:
+    """H of the whole model: what the sum of its features' curves leaves of it."""
+    query = query.over(query.rows.at_mean_offset())
+    rows, engine, output = query.rows, query.engine, query.output
+    singles = [(j,) for j in range(rows.table.width)]
 
     def exact() -> Variances:
         predictions = engine.predict(rows, output)
         rest = predictions - sum(engine.average_at_rows(rows, singles, output))
-        return _variances(context, [rest]), _variances(context, [predictions])
+        return _variances(rows, [rest]), _variances(rows, [predictions])
 
-    is_exact = wants_every_row(context, max_rows, lambda: engine.observes_every_row(rows, singles, output))
     named = {("all features",): terms.total(len(singles))}
-    return _strengths(context, "total", named, exact if is_exact else None, output, normalize, max_rows)
+    return _strengths(
+        query, "total", named, exact if budget.allows_exact_h(query, singles) else None, normalize
+    )
 
 
-def overall_h(
-    context: Context, features: list[int], output: Output, normalize: bool, max_rows: MaxRows
-) -> Strengths:
-    """One table of ICE curves gives both of a feature's terms: its means down the rows, and along them."""
-    context = replace(context, rows=context.rows.at_mean_offset())
-    rows, engine = context.rows, context.engine
+def overall_h(query: Query, normalize: bool) -> Strengths:
+    """H of each feature with all others. One table of ICE curves gives both terms, as its two sets of means."""
+    query = query.over(query.rows.at_mean_offset())
+    rows, engine, output, features = query.rows, query.engine, query.output, query.features
     shares = rows.shares()
     distinct = [engine.distinct(rows.table, j) for j in features]
     changes = [
@@ -62,49 +65,43 @@ def overall_h(
             r - np.asarray(curve)[of_row]
             for r, curve, (_, of_row) in zip(rest, curves, distinct, strict=True)
         ]
-        return _variances(context, residuals), _variances(context, [predictions])
+        return _variances(rows, residuals), _variances(rows, [predictions])
 
-    is_exact = wants_every_row(context, max_rows, lambda: len(rows) <= engine.affordable_rows(changes))
-    named = {(context.names[j],): terms.overall(j, len(context.names)) for j in features}
-    return _strengths(context, "overall", named, exact if is_exact else None, output, normalize, max_rows)
+    named = {(rows.table.names[j],): terms.overall(j, rows.table.width) for j in features}
+    is_exact = budget.predicts_every_row(query, changes)
+    return _strengths(query, "overall", named, exact if is_exact else None, normalize)
 
 
-def three_way_h(
-    context: Context, features: Any, top: int, output: Output, normalize: bool, max_rows: MaxRows
-) -> Strengths:
-    rows, triples = context.rows, _triples(context, features, top, output, max_rows)
-    named = {tuple(context.names[j] for j in triple): terms.joint(triple) for triple in triples}
+def three_way_h(query: Query, listed: list[Any] | None, top: int, normalize: bool) -> Strengths:
+    """H of the `listed` triples, or else of all among the query's features or among the `top` of them."""
+    query = query.in_memory()
+    rows, triples = query.rows, _triples(query, top) if listed is None else _numbered(query.context, listed)
+    named = {tuple(rows.table.names[j] for j in triple): terms.joint(triple) for triple in triples}
     subsets = list(dict.fromkeys(subset for term in named.values() for subset in term.subsets if subset))
 
     def exact() -> Variances:
-        at_rows = dict(zip(subsets, context.engine.average_at_rows(rows, subsets, output), strict=True))
+        at_rows = dict(zip(subsets, query.engine.average_at_rows(rows, subsets, query.output), strict=True))
 
         def variances(sums: list[terms.Sum]) -> np.ndarray:
-            return _variances(
-                context, [sum(factor * at_rows[s] for s, factor in parts if s) for parts in sums]
-            )
+            return _variances(rows, [sum(factor * at_rows[s] for s, factor in parts if s) for parts in sums])
 
         return variances([t.residual for t in named.values()]), variances([t.whole for t in named.values()])
 
-    is_exact = wants_every_row(
-        context, max_rows, lambda: context.engine.observes_every_row(rows, subsets, output)
-    )
-    return _strengths(context, "three-way", named, exact if is_exact else None, output, normalize, max_rows)
+    is_exact = budget.allows_exact_h(query, subsets)
+    return _strengths(query, "three-way", named, exact if is_exact else None, normalize)
 
 
-def _triples(
-    context: Context, features: Any, top: int, output: Output, max_rows: MaxRows
-) -> list[Sequence[int]]:
-    """The triples listed, or all among some features, or among those with the largest overall H."""
-    if features is not None and not isinstance(features, str) and any(np.ndim(key) for key in features):
-        triples = [context.features(triple) for triple in features]
-        if any(len(triple) != 3 for triple in triples):
-            raise ValueError(f"Each triple needs three different features, unlike those in {features!r}.")
-        return list(triples)
-    numbers = context.features(features)
-    if features is None and len(numbers) > check_count("top", top, least=3):
-        strongest = overall_h(context, numbers, output, False, max_rows).ranking()[:top]
-        numbers = [numbers[place] for place in sorted(strongest)]
+def _numbered(context: Context, listed: list[Any]) -> list[Sequence[int]]:
+    triples = [context.columns(triple) for triple in listed]
+    if any(len(triple) != 3 for triple in triples):
+        raise ValueError(f"Each triple needs three different features, unlike those in {listed!r}.")
+    return [[context.feature(name) for name in triple] for triple in triples]
+
+
+def _triples(query: Query, top: int) -> list[Sequence[int]]:
+    numbers = query.features
+    if not query.names_features and len(numbers) > check_count("top", top, least=3):
+        numbers = [numbers[place] for place in sorted(overall_h(query, False).ranking()[:top])]
     if len(numbers) < 3:
         raise ValueError("Three-way H needs at least three features. For two, use interactions().")
     if (count := len(numbers) * (len(numbers) - 1) * (len(numbers) - 2) // 6) > _MOST_TRIPLES:
@@ -114,27 +111,32 @@ def _triples(
     return list(combinations(numbers, 3))
 
 
-def _variances(context: Context, columns: list[Any]) -> np.ndarray:
-    return np.array([Moments.of(values, context.rows.weights_of()).variance for values in columns])
+def _variances(rows: Rows, columns: list[Any]) -> np.ndarray:
+    return np.array([Moments.of(values, rows.weights_of()).variance for values in columns])
 
 
 def _strengths(
-    context: Context,
+    query: Query,
     kind: str,
     named: dict[Any, terms.Term],
     exact: Callable[[], Variances] | None,
-    output: Output,
     normalize: bool,
-    max_rows: MaxRows,
 ) -> Strengths:
-    size = len(context.rows)
     if exact is None:
-        estimate, size = sample_terms(context, list(named.values()), output, normalize, max_rows)
+        estimate, query = sample_terms(query, list(named.values()), normalize)
     else:
         residual, whole = exact()
         n_parts = len(next(iter(named.values())).residual)
-        rounding = context.engine.rounding(context.rows, output) * np.sqrt(n_parts)
+        rounding = query.engine.rounding(query.rows, query.output) * np.sqrt(n_parts)
         estimate = Estimate.exact(residual, whole if normalize else None, rounding)
-    info = context.info(output, size, exact is not None)
-    arrays = {name: info.as_given(values) for name, values in estimate.roots().items()}
-    return Strengths(kind=kind, terms=tuple(named), normalized=bool(normalize), info=info, **arrays)
+    info = query.info(exact=exact is not None)
+    return Strengths(
+        features=tuple(" : ".join(term) for term in named),
+        terms=tuple(named),
+        kind=kind,
+        measure=Measure(f"normalised {kind} H", "of the {}") if normalize else Measure(f"{kind} H", "({})"),
+        normalized=bool(normalize),
+        rows=f"{info.n_rows:,} rows" if info.exact else f"a sample of {info.n_rows:,} rows",
+        info=info,
+        **estimate.roots(),
+    )

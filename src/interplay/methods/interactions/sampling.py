@@ -14,18 +14,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from interplay.context.context import Context, MaxRows
+from interplay.context import budget
+from interplay.context.query import Query
 from interplay.data.rows import blocks
 from interplay.engines.base import Change
 from interplay.methods.interactions.terms import Subset, Sum, Term
-from interplay.models import Output
+from interplay.results.info import Z_95
 
-_N_POINTS = 600
 _N_BACKGROUND = 8
-Z = 1.959964  # standard errors in half a 95% interval
 _MOST_ROUNDS = 3
 _GROWTH = 4
-_EXTRA_PREDICTIONS = 2_000_000
 _NEGLIGIBLE = 0.05  # of the prediction's standard deviation
 _RARE = 0.03  # share of the sample that carries an interaction
 _TERMS_AT_ONCE = 64
@@ -41,7 +39,7 @@ class Estimate:
 
     @classmethod
     def exact(cls, residual: np.ndarray, whole: np.ndarray | None, rounding: np.ndarray) -> Estimate:
-        """From variances. A residual within rounding is 0 at any unit of measurement, normalised or not."""
+        """H from exact variances. A residual within rounding is 0 at any unit of measurement, normalised or not."""
         value = np.where(residual > rounding**2, residual, 0.0)
         if whole is not None:
             with np.errstate(divide="ignore"):
@@ -54,12 +52,12 @@ class Estimate:
             np.sqrt(np.maximum(square, 0.0)) for square in (self.value, self.lower, self.upper)
         )
         with np.errstate(invalid="ignore"):
-            error = np.where(upper == lower, 0.0, np.maximum(upper - h, h - lower) / Z)
+            error = np.where(upper == lower, 0.0, np.maximum(upper - h, h - lower) / Z_95)
         return {"values": h, "std_error": error, "lower": lower, "upper": upper, "squared": self.value}
 
     @classmethod
     def of_mean(cls, terms: np.ndarray, value: np.ndarray | None = None) -> Estimate:
-        """From terms (points, ...). The interval reaches further on the side of their long tail.
+        """The mean of terms (points, ...). Its interval reaches further on the side of their long tail.
 
         Where few points carry the mean, its variance grows with it, as a Poisson count's does.
         """
@@ -68,7 +66,7 @@ class Estimate:
         growth = np.divide(
             (deviations**3).mean(axis=0), variance, out=np.zeros_like(variance), where=variance > 0
         )
-        shift, error = Z**2 * growth / (2 * len(terms)), Z * np.sqrt(variance / (len(terms) - 1))
+        shift, error = Z_95**2 * growth / (2 * len(terms)), Z_95 * np.sqrt(variance / (len(terms) - 1))
         reach = np.hypot(error, shift)
         return cls(value, value - np.maximum(error, reach - shift), value + np.maximum(error, reach + shift))
 
@@ -95,7 +93,7 @@ class Draws:
 
     @property
     def terms(self) -> np.ndarray:
-        """Their mean is the variance over the rows of the expected difference."""
+        """A term for each point, whose mean is the variance over the rows of the expected difference."""
         n_points = len(self.mean)
         between = (self.mean - self.mean.mean(axis=0)) ** 2 * n_points / (n_points - 1)
         return between - self.variance / _N_BACKGROUND
@@ -115,17 +113,17 @@ class Draws:
 class _Design:
     """Points with their own background rows, and predictions with some features taken from the point."""
 
-    def __init__(self, context: Context, output: Output, n_points: int, rng: np.random.Generator) -> None:
-        self._context, self._output = context, output
-        self._points = np.repeat(context.rows.draw(n_points, rng), _N_BACKGROUND)[:, None]
-        self._background = context.rows.take(context.rows.draw(len(self._points), rng), None)
+    def __init__(self, query: Query, n_points: int, rng: np.random.Generator) -> None:
+        self._query = query
+        self._points = np.repeat(query.rows.draw(n_points, rng), _N_BACKGROUND)[:, None]
+        self._background = query.rows.take(query.rows.draw(len(self._points), rng), None)
         self.base = self._predict([()])[()]
-        self._rounding = 2 * max(context.engine.precision, 1e-15) * np.abs(self.base).max(axis=(0, 1))
+        self._rounding = 2 * max(query.engine.precision, 1e-15) * np.abs(self.base).max(axis=(0, 1))
 
     def _predict(self, subsets: Sequence[Subset]) -> dict[Subset, np.ndarray]:
-        """(points, K, targets) for each subset."""
-        changes = [Change.borrowing(self._context.rows, subset, self._points) for subset in subsets]
-        found = self._context.engine.individual(self._background, changes, self._output)
+        """For each subset, the predictions (points, K, targets)."""
+        changes = [Change.borrowing(self._query.rows, subset, self._points) for subset in subsets]
+        found = self._query.engine.individual(self._background, changes, self._query.output)
         return {s: f.reshape(-1, _N_BACKGROUND, f.shape[-1]) for s, f in zip(subsets, found, strict=True)}
 
     def draw(self, terms: Sequence[Term]) -> dict[Term, tuple[Draws, Draws]]:
@@ -144,7 +142,7 @@ class _Design:
         return found
 
     def _draws(self, parts: Sum, known: dict[Subset, np.ndarray]) -> Draws:
-        """Differences no larger than the model's rounding count as 0."""
+        """Add up the parts. Differences no larger than the model's rounding count as 0."""
         differences = np.asarray(sum(factor * known[subset] for subset, factor in parts))
         is_real = np.abs(differences).max(axis=(0, 1)) > self._rounding * sum(
             abs(factor) for _, factor in parts
@@ -152,33 +150,31 @@ class _Design:
         return Draws.of(np.where(is_real, differences, 0.0))
 
 
-def sample_terms(
-    context: Context, terms: Sequence[Term], output: Output, normalize: bool, max_rows: MaxRows
-) -> tuple[Estimate, int]:
-    """The estimates (terms, targets), and the rows used as points. Under "auto", doubtful terms get more."""
-    rng, n_points = (
-        context.rng("interactions"),
-        max_rows if isinstance(max_rows, int | np.integer) else _N_POINTS,
-    )
-    design = _Design(context, output, n_points, rng)
+def sample_terms(query: Query, terms: Sequence[Term], normalize: bool) -> tuple[Estimate, Query]:
+    """The estimates (terms, targets), and the query on as many rows as served as points.
+
+    Terms that stay in doubt get more points, as far as the budget goes.
+    """
+    rng, (n_points, spare) = query.context.rng("interactions"), budget.for_sampled_h(query)
+    design = _Design(query, n_points, rng)
     found = design.draw(terms)
     negligible = np.maximum(_NEGLIGIBLE * design.base.std(axis=(0, 1)), 1e-300)
-    doubtful, total, budget = list(terms), n_points, _EXTRA_PREDICTIONS
-    for _ in range(_MOST_ROUNDS if max_rows == "auto" else 0):
+    doubtful, total = list(terms), n_points
+    for _ in range(_MOST_ROUNDS):
         doubt = {term: (found[term][0].doubt() / negligible).max() for term in doubtful}
         extra, doubtful, subsets = total * (_GROWTH - 1), [], set[Subset]()
         for term in sorted(doubt, key=lambda term: -doubt[term]):
-            if doubt[term] > 1 and len(subsets.union(term.subsets)) * extra * _N_BACKGROUND <= budget:
+            if doubt[term] > 1 and len(subsets.union(term.subsets)) * extra * _N_BACKGROUND <= spare:
                 doubtful.append(term)
                 subsets.update(term.subsets)
         if not doubtful:
             break
-        for term, more in _Design(context, output, extra, rng).draw(doubtful).items():
+        for term, more in _Design(query, extra, rng).draw(doubtful).items():
             found[term] = (found[term][0] + more[0], found[term][1] + more[1])
         total += extra
-        budget -= len(subsets) * extra * _N_BACKGROUND
+        spare -= len(subsets) * extra * _N_BACKGROUND
     estimates = [vars(_estimate(*found[term], normalize)).values() for term in terms]
-    return Estimate(*map(np.array, zip(*estimates, strict=True))), min(n_points, len(context.rows))
+    return Estimate(*map(np.array, zip(*estimates, strict=True))), query.in_memory().at_most(n_points)
 
 
 def _estimate(residual: Draws, joint: Draws, normalize: bool) -> Estimate:
@@ -198,12 +194,12 @@ def _estimate(residual: Draws, joint: Draws, normalize: bool) -> Estimate:
     )
 
 
-def screen(context: Context, features: list[int], output: Output) -> np.ndarray:
+def screen(query: Query) -> np.ndarray:
     """How much each feature's effect differs between random pairs of rows: 0 if it interacts with nothing."""
-    rows, rng = context.rows, context.rng("screening")
-    sample = rows.take(rows.draw(_N_POINTS, rng), None)
-    partner = np.arange(_N_POINTS) ^ 1
-    changes = [Change(), *(Change.borrowing(sample, (j,), partner[:, None]) for j in features)]
-    base, *swapped = context.engine.individual(sample, changes, output)
+    rows, rng = query.rows, query.context.rng("screening")
+    sample = rows.take(rows.draw(budget.H_POINTS, rng), None)
+    partner = np.arange(budget.H_POINTS) ^ 1
+    changes = [Change(), *(Change.borrowing(sample, (j,), partner[:, None]) for j in query.features)]
+    base, *swapped = query.engine.individual(sample, changes, query.output)
     effects = (predictions[:, 0] - base for predictions in swapped)
     return np.array([np.mean((effect + effect[partner]) ** 2) for effect in effects])

@@ -10,7 +10,7 @@ Sum = tuple[tuple[Subset, int], ...]  # each PD, by its features in ascending or
 
 @dataclass(frozen=True)
 class Term:
-    """Unnormalised H is the standard deviation of `residual`. Normalising divides by that of `whole`."""
+    """One H statistic: the standard deviation of `residual`, divided if normalised by that of `whole`."""
 
     residual: Sum
     whole: Sum

@@ -2,174 +2,165 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from interplay.context.context import Context, MaxRows
+from interplay.context.bind import first_on_other_rows, other_rows
+from interplay.context.budget import BACKGROUND_PARTS, ShapleyEffort
+from interplay.context.query import Query
+from interplay.context.row_plan import RowPlan
 from interplay.data.axis import observe_all
 from interplay.data.rows import Rows
+from interplay.engines.base import SumOfParts
 from interplay.errors import check_memory
 from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
 from interplay.methods.shapley.game import Game, Solution
-from interplay.methods.shapley.plan import (
-    BACKGROUND_PARTS,
-    LEAST_ROWS,
-    PREDICTION_BUDGET,
-    Request,
-    background_size,
-    explained_rows,
-)
 from interplay.methods.shapley.sampling import sample_orders
-from interplay.models import Output
+from interplay.notes import Note, Topic
 from interplay.results.importance import Importance
 from interplay.results.shapley import Shapley
 
-if TYPE_CHECKING:
-    from interplay.engines.tree.shapley import TreeShapley
-
-_MOST_ENUMERATED = 500_000_000  # predictions under max_rows=None
-_MOST_PER_ROW = 2_000_000  # predictions in pursuit of a tolerance
 _DEFAULT_TOLERANCE = 0.005  # of the output's standard deviation
+_ROWS_FOR_TOLERANCE = 1000
 
 
-def shapley_values(context: Context, request: Request, output: Output) -> Shapley:
-    players = context.players(request.groups)
-    player_of = np.empty(len(context.names), np.int64)
-    for number, members in enumerate(players.values()):
-        player_of[members] = number
-    trees = context.engine.tree_shapley(output) if request.method == "auto" else None
-    rows, whole, notes = explained_rows(context, request, output)
-    background = context.background(request.background)[0]
-    check_memory(
-        40.0 * len(rows) * len(players) * len(output.targets),
-        "These Shapley values",
-        "Explain fewer rows, with max_rows.",
-    )
+def rows_to_explain(
+    queries: Mapping[str, Query], effort: ShapleyEffort, X: Any = None, rows: Any = None, offset: Any = None
+) -> dict[str, RowPlan]:
+    """For each model the same rows: a table `X`, some `rows` of its own table, or as many as all can afford."""
+    if offset is not None and np.ndim(X) != 2:
+        raise ValueError(
+            "offset belongs to a table of rows passed as X. The Explainer's own rows have theirs."
+        )
+    if X is not None and rows is not None:
+        raise ValueError("Give the rows to explain as X or as rows, not both.")
+    contexts = {name: query.context for name, query in queries.items()}
+    if np.ndim(X) != 2 and (stranger := first_on_other_rows(contexts)) is not None:
+        raise ValueError(f"{stranger!r} has other rows than the first model. Pass the rows to explain as X.")
+    if X is not None:
+        return {name: other_rows(context, X, "X", offset) for name, context in contexts.items()}
+    plans = {name: context.every_row.over(context.all_rows) for name, context in contexts.items()}
+    first = next(iter(contexts.values()))
+    if rows is not None:
+        numbers = first.every_row.numbers_at(rows)
+        return {name: plan.over(plan.rows.subset(numbers)) for name, plan in plans.items()}
+    size = min(effort.n_explained(query) for query in queries.values())
+    if size == len(first.all_rows):
+        return plans
+    sample = first.rows.sample(size, first.rng("rows"))
+    # Each model gives the rows its own weights, less the part that drawing by the first's has already applied.
+    drawn_by = sample.weights_of() / first.all_rows.weights_of(sample.numbers)
+    for name, plan in plans.items():
+        weights = plan.rows.weights_of(sample.numbers) * drawn_by
+        plans[name] = replace(plan, rows=plan.rows.take(sample.numbers, weights))
+    return plans
 
-    n_parts, unsampled = 1, 0.0
-    if request.background is None:
-        size = background_size(request, trees, len(rows), len(background), len(players))
-        if size < len(background):
-            n_parts, unsampled = min(BACKGROUND_PARTS, size), background.unsampled_share(size)
-            notes.append(
-                f"The background is a sample of {size - size % n_parts:,} of {len(background):,} rows."
-            )
-            background = background.take(
-                background.draw(size - size % n_parts, context.rng("background")), None
-            )
 
-    tolerance = np.zeros(0) if trees else _tolerance(context, request, rows, background, output)
-
-    def solve(part: Rows, number: int) -> Solution:
-        if trees is not None:
-            return _from_trees(trees, rows, part, player_of, output, request.interactions)
-        game = Game(context.engine, rows, part, player_of, output)
-        return _from_predictions(game, request, n_parts, tolerance, context.rng(f"orders {number}"))
-
-    parts = (
-        [background]
-        if n_parts == 1
-        else [background.take(index, None) for index in np.split(np.arange(len(background)), n_parts)]
-    )
-    solution = _pooled([solve(part, number) for number, part in enumerate(parts)], unsampled)
-
+def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> Shapley:
+    """The values of the query's players in the `explained` rows, against the query's rows as background."""
+    query, rows, names, notes = query.in_memory(), explained.rows, tuple(query.players), []
+    if rows is not explained.source:
+        notes.append(Note(Topic.EXPLAINED_ROWS_SAMPLED, (len(rows), len(explained.source))))
+    size = len(rows) * len(names) * len(query.output.targets)
+    check_memory(40.0 * size, "These Shapley values", "Explain fewer rows, with max_rows.")
+    backgrounds, unsampled = [query.rows], 0.0
+    if (size := effort.n_background(query, len(rows))) < len(query.rows):
+        n_parts, unsampled = min(BACKGROUND_PARTS, size), query.rows.unsampled_share(size)
+        drawn = query.rows.draw(size - size % n_parts, query.context.rng("background"))
+        backgrounds = [query.rows.take(part, None) for part in np.split(drawn, n_parts)]
+        notes.append(Note(Topic.BACKGROUND_SAMPLED, (len(drawn), len(query.rows))))
+    solution = _pooled(_solve(query, rows, backgrounds, effort), unsampled)
     totals = solution.values.sum(axis=1)
     if rows.offset is None:  # the values add up exactly, so one prediction gives the base and all the others
-        base = context.engine.predict(rows.take(np.zeros(1, np.intp), None), output)[0] - totals[0]
+        base = query.engine.predict(rows.take(np.zeros(1, np.intp), None), query.output)[0] - totals[0]
     else:  # each row is compared with the background at its own offset
-        base = context.engine.predict(rows, output) - totals
-    exact = solution.variances is None and not notes
-    info = context.info(
-        output, len(rows), exact, (*notes, *solution.notes), request.X is None or request.background is None
-    )
-    names = tuple(players)
+        base = query.engine.predict(rows, query.output) - totals
+    is_exact = solution.variances is None
+    info = query.info(*notes, *solution.notes, used=[explained, query.plan], exact=is_exact)
     return Shapley(
-        names,
-        info.as_given(solution.values),
-        info.as_given(base),
-        info.as_given(
-            np.broadcast_to(0.0, solution.values.shape)
-            if solution.variances is None
-            else np.sqrt(solution.variances)
-        ),
-        info.as_given(base + totals),
-        context.positions(rows.numbers) if whole is context.whole else rows.numbers,
-        np.array(rows.weights_of()),
-        observe_all(whole if rows.source is None else whole.take(rows.source)),
-        {name: tuple(context.names[j] for j in members) for name, members in players.items()},
-        len(background),
-        info,
-        () if solution.pairs is None else tuple((names[j], names[k]) for j, k in solution.pairs),
-        None if solution.pair_values is None else info.as_given(solution.pair_values),
+        features=names,
+        values=solution.values,
+        std_error=np.broadcast_to(0.0, solution.values.shape) if is_exact else np.sqrt(solution.variances),
+        bases=base,
+        predictions=base + totals,
+        rows=explained.positions(rows.numbers),
+        weights=np.array(rows.weights_of()),
+        data=observe_all(explained.table if rows.source is None else explained.table.take(rows.source)),
+        members={
+            name: tuple(rows.table.names[j] for j in members) for name, members in query.players.items()
+        },
+        n_background=sum(map(len, backgrounds)),
+        info=replace(info, n_rows=len(rows)),
+        pairs=() if solution.pairs is None else tuple((names[j], names[k]) for j, k in solution.pairs),
+        pair_values=solution.pair_values,
     )
 
 
-def _tolerance(
-    context: Context, request: Request, rows: Rows, background: Rows, output: Output
-) -> np.ndarray:
-    if request.tolerance is not None:
-        return np.full(len(output.targets), request.tolerance)
-    some = (part.sample(LEAST_ROWS, context.rng("rows")) for part in (rows, background))
-    return _DEFAULT_TOLERANCE * np.concatenate([context.engine.predict(part, output) for part in some]).std(
-        axis=0
-    )
+def shapley_importance(query: Query) -> Importance:
+    """The mean absolute Shapley value of the query's players, in a game that all features play."""
+    owned = {j for members in query.players.values() for j in members}
+    others = {query.context.names[j]: [j] for j in query.context.features(None) if j not in owned}
+    everyone, effort = replace(query, players=query.players | others), ShapleyEffort()
+    found = shapley_values(everyone, rows_to_explain({"": everyone}, effort)[""], effort)
+    rows = query.context.rows
+    unexplained = rows.unsampled_share(len(found.rows)) if len(found.rows) < len(rows) else 0.0
+    return found.importance(unexplained).select(list(query.players))
 
 
-def _from_trees(
-    trees: TreeShapley,
-    rows: Rows,
-    background: Rows,
-    player_of: np.ndarray,
-    output: Output,
-    interactions: bool,
-) -> Solution:
-    assert output.linear is not None
-    matrix = output.linear[0]
-
-    def solve(given: int = -1) -> np.ndarray:
-        raw = trees.values(rows, background, player_of, given)
-        return raw * matrix[0] if len(matrix) == 1 else raw @ matrix
-
-    if not interactions:
-        return Solution(solve())
-    pairs = trees.pairs(player_of)
-    check_memory(
-        8.0 * len(rows) * len(pairs) * matrix.shape[1],
-        f"{len(pairs):,} pairs in {len(rows):,} rows",
-        "Explain fewer rows, or use groups.",
-    )
-    pair_values = np.empty((len(rows), len(pairs), matrix.shape[1]))
-    for given in np.unique(pairs[:, 0]):
-        mine = pairs[:, 0] == given
-        pair_values[:, mine] = solve(int(given))[:, pairs[mine, 1]]
-    return Solution(solve(), None, pairs, pair_values)
-
-
-def _from_predictions(
-    game: Game, request: Request, n_parts: int, tolerance: np.ndarray, rng: np.random.Generator
-) -> Solution:
-    budget = request.budget or (
-        PREDICTION_BUDGET // len(game.rows) if request.tolerance is None else _MOST_PER_ROW
-    )
-    enumerating = len(game.background) * n_parts << min(game.n_players, 60)
-    is_cheap = (
-        enumerating <= budget
-        if request.tolerance is None
-        else enumerating * len(game.rows) <= PREDICTION_BUDGET
-    )
-    if request.max_rows is None and request.budget is None and request.tolerance is None:
-        is_cheap = enumerating * len(game.rows) <= _MOST_ENUMERATED
-    if request.method == "enumerate" or (
-        request.method == "auto" and is_cheap and game.n_players <= MOST_PLAYERS
+def _solve(query: Query, rows: Rows, backgrounds: list[Rows], effort: ShapleyEffort) -> list[Solution]:
+    """A solution for each part of the background: from the model's parts, by enumeration, or by sampling."""
+    player_of = np.empty(rows.table.width, np.int64)
+    for number, members in enumerate(query.players.values()):
+        player_of[members] = number
+    if (parts := effort.parts(query)) is not None:
+        pairs = parts.shapley_pairs(player_of) if effort.interactions else None
+        if pairs is not None:
+            size, what = len(rows) * len(pairs), f"{len(pairs):,} pairs in {len(rows):,} rows"
+            check_memory(8.0 * size * len(query.output.targets), what, "Explain fewer rows, or use groups.")
+        return [_from_parts(parts, rows, one, player_of, pairs) for one in backgrounds]
+    games = (Game(query.engine, rows, one, player_of, query.output) for one in backgrounds)
+    is_cheap = effort.can_enumerate(query, len(rows), sum(map(len, backgrounds)))
+    if effort.method == "enumerate" or (
+        effort.method == "auto" and is_cheap and len(query.players) <= MOST_PLAYERS
     ):
-        return enumerate_coalitions(game, request.interactions)
-    if request.interactions:
+        return [enumerate_coalitions(game, effort.interactions) for game in games]
+    if effort.interactions:
         raise ValueError(
             "Shapley interactions are never sampled. They need a tree model on its own scale or, with few "
             "features and a small background, method='enumerate'."
         )
-    return sample_orders(game, tolerance * np.sqrt(n_parts), budget // n_parts, rng)
+    tolerance = _tolerance(query, rows, effort) * np.sqrt(len(backgrounds))
+    per_row = effort.per_row(len(rows)) // len(backgrounds)
+    return [
+        sample_orders(game, tolerance, per_row, query.context.rng(f"orders {n}"))
+        for n, game in enumerate(games)
+    ]
+
+
+def _tolerance(query: Query, rows: Rows, effort: ShapleyEffort) -> np.ndarray:
+    if effort.tolerance is not None:
+        return np.full(len(query.output.targets), effort.tolerance)
+    some = (part.sample(_ROWS_FOR_TOLERANCE, query.context.rng("rows")) for part in (rows, query.rows))
+    predictions = np.concatenate([query.engine.predict(part, query.output) for part in some])
+    return _DEFAULT_TOLERANCE * predictions.std(axis=0)
+
+
+def _from_parts(
+    parts: SumOfParts, rows: Rows, background: Rows, player_of: np.ndarray, pairs: np.ndarray | None
+) -> Solution:
+    values = parts.shapley_values(rows, background, player_of)
+    if pairs is None:
+        return Solution(values)
+    pair_values = np.empty((len(rows), len(pairs), values.shape[2]))
+    for given in np.unique(pairs[:, 0]):
+        mine = pairs[:, 0] == given
+        pair_values[:, mine] = parts.shapley_values(rows, background, player_of, int(given))[
+            :, pairs[mine, 1]
+        ]
+    return Solution(values, None, pairs, pair_values)
 
 
 def _pooled(parts: list[Solution], unsampled: float) -> Solution:
@@ -184,21 +175,3 @@ def _pooled(parts: list[Solution], unsampled: float) -> Solution:
     of_orders = np.mean([0.0 if part.variances is None else part.variances for part in parts], axis=0)
     variances = (unsampled * values.var(axis=0, ddof=1) + (1 - unsampled) * of_orders) / len(parts)
     return Solution(values.mean(axis=0), variances, parts[0].pairs, pair_values)
-
-
-def shapley_importance(
-    context: Context,
-    players: dict[str, list[int]],
-    *,
-    scale: str | None,
-    target: Any,
-    max_rows: MaxRows,
-    background: Any = None,
-) -> Importance:
-    groups = {name: [context.names[j] for j in members] for name, members in players.items()}
-    request = Request(background=background, groups=groups, max_rows=max_rows)
-    found = shapley_values(context, request, context.output(scale, target, "additive"))
-    unexplained = (
-        context.rows.unsampled_share(len(found.rows)) if len(found.rows) < len(context.rows) else 0.0
-    )
-    return found.importance(unexplained).select(list(players))

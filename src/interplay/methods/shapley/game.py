@@ -9,19 +9,22 @@ from interplay.data.rows import Rows, blocks
 from interplay.engines.base import Engine
 from interplay.engines.predict import batch_rows
 from interplay.models import Output
+from interplay.notes import Note
 
 
 @dataclass(frozen=True)
 class Solution:
+    """Shapley values as plain arrays."""
+
     values: np.ndarray  # (rows, players, targets)
     variances: np.ndarray | None = None  # of our sampling; None if exact
     pairs: np.ndarray | None = None  # (pairs, 2) players
     pair_values: np.ndarray | None = None  # (rows, pairs, targets)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 class Game:
-    """A coalition takes its features from an explained row, and the others from a background row."""
+    """Predicts coalitions, which take their features from an explained row and the rest from a background row."""
 
     def __init__(
         self, engine: Engine, rows: Rows, background: Rows, player_of: np.ndarray, output: Output
@@ -34,7 +37,7 @@ class Game:
         self._player_of, self._output = player_of, output
 
     def worth(self, points: np.ndarray, others: np.ndarray, coalitions: np.ndarray) -> np.ndarray:
-        """(points, variants, targets). Variant i sets coalitions[i] against the background row others[i].
+        """Predict (points, variants, targets), where variant i sets coalitions[i] against background row others[i].
 
         An explained row keeps its own offset throughout.
         """

@@ -13,11 +13,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from interplay.context.budget import LEAST_DRAWS, draw_cost
 from interplay.data.rows import blocks
 from interplay.engines.predict import check_predictions
 from interplay.methods.shapley.game import Game, Solution
+from interplay.notes import Note, Topic
 
-LEAST_DRAWS = 32
 _STAGE_CELLS = 1 << 22
 
 
@@ -25,11 +26,6 @@ _STAGE_CELLS = 1 << 22
 class _Stage:
     others: np.ndarray  # (rounds, strata) background rows
     seed: int
-
-
-def draw_cost(n_players: int) -> int:
-    """In predictions."""
-    return 2 * n_players
 
 
 def sample_orders(game: Game, tolerance: np.ndarray, budget: int, rng: np.random.Generator) -> Solution:
@@ -72,14 +68,14 @@ def sample_orders(game: Game, tolerance: np.ndarray, budget: int, rng: np.random
         np.concatenate, zip(*game.runner.map(solve, tasks, "Shapley values"), strict=True)
     )
     n_short = int((variances > tolerance**2).any(axis=(1, 2)).sum())
-    note = f"{n_short:,} rows used up the budget of {most_draws * cost:,} predictions before reaching the tolerance."
-    return Solution(values, variances, notes=(note,) * bool(n_short))
+    notes = (Note(Topic.BUDGET_SPENT, (n_short, most_draws * cost)),) if n_short else ()
+    return Solution(values, variances, notes=notes)
 
 
 def _stages(
     game: Game, n_strata: int, most_draws: int, in_rounds: bool, rng: np.random.Generator
 ) -> Iterator[_Stage]:
-    """Each stage adds half as many rounds again. All rows share the stages, so batching changes nothing."""
+    """Stages that each add half as many rounds again. All rows share them, so batching changes nothing."""
     done, most = 0, most_draws // n_strata
     largest = max(2, _STAGE_CELLS // (n_strata * game.n_players * game.n_targets))
     while done < most:
@@ -106,7 +102,7 @@ def _anchor(game: Game, rng: np.random.Generator) -> np.ndarray:
 
 
 def _draws(game: Game, points: np.ndarray, stage: _Stage) -> np.ndarray:
-    """(points, rounds, strata, players, targets)."""
+    """The values that a stage's draws give: (points, rounds, strata, players, targets)."""
     p, others = game.n_players, stage.others.ravel()
     turn = np.random.default_rng(stage.seed).permuted(np.tile(np.arange(p), (len(others), 1)), axis=1)
     result = np.empty((len(points), len(others), p, game.n_targets))

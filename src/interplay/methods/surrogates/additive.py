@@ -5,48 +5,52 @@ from typing import Any
 
 import numpy as np
 
-from interplay.context.context import Context, MaxRows, row_limit
-from interplay.context.grid_plan import commonest_levels
-from interplay.data.axis import Axis
+from interplay.context import budget
+from interplay.context.grid_plan import (
+    CURVE_LEVELS,
+    PERCENTILES,
+    commonest_levels,
+)
+from interplay.context.query import Query
+from interplay.data.axis import Axis, read_off
 from interplay.data.grids import Grid, spaced_points
 from interplay.data.profile import Profile
 from interplay.data.rows import Rows
 from interplay.engines.base import Change
 from interplay.methods.effects.averages import average
-from interplay.methods.effects.curves import MOST_LEVELS
-from interplay.models import Output
+from interplay.notes import Note
 from interplay.results.curves import Curve, Curves
-from interplay.results.surrogate import Surrogate, read_off
+from interplay.results.surrogate import Surrogate
 
 _N_FOLDS = 5
 _PULL = 1e-9
 _FINE_KNOTS, _COARSE_KNOTS = 1024, 64
-_MOST_FITTED_ROWS = 20_000
 
 
-def distill(
-    context: Context, features: list[int], output: Output, sparse: bool, max_rows: MaxRows
-) -> Surrogate:
-    """Fidelity is cross-validated: a fold's rows take no part in the curves, knots or weights that predict them."""
-    everyone, notes = context.rows.at_mean_offset(), list[str]()
-    if len(everyone) < 2 * _N_FOLDS:
-        raise ValueError(f"A surrogate needs at least {2 * _N_FOLDS} rows, not {len(everyone)}.")
-    size = max(2 * _N_FOLDS, row_limit(max_rows, len(everyone), _MOST_FITTED_ROWS))
-    rows = everyone.sample(size, context.rng("rows"))
+def distill(query: Query, sparse: bool) -> Surrogate:
+    """Fit the surrogate. To measure its fidelity, a fold's rows take no part in the curves that predict them."""
+    if len(query.rows) < 2 * _N_FOLDS:
+        raise ValueError(f"A surrogate needs at least {2 * _N_FOLDS} rows, not {len(query.rows)}.")
+    query = budget.for_rows(
+        query.over(query.rows.at_mean_offset()), budget.SURROGATE_ROWS, least=2 * _N_FOLDS
+    )
+    context, rows, features, output, notes = (
+        query.context,
+        query.rows,
+        query.features,
+        query.output,
+        list[Note](),
+    )
     profiles = {j: Profile(rows.table[j], rows.weights) for j in features}
     for n_knots in (_FINE_KNOTS, _COARSE_KNOTS):
         notes.clear()
         grids = {j: Grid.of(profile, _knots(profile, n_knots, notes)) for j, profile in profiles.items()}
         changes = [Change.lattice({j: grid.slots}) for j, grid in grids.items()]
-        if max_rows is None or context.engine.averages_every_row(len(rows), changes, output):
+        if budget.averages_every_row(query, changes):
             break
 
     fold = context.rng("folds").permutation(len(rows)) % _N_FOLDS
-    limit: MaxRows = "auto" if max_rows == "auto" else None
-    parts = [
-        average(context, rows.where(fold == f), changes, output, limit, budget_share=1 / _N_FOLDS)
-        for f in range(_N_FOLDS)
-    ]
+    parts = [average(query.over(rows.where(fold == f)), changes, share=1 / _N_FOLDS) for f in range(_N_FOLDS)]
     fold_weights, weights = np.bincount(fold, rows.weights_of()), rows.weights_of()
     axes, predictions = [Axis.of(grid) for grid in grids.values()], context.engine.predict(rows, output)
 
@@ -73,41 +77,39 @@ def distill(
         held_out[fold == f] = intercept + sum(terms)
     error = np.average((held_out - predictions) ** 2, 0, weights)
     _, curves, factors, intercept = fit(np.ones(_N_FOLDS, bool))
-    variance, rounding = (
-        np.average((predictions - intercept) ** 2, 0, weights),
-        context.engine.rounding(rows, output),
-    )
+    variance = np.average((predictions - intercept) ** 2, 0, weights)
+    rounding = query.engine.rounding(rows, output)
     fidelity = 1 - np.divide(error, variance, out=np.zeros_like(error), where=variance > rounding**2)
 
-    info = context.info(output, len(rows), rows is everyone and all(part.exact for part in parts), notes)
+    info = query.info(*notes, exact=all(part.plan.is_exact for part in parts))
     fine, shown = {}, {}
     for axis, curve, factor, profile in zip(axes, curves, factors, profiles.values(), strict=True):
         grid = Grid.of(
-            profile, axis.grid if axis.has_levels else spaced_points(profile, "auto", 50, (0.01, 0.99))
+            profile, axis.grid if axis.has_levels else spaced_points(profile, "auto", 50, PERCENTILES)
         )
-        fine[axis.name], shown[axis.name] = (
-            _curve(axis, curve * factor),
-            _curve(Axis.of(grid), read_off(axis, curve * factor, grid.slots)),
-        )
+        fine[axis.name] = _curve(axis, curve * factor)
+        shown[axis.name] = _curve(Axis.of(grid), read_off(axis, curve * factor, grid.slots))
     additions = replace(info, labels=tuple(f"addition to {label}" for label in info.labels))
     return Surrogate(
-        Curves(shown, additions, "surrogate"),
-        Curves(fine, info, "surrogate"),
-        {a.name: info.as_given(w if a.has_levels else w[0]) for a, w in zip(axes, factors, strict=True)},
-        info.as_given(intercept),
-        info.as_given(fidelity),
-        info.as_given(np.sqrt(error)),
-        (context.whole.names, tuple(context.number_of)),
+        terms=Curves(curves=shown, info=additions, method="surrogate"),
+        curves=Curves(curves=fine, info=info, method="surrogate"),
+        term_weights={
+            axis.name: w if axis.has_levels else w[0] for axis, w in zip(axes, factors, strict=True)
+        },
+        intercept=intercept,
+        fidelity=fidelity,
+        rmse=np.sqrt(error),
+        columns=(context.table.names, tuple(context.number_of)),
     )
 
 
 def _curve(axis: Axis, values: np.ndarray) -> Curve:
-    return Curve(axis, values[None], np.zeros_like(values)[None])
+    return Curve(axis=axis, means=values[None], errors=np.zeros_like(values)[None])
 
 
-def _knots(profile: Profile, most: int, notes: list[str]) -> np.ndarray:
+def _knots(profile: Profile, most: int, notes: list[Note]) -> np.ndarray:
     if profile.column.has_levels:
-        return commonest_levels(profile, MOST_LEVELS, notes)
+        return commonest_levels(profile, CURVE_LEVELS, notes)
     if len(profile.distinct) <= most:
         return profile.distinct
     return np.union1d(*(spaced_points(profile, rule, most // 2, (0, 1)) for rule in ("quantile", "uniform")))
@@ -116,7 +118,7 @@ def _knots(profile: Profile, most: int, notes: list[str]) -> np.ndarray:
 def _without_strangers(
     axis: Axis, curve: np.ndarray, training: Rows, feature: int
 ) -> tuple[Axis, np.ndarray]:
-    """Without the knots that are values of held-out rows alone, where the fit would be flattered."""
+    """Drop the knots that are values of held-out rows alone, where the fit would be flattered."""
     column = training.table[feature]
     seen = (
         np.isin(axis.grid, column.values[~column.missing])
@@ -125,7 +127,7 @@ def _without_strangers(
     )
     if seen.all() or seen.sum() < 0.7 * len(seen):  # knots that were spaced out owe nothing to single rows
         return axis, curve
-    return replace(axis, grid=axis.grid[seen]), curve[np.append(seen, [True] * axis.has_missing).astype(bool)]
+    return replace(axis, grid=axis.grid[seen]), np.delete(curve, np.flatnonzero(~seen), axis=0)
 
 
 def _fit(
@@ -135,7 +137,7 @@ def _fit(
     predictions: np.ndarray,
     sparse: bool,
 ) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
-    """A number has one weight, and a category one for each level."""
+    """The centred curves, their weights and the intercept. A category has a weight for each level."""
     from scipy.sparse import csr_array
 
     shares = rows.shares()
@@ -178,9 +180,8 @@ def _weights(design: Any, y: np.ndarray, shares: np.ndarray, sparse: bool) -> np
         scaled = design[:, used] / sizes[used]
         factor = cholesky((scaled.T * shares @ scaled).toarray() + _PULL * np.eye(used.sum()), lower=True)
         aim = solve_triangular(factor, (shares * y) @ scaled + _PULL * sizes[used], lower=True)
-        found = nnls(factor.T, aim, maxiter=50 * len(weights))[
-            0
-        ]  # the same problem, in one row for each column
+        # This is the same problem, in one row for each column.
+        found = nnls(factor.T, aim, maxiter=50 * len(weights))[0]
         weights[used] = found / sizes[used]
     return weights
 

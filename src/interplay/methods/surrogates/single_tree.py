@@ -1,21 +1,27 @@
 """Describe one tree of a model in the raw columns' names and units."""
 
-from typing import Any
-
 import numpy as np
 
 from interplay.context.context import Context
-from interplay.data.axis import condition_text
+from interplay.context.query import Query
 from interplay.errors import check_count
 from interplay.models import Ensemble
 from interplay.models.tree_nodes import Router, node_means, read_trees
+from interplay.results.info import Measure
 from interplay.results.tree import Tree
+from interplay.wording import condition_text
 
 _MOST_NODES = 4096
 
 
-def describe_tree(context: Context, index: int, max_depth: int, target: Any) -> Tree:
-    trees = read_trees(context, "Drawing a tree", "Summarise a surface with surfaces(...).rules() instead.")
+def describe_tree(query: Query, index: int, max_depth: int) -> Tree:
+    """The nodes of one tree, down to a depth."""
+    context, output, cure = (
+        query.context,
+        query.output,
+        "Summarise a surface with surfaces(...).rules() instead.",
+    )
+    trees = read_trees(context.model, query.rows.table, "Drawing a tree", cure)
     check_count("max_depth", max_depth)
     if check_count("index", index, least=0) >= len(trees.roots):
         raise ValueError(f"index is {index}, but the model's trees are numbered 0 to {len(trees.roots) - 1}.")
@@ -37,30 +43,27 @@ def describe_tree(context: Context, index: int, max_depth: int, target: Any) -> 
     nodes, parents, depths, conditions = zip(*found, strict=True)
     places = np.array(nodes)
 
-    output, is_boosted = context.output(None, target, "additive"), context.model.tree_kind == "boosted"
     raw = np.zeros((len(places), len(trees.intercept)))
     raw[:, trees.first_output[index] :][:, : trees.value.shape[1]] = node_means(trees)[places]
-    info = context.info(output, len(table), exact=True)
-    if not is_boosted:  # a forest's tree is a model of its own
-        values, label = output(raw * len(trees.roots) + trees.intercept), info.output_name
+    info, measure = query.in_memory().info(), Measure("addition", "to {}", is_signed=True)
+    if context.model.tree_kind != "boosted":  # a forest's tree is a model of its own
+        values, measure = output(raw * len(trees.roots) + trees.intercept), Measure("", "{}")
     elif output.linear is not None:
-        values, label = raw @ output.linear[0], f"addition to {info.output_name}"
+        values = raw @ output.linear[0]
     else:
-        info = info.over_all_targets()
-        values, label = raw[:, [trees.first_output[index]]], "addition to the raw score"
+        values, info = raw[:, [trees.first_output[index]]], info.over_all_targets()
+        measure = Measure("addition to the raw score", is_signed=True)
     is_split = trees.left[places] >= 0
     return Tree(
-        np.array(parents),
-        np.array(depths),
-        conditions,
-        tuple(
-            context.names[columns[node]] if split else "" for node, split in zip(nodes, is_split, strict=True)
-        ),
-        trees.cover[places] / (trees.cover[places[0]] or 1.0),
-        info.as_given(values),
-        is_split & (np.array(depths) == max_depth),
-        label,
-        info,
+        parent=np.array(parents),
+        depth=np.array(depths),
+        condition=conditions,
+        feature=tuple(context.names[columns[node]] if trees.left[node] >= 0 else "" for node in nodes),
+        share=trees.cover[places] / (trees.cover[places[0]] or 1.0),
+        values=values,
+        is_cut=is_split & (np.array(depths) == max_depth),
+        measure=measure,
+        info=info,
     )
 
 

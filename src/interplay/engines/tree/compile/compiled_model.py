@@ -15,7 +15,7 @@ from interplay.engines.tree.compile.binned_rows import BinnedRows
 from interplay.engines.tree.compile.binning import Binning
 from interplay.engines.tree.compile.build_boxes import build_boxes
 from interplay.engines.tree.compile.raw_binning import RawBinning
-from interplay.engines.tree.kernels.near_misses import NearMisses
+from interplay.engines.tree.kernels.near_misses import NearMisses, side_pairs
 from interplay.engines.tree.kernels.pair_sweep import PairIndex, index_pairs
 from interplay.engines.tree.kernels.swaps import swapped_scores
 from interplay.engines.tree.kernels.walk import Binned
@@ -53,6 +53,11 @@ class CompiledModel:
     @cached_property
     def pair_index(self) -> PairIndex:
         return index_pairs(self.boxes)
+
+    @cached_property
+    def n_side_pairs(self) -> int:
+        """How many pairs of conditions the leaves have, which is the size of the counts behind H."""
+        return int(side_pairs(self.boxes).sum())
 
     def walk(
         self, binned: Binned, n_rows: int, new_bins: dict[int, np.ndarray]

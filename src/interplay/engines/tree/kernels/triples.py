@@ -1,6 +1,6 @@
 """What three features do together beyond their curves and pairs, from the boxes with sides on all three.
 
-The residual is the alternating sum of PD_T over the subsets T of the three. A place adds to PD_T its value
+The residual is the alternating sum of PD_T over the subsets T of the three. A box adds to PD_T its value
 times the share of rows that miss only sides in T, wherever a point passes those sides.
 """
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from interplay.context.context import Context
+from interplay.context.query import Query
 from interplay.context.response import observed
 from interplay.errors import check_count
 from interplay.fitting.splitting import best_split, gain_of
@@ -12,13 +12,15 @@ from interplay.models import Ensemble
 from interplay.models.assembly import splits_by_depth
 from interplay.models.tree_nodes import Router, node_means, read_trees
 from interplay.results.importance import Importance
+from interplay.results.info import Measure
 
-Players = dict[str, list[int]]
 _CURE = "Use kind='permutation'."
 
 
-def impurity_importance(context: Context, players: Players, *, normalize: bool = False) -> Importance:
-    ensemble = read_trees(context, "Impurity importance", _CURE)
+def impurity_importance(query: Query, *, normalize: bool = False) -> Importance:
+    """The total gain of each feature's splits; for a forest, per tree."""
+    context = query.context
+    ensemble = read_trees(context.model, query.rows.table, "Impurity importance", _CURE)
     splits = np.concatenate(
         [np.zeros(0, int), *splits_by_depth(ensemble.roots, ensemble.left, ensemble.right)]
     )
@@ -27,11 +29,10 @@ def impurity_importance(context: Context, players: Players, *, normalize: bool =
         gains, label = _gains_from_leaves(ensemble, splits), "total gain, from the leaf values"
     totals = np.bincount(ensemble.column[splits], gains, len(context.names))
     if context.model.tree_kind in ("tree", "forest"):
-        totals, label = (
-            totals / len(ensemble.roots),
-            f"fall in {context.model.impurity}{' per tree' * (len(ensemble.roots) > 1)}",
-        )
-    return _summed(context, players, totals, normalize, "impurity", label)
+        totals, label = totals / len(ensemble.roots), f"fall in {context.model.impurity}"
+        if len(ensemble.roots) > 1:
+            label += " per tree"
+    return _summed(query, totals, normalize, "impurity", label)
 
 
 def _gains_from_leaves(ensemble: Ensemble, splits: np.ndarray) -> np.ndarray:
@@ -42,26 +43,27 @@ def _gains_from_leaves(ensemble: Ensemble, splits: np.ndarray) -> np.ndarray:
     )
 
 
-def own_importance(context: Context, players: Players, name: str, *, normalize: bool = False) -> Importance:
-    measures = context.model.own_importances()
-    if name in ("gain", "cover") and "total_gain" in measures and max(map(len, players.values())) > 1:
+def own_importance(name: str, query: Query, *, normalize: bool = False) -> Importance:
+    """A measure that the model itself carries."""
+    measures = query.context.model.own_importances()
+    if name in ("gain", "cover") and "total_gain" in measures and max(map(len, query.players.values())) > 1:
         raise ValueError(
             f"{name!r} is a mean over splits, so it does not add up over a group. Use 'total_{name}'."
         )
-    return _summed(context, players, measures[name], normalize, name, f"the model's own {name}")
+    return _summed(query, measures[name], normalize, name, f"the model's own {name}")
 
 
-def competing_importance(
-    context: Context, players: Players, *, n_competitors: int = 4, normalize: bool = False
-) -> Importance:
-    """At each split, its own gain and that of the best split on each of the next best features."""
+def competing_importance(query: Query, *, n_competitors: int = 4, normalize: bool = False) -> Importance:
+    """Each split's own gain, and that of the best split there on each of the next best features."""
+    context = query.context
     check_count("n_competitors", n_competitors, least=0)
     if context.model.tree_kind != "tree" or not context.y:
         raise ValueError(
             "Competing splits need a single decision tree, and its training X and y. "
             "For other models, use kind='impurity'."
         )
-    ensemble, rows = read_trees(context, "Importance from competing splits", _CURE), context.rows
+    rows = query.rows
+    ensemble = read_trees(context.model, rows.table, "Importance from competing splits", _CURE)
     targets = observed(context.y, context.model, context.model.targets)[rows.numbers]
     weights = rows.weights_of() / rows.weights_of().mean()
     router, columns, least = Router(ensemble, rows.table), ensemble.column, context.model.least_leaf_rows
@@ -75,25 +77,29 @@ def competing_importance(
         goes_left, data = router.goes_left(node, here), (targets[here], weights[here])
         waiting += [(ensemble.left[node], here[goes_left]), (ensemble.right[node], here[~goes_left])]
         totals[columns[node]] += gain_of(goes_left, *data) if 0 < goes_left.sum() < len(here) else 0.0
-        rivals = {
+        competitors = {
             j: best_split(x[here], is_unordered[j], *data, least)
             for j, x in positions.items()
             if j != columns[node] and n_competitors
         }
-        gains = {j: split.gain for j, split in rivals.items() if split}
-        for j in sorted(gains, key=lambda j: -float(f"{gains[j]:.11e}"))[
-            :n_competitors
-        ]:  # ties go to the earlier column
+        gains = {j: split.gain for j, split in competitors.items() if split}
+        # Rounding lets ties go to the earlier column.
+        for j in sorted(gains, key=lambda j: -float(f"{gains[j]:.11e}"))[:n_competitors]:
             totals[j] += gains[j]
-    found = _summed(context, players, totals, normalize, "competing", "gain of primary and competing splits")
-    return replace(found, rows=f"{len(rows):,} rows of X", info=replace(found.info, n_rows=len(rows)))
+    found = _summed(query, totals, normalize, "competing", "gain of primary and competing splits")
+    return replace(found, rows=f"{len(rows):,} rows of X", info=query.in_memory().info().over_all_targets())
 
 
-def _summed(
-    context: Context, players: Players, totals: np.ndarray, normalize: bool, kind: str, label: str
-) -> Importance:
-    values = np.array([totals[members].sum() for members in players.values()], np.float64)
+def _summed(query: Query, totals: np.ndarray, normalize: bool, kind: str, name: str) -> Importance:
+    values = np.array([[totals[members].sum()] for members in query.players.values()], np.float64)
     if normalize:
-        values, label = values / (totals.sum() or 1.0), f"share of {label}"
-    info = context.info(context.output(None, None, "additive"), 0, exact=True).over_all_targets()
-    return Importance(tuple(players), values, np.zeros_like(values), info, kind, label, "the training rows")
+        values, name = values / (totals.sum() or 1.0), f"share of {name}"
+    return Importance(
+        features=tuple(query.players),
+        values=values,
+        std_error=np.zeros_like(values),
+        kind=kind,
+        measure=Measure(name),
+        rows="the training rows",
+        info=replace(query.info(), n_rows=0).over_all_targets(),
+    )

@@ -1,41 +1,26 @@
 """Importance from how much a partial dependence curve moves (Greenwell, Boehmke and McCarthy, 2018)."""
 
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from interplay.context.context import Context, MaxRows
-from interplay.context.grid_plan import plan_grids
+from interplay.context.query import Query
 from interplay.data.axis import Axis
-from interplay.engines.base import Change
 from interplay.errors import check_choice
 from interplay.methods.effects.averages import average, sample_means
-from interplay.methods.effects.curves import MOST_LEVELS
 from interplay.results.importance import Importance
+from interplay.results.info import Measure
 
 
-def curve_importance(
-    context: Context,
-    players: dict[str, list[int]],
-    *,
-    scale: str | None,
-    target: Any,
-    max_rows: MaxRows,
-    measure: str = "variance",
-    grid: Any = None,
-    grid_resolution: int = 50,
-    percentiles: Any = (0.01, 0.99),
-) -> Importance:
+def curve_importance(query: Query, *, measure: str = "variance") -> Importance:
+    """The variance of each feature's curve over its grid, or its total rise and fall."""
     check_choice("measure", measure, ("variance", "slopes"))
-    if any(len(members) > 1 for members in players.values()):
+    if any(len(members) > 1 for members in query.players.values()):
         raise ValueError("A group has no single curve. Use groups with kind='permutation' or 'shapley'.")
-    plan = plan_grids(
-        context, [members[0] for members in players.values()], grid, grid_resolution, percentiles, MOST_LEVELS
-    )
-    output, rows = context.output(scale, target, "response"), context.rows
-    changes = [Change.lattice({j: grid.slots}) for j, grid in plan.grids.items()]
-    found, axes = average(context, rows, changes, output, max_rows), list(plan.axes.values())
+    changes = [query.grids.change(j) for j in query.features]
+    found, axes = average(query, changes), query.grids.axes.values()
+    query = replace(query, plan=found.plan)
     slopes = [
         (_variance_slopes if measure == "variance" else _travel_slopes)(a, m)
         for a, m in zip(axes, found.means, strict=True)
@@ -45,23 +30,17 @@ def curve_importance(
         [(slope * (curve - curve[0])).sum(axis=0) for slope, curve in zip(slopes, found.means, strict=True)]
     )
     values, errors = values / (2 if measure == "variance" else 1), np.zeros_like(values)
-    if not found.exact:
-        sample = rows.sample(found.n_rows, context.rng("rows"))
-        errors = np.array(
-            sample_means(
-                context, sample, rows, changes, output, lambda n, lines: (lines * slopes[n]).sum(axis=1)
-            )[1]
-        )
-    info = context.info(output, found.n_rows, found.exact, plan.notes)
-    label = f"{'variance' if measure == 'variance' else 'total rise and fall'} of the PD curve ({info.output_name})"
+    if not query.plan.is_exact:
+        errors = np.array(sample_means(query, changes, lambda n, lines: (lines * slopes[n]).sum(axis=1))[1])
+    name = "variance" if measure == "variance" else "total rise and fall"
     return Importance(
-        tuple(players),
-        info.as_given(values),
-        info.as_given(errors),
-        info,
-        "pd",
-        label,
-        f"{found.n_rows:,} rows",
+        features=tuple(query.players),
+        values=values,
+        std_error=errors,
+        kind="pd",
+        measure=Measure(f"{name} of the PD curve", "({})"),
+        rows=f"{query.plan.n_rows:,} rows",
+        info=query.info(),
     )
 
 
