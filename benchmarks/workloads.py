@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.neural_network import MLPRegressor
 
 from interplay import datasets
-from interplay.cli.demo import friedman_forest
+from interplay.cli.commands.demo import friedman_forest
 
 
 @cache

@@ -163,5 +163,5 @@ def test_an_interrupted_run_leaves_the_output_as_it_was(linear, monkeypatch, num
 def test_help_loads_no_heavy_library():
     code = "import sys, interplay.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "interplay.cli.report" in loaded.split()
+    assert "interplay.cli.commands.report" in loaded.split()
     assert not {"pandas", "sklearn", "matplotlib", "numba"} & set(loaded.split())

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from interplay.cli.messages import Notes
-from interplay.cli.reading.formats import open_data
-from interplay.cli.reading.settings import ReadSettings
+from interplay.cli.options import ReadSettings
+from interplay.cli.output import MessageLog
+from interplay.cli.reading import open_data
 
 CLEAN = """\
 city,zip,income,start,owner,y
@@ -38,8 +38,8 @@ EXPECTED = {
 }
 
 
-def columns(path, notes=None, **settings):
-    source = open_data(Path(path), ["y"], ReadSettings(**settings), Notes() if notes is None else notes)
+def columns(path, log=None, **settings):
+    source = open_data(Path(path), ["y"], ReadSettings(**settings), MessageLog() if log is None else log)
     return {name: [None if pd.isna(v) else v for v in source.column(name)] for name in source.names}
 
 
@@ -76,19 +76,19 @@ def test_encodings(encoding):
 
 
 def test_a_guessed_encoding_is_said_and_a_stated_one_is_obeyed():
-    notes = Notes()
-    read(CLEAN, "cp1252", notes=notes)
-    assert "'Zürich'" in notes[0] and "--encoding" in notes[0]
+    log = MessageLog()
+    read(CLEAN, "cp1252", log=log)
+    assert "'Zürich'" in log[0] and "--encoding" in log[0]
     assert read(CLEAN, "cp850", encoding="cp850") == EXPECTED
 
 
 def test_a_workbook_with_a_cover_sheet_and_a_title():
     with pd.ExcelWriter("data.xlsx") as book:
-        pd.DataFrame({"read me": ["notes"]}).to_excel(book, sheet_name="cover", index=False)
+        pd.DataFrame({"read me": ["log"]}).to_excel(book, sheet_name="cover", index=False)
         pd.DataFrame(EXPECTED).to_excel(book, sheet_name="loans", index=False, startrow=2, startcol=1)
         book.sheets["loans"]["A1"] = "Loans"
     assert columns("data.xlsx") == EXPECTED
-    assert columns("data.xlsx", sheet="cover") == {"read me": ["notes"]}
+    assert columns("data.xlsx", sheet="cover") == {"read me": ["log"]}
 
 
 def test_stored_numbers_are_not_read_by_the_decimal_mark_of_text_cells():
@@ -150,11 +150,11 @@ def test_other_columns_settle_the_decimal_mark():
 
 
 def test_na_is_a_level_unless_the_file_uses_it_for_gaps():
-    notes = Notes()
-    assert read("x,y\nNA,1\nNone,\nEU,3\n", notes=notes)["x"] == ["NA", "None", "EU"]
-    assert read("x,y\nNA,1\nNone,NA\nEU,3\n", notes=notes)["x"] == [None, "None", "EU"]
-    assert "'NA' in column 'x' was read as a level" in notes[0]
-    assert "'NA' in column 'x' was read as missing" in notes[-1]
+    log = MessageLog()
+    assert read("x,y\nNA,1\nNone,\nEU,3\n", log=log)["x"] == ["NA", "None", "EU"]
+    assert read("x,y\nNA,1\nNone,NA\nEU,3\n", log=log)["x"] == [None, "None", "EU"]
+    assert "'NA' in column 'x' was read as a level" in log[0]
+    assert "'NA' in column 'x' was read as missing" in log[-1]
     assert read("x,y\nNA,1\nEU,NA\n", categorical=("x",))["x"] == ["NA", "EU"]
 
 

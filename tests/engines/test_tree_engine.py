@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeRegressor
 from interplay import Explainer, UnreadableModel
 from interplay.engines.tree import additive
 from interplay.engines.tree.compile import binned_rows, compiled_model
-from interplay.models.xgboost_model import XGBoostModel
+from interplay.models.libraries.xgboost import XGBoostModel
 from tests import twins
 from tests.twins import assert_close
 

@@ -20,8 +20,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
-from interplay.models import UnreadableModel, heads
-from interplay.models.lightgbm_model import LightGBMModel
+from interplay.models import UnreadableModel
+from interplay.models.libraries.lightgbm import LightGBMModel
+from interplay.models.outputs import heads
 from tests.models.walker import bind, fresh, predictions, walk
 from tests.zoo import CASES, CATBOOST, LIGHTGBM, XGBOOST, make_data
 

@@ -2,10 +2,10 @@
 
 import click
 
-from interplay.cli.demo import demo
-from interplay.cli.failures import OneLineFailures
-from interplay.cli.report import report
-from interplay.cli.results import effects, importance, interactions, shapley
+from interplay.cli.commands.demo import demo
+from interplay.cli.commands.report import report
+from interplay.cli.commands.results import effects, importance, interactions, shapley
+from interplay.cli.errors import OneLineFailures
 
 
 @click.group(

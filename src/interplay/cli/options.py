@@ -3,18 +3,54 @@
 import codecs
 import functools
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from interplay.cli.inputs import Inputs
-from interplay.cli.reading.settings import ReadSettings
+from interplay.models.registry import LIBRARIES
 
 Command = Callable[..., Any]
 
+MODEL_FORMATS = ", ".join(each.file_format.saved_as for each in LIBRARIES if each.file_format) + " or .skops"
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@dataclass(frozen=True)
+class ReadSettings:
+    """What a user can state about a data file, where it would otherwise be inferred."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    header_line: int | None = None
+    skip_lines: tuple[int, ...] = ()
+    decimal: str | None = None
+    date_order: str | None = None
+    missing: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class InputOptions:
+    """What every command is told about the data and the models."""
+
+    data: Path
+    reading: ReadSettings
+    models: tuple[Path, ...]
+    trust: bool
+    response: str | None
+    classes: tuple[str, ...]
+    target: str | None
+    segment: str | None
+    weight: str | None
+    offset: str | None
+    drop: tuple[str, ...]
+    keep: tuple[str, ...]
+    engine: str
+    seed: int
+    threads: int | None
 
 
 def _encoding(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
@@ -56,7 +92,7 @@ _MODEL_OPTIONS = (
         "models",
         type=_FILE,
         multiple=True,
-        help="XGBoost, LightGBM, CatBoost or skops file. Repeat to compare. Without one, a model is fitted.",
+        help=f"Saved as {MODEL_FORMATS}. Repeat to compare. Without one, a model is fitted.",
     ),
     click.option("--trust", is_flag=True, help="Load pickle and joblib models, which can run any code."),
     click.option(
@@ -121,17 +157,17 @@ def _with(options: tuple[Callable[[Command], Command], ...], command: Command) -
 
 
 def input_options(command: Command) -> Command:
-    """The data and the models, which reach the command as one `inputs`."""
+    """Add the options for the data and the models, which reach the command as one `inputs`."""
 
     @functools.wraps(command)
-    def gathering(**given: Any) -> Any:
+    def with_inputs(**given: Any) -> Any:
         given["reading"] = ReadSettings(
             **{field.name: given.pop(field.name) for field in fields(ReadSettings)}
         )
-        inputs = Inputs(**{field.name: given.pop(field.name) for field in fields(Inputs)})
+        inputs = InputOptions(**{field.name: given.pop(field.name) for field in fields(InputOptions)})
         return command(inputs, **given)
 
-    return _with(_MODEL_OPTIONS + _READING_OPTIONS, gathering)
+    return _with(_MODEL_OPTIONS + _READING_OPTIONS, with_inputs)
 
 
 def result_options(command: Command) -> Command:

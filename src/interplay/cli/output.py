@@ -1,9 +1,10 @@
-"""Results as printed tables, data files and pictures."""
+"""What a command puts out: messages on stderr, and results as printed tables, data files and pictures."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from interplay.cli.inputs import Inputs
-from interplay.cli.messages import printable, say
+from interplay.cli.options import InputOptions
 from interplay.files import replacing, spreadsheet_safe
 
 if TYPE_CHECKING:
@@ -23,8 +23,31 @@ TABLES = (".csv", ".json", ".parquet")
 PAGES = (".html", ".htm")
 
 
+def say(message: object) -> None:
+    click.echo(" ".join(printable(str(message)).split()), err=True)
+
+
+def printable(text: str) -> str:
+    """Blank out control codes. Names come from files, and must not move the cursor or recolour the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def first_line(error: BaseException) -> str:
+    """An error's message without the stack that native libraries append to it."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200].rstrip(" .")
+
+
+class MessageLog(list[str]):
+    """Decisions made on the user's behalf: said once as they are made, and kept for the report."""
+
+    def add(self, note: str) -> None:
+        if note not in self:
+            self.append(note)
+            say(f"Note: {note}")
+
+
 @contextmanager
-def destination(path: Path, suffixes: Collection[str], inputs: Inputs) -> Iterator[Path]:
+def destination(path: Path, suffixes: Collection[str], inputs: InputOptions) -> Iterator[Path]:
     """Where to write. Entered before any work, so that a bad path costs no wait."""
     if path.suffix.lower() not in suffixes:
         raise ValueError(f"Cannot write {path}: its extension must be one of {', '.join(suffixes)}.")

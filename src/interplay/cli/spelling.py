@@ -8,7 +8,7 @@ from interplay.errors import unknown
 
 
 def tidied(text: str) -> str:
-    """Without the differences that nobody can see."""
+    """A text without the differences that nobody can see."""
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 

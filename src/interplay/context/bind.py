@@ -17,7 +17,7 @@ from interplay.engines import choose_engine
 from interplay.engines.runner import Runner
 from interplay.models import adapt
 from interplay.models.model import sample_rows
-from interplay.models.trial import require_rows_alone
+from interplay.models.probing import require_rows_alone
 
 
 class _PerRow:

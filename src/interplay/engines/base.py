@@ -16,9 +16,8 @@ from interplay.data.table import Table
 from interplay.engines.moments import Moments, weighted_sum
 from interplay.engines.runner import Runner
 from interplay.errors import check_memory
-from interplay.models.model import Model
-from interplay.models.out_of_bag import OutOfBag
-from interplay.models.output import Output
+from interplay.models.model import Model, OutOfBag
+from interplay.models.outputs.output import Output
 from interplay.notes import Note
 
 if TYPE_CHECKING:

@@ -8,9 +8,8 @@ from interplay.data.rows import Rows, blocks
 from interplay.data.table import Table
 from interplay.engines.base import Change, Engine, Mixer, Reduce, Reduced
 from interplay.engines.runner import Runner
-from interplay.models.model import Model
-from interplay.models.out_of_bag import OutOfBag
-from interplay.models.output import Output
+from interplay.models.model import Model, OutOfBag
+from interplay.models.outputs.output import Output
 from interplay.notes import Note
 
 BUDGET = 2_000_000  # predictions under max_rows="auto"

@@ -3,11 +3,10 @@
 Importing this package imports no model library. A library is recognised by the model's class.
 """
 
-from interplay.models.dispatch import adapt
 from interplay.models.ensemble import Ensemble, UnreadableModel
-from interplay.models.heads import Head
-from interplay.models.model import Model
-from interplay.models.out_of_bag import OutOfBag
-from interplay.models.output import Output
+from interplay.models.model import Model, OutOfBag
+from interplay.models.outputs.heads import Head
+from interplay.models.outputs.output import Output
+from interplay.models.registry import adapt
 
 __all__ = ["Ensemble", "Head", "Model", "OutOfBag", "Output", "UnreadableModel", "adapt"]

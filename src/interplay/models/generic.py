@@ -10,15 +10,21 @@ import numpy as np
 from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.table import Table
 from interplay.errors import listing
-from interplay.models import heads
 from interplay.models.ensemble import Ensemble, UnreadableModel
-from interplay.models.links import has_linear_scores, has_log_link, has_logit_link, log_of_mean
-from interplay.models.matching import match_columns
+from interplay.models.inputs import match_columns
+from interplay.models.library import Library
 from interplay.models.model import Model, feature_importances, no_offset, sample_rows
-from interplay.models.origin import comes_from
-from interplay.models.predictions import agree, as_scores, class_columns, precision_of, require_classes
-from interplay.models.trial import choose_feed, try_on_rows
-from interplay.models.wrappers import innermost
+from interplay.models.origin import innermost
+from interplay.models.outputs import heads
+from interplay.models.predictions import (
+    agree,
+    as_scores,
+    class_columns,
+    log_of_mean,
+    precision_of,
+    require_classes,
+)
+from interplay.models.probing import choose_converter, try_on_rows
 
 _SEVERAL_OUTPUTS = (
     "The model classifies several outputs, not all of them in two classes. Explain one output at a time, "
@@ -27,19 +33,22 @@ _SEVERAL_OUTPUTS = (
 
 
 class GenericModel(Model):
-    """Calls the model on a few rows to learn what it returns, and then only ever calls it."""
+    """Calls the model on a few rows to learn what it returns, and then only ever calls it.
 
-    def __init__(self, estimator: Any, table: Table, unreadable: str) -> None:
+    `library` is that of the innermost estimator, and knows its link.
+    """
+
+    def __init__(self, estimator: Any, table: Table, unreadable: str, library: Library) -> None:
         self._method = _prediction_method(estimator)
         names = _first_attribute(estimator, "feature_names_in_", "feature_names_")
         width = getattr(estimator, "n_features_in_", None)
-        match = match_columns(table, names, width, underscores=comes_from(innermost(estimator), "lightgbm"))
+        match = match_columns(table, names, width, underscores=library.replaces_spaces)
         super().__init__(estimator, match)
-        self._unreadable = unreadable
+        self._unreadable, self._library, self._innermost = unreadable, library, innermost(estimator)
         self._convert: Callable[[Any, int], Any] | None = None
 
         sample = table.take(sample_rows(table)).select(self.columns)
-        self._feed = choose_feed(sample, match, width, self._function(self._method))
+        self._to_inputs = choose_converter(sample, match, width, self._function(self._method))
         self._describe(sample)
 
     def read_trees(self, table: Table) -> Ensemble:
@@ -59,7 +68,7 @@ class GenericModel(Model):
         return predictions if self._convert is None else self._convert(predictions, n_rows)
 
     def _call(self, method: str | None, native: Any) -> Any:
-        return self._function(method)(self._feed(native))
+        return self._function(method)(self._to_inputs(native))
 
     def _function(self, method: str | None) -> Callable[[Any], Any]:
         return self.estimator if method is None else getattr(self.estimator, method)
@@ -80,13 +89,14 @@ class GenericModel(Model):
             self._describe_labels(classes)
         else:
             self._describe_numbers(predictions, len(sample))
-        if self.is_classifier and has_linear_scores(self.estimator):
+        has_scores = hasattr(self.estimator, "decision_function")
+        if self.is_classifier and has_scores and self._library.has_linear_scores(self._innermost):
             self._prefer_scores(sample)
 
     def _describe_numbers(self, predictions: Any, n_rows: int) -> None:
         n_outputs = as_scores(predictions, n_rows).shape[1]
         self.precision = precision_of(predictions)
-        self.adds_up_on_link = has_log_link(self.estimator)
+        self.adds_up_on_link = self._library.has_log_link(self._innermost)
         if self.adds_up_on_link:
             self._convert = _logarithms
         head = heads.exponential(n_outputs) if self.adds_up_on_link else heads.identity(n_outputs)
@@ -97,7 +107,7 @@ class GenericModel(Model):
         self._convert = self._indicators
 
     def _describe_probabilities(self, predictions: Any, classes: Any, sample: Table) -> None:
-        self.adds_up_on_link = has_logit_link(self.estimator)
+        self.adds_up_on_link = self._library.has_logit_link(self._innermost)
         if isinstance(predictions, list) and all(np.ndim(output) == 2 for output in predictions):
             self._convert = _second_classes
             self._set_head(heads.label_probabilities(_second_classes(predictions, len(sample)).shape[1]))

@@ -8,16 +8,48 @@ import numpy as np
 from interplay.data.table import Table
 from interplay.errors import check_choice
 from interplay.models.ensemble import Ensemble
-from interplay.models.feeding import count_rows
-from interplay.models.heads import Head
-from interplay.models.matching import Match
-from interplay.models.out_of_bag import OutOfBag
-from interplay.models.output import Output, make_output, output_names, target_places
+from interplay.models.inputs import ColumnMatch, count_rows
+from interplay.models.outputs.heads import Head
+from interplay.models.outputs.output import Output, make_output, output_names, target_places
 from interplay.models.predictions import as_scores, plain_labels
 
 _N_SAMPLE_ROWS = 7
 
 TreeKind = Literal["tree", "forest", "boosted"]
+
+
+class OutOfBag(ABC):
+    """The members of a bagged model, and the training rows that each never saw.
+
+    Attributes
+    ----------
+    mask : (n_estimators, n_rows), True where a training row was not drawn for an estimator.
+    source : for each column of `inputs`, the model's column that feeds it; None if a pipeline mixes them.
+    """
+
+    mask: np.ndarray
+    source: np.ndarray | None
+
+    @abstractmethod
+    def inputs(self, native: Any) -> np.ndarray:
+        """The dense array that the ensemble hands to its members."""
+
+    @abstractmethod
+    def member_raw(self, index: int, inputs: np.ndarray) -> np.ndarray:
+        """One member's own predictions (rows, n_raw) for rows of `inputs`. The model's are their mean."""
+
+    def raw_sum(self, native: Any, rows: np.ndarray) -> np.ndarray:
+        """For each row of `native`, the summed raw predictions of the estimators that never saw `rows[i]`.
+
+        Returns (len(rows), n_raw); 0 for a row that every estimator drew.
+        """
+        inputs = self.inputs(native)
+        total = np.zeros((len(rows), self.member_raw(0, inputs[:1]).shape[1]))
+        for index, is_unseen in enumerate(self.mask):
+            unseen = np.flatnonzero(is_unseen.take(rows))
+            if len(unseen):
+                total[unseen] += self.member_raw(index, inputs.take(unseen, axis=0))
+        return total
 
 
 class Model(ABC):
@@ -51,7 +83,7 @@ class Model(ABC):
     absent_entry = 0.0
     precision = float(np.finfo(np.float64).eps)
 
-    def __init__(self, estimator: Any, match: Match) -> None:
+    def __init__(self, estimator: Any, match: ColumnMatch) -> None:
         self.estimator = estimator
         self.columns = match.columns
         self.notes = match.notes
@@ -115,7 +147,7 @@ class Model(ABC):
             name, chosen = "link", self.head.link
         places = target_places(target, self.targets, self.is_classifier)
         targets = [self.targets[place] for place in places]
-        return make_output(name, chosen.narrowed(places), targets, response_name)
+        return make_output(name, chosen.narrowed(places), self.head.response, targets, response_name)
 
     def _set_head(self, head: Head, labels: Any = None) -> None:
         """Take a head, and name its targets by `labels` if there is one for each."""

@@ -1,4 +1,4 @@
-"""Tell where a model comes from by its class, without importing any library."""
+"""Tell from its class where an estimator comes from and what it wraps, without importing any library."""
 
 from typing import Any
 
@@ -33,3 +33,43 @@ def sklearn_name(estimator: Any) -> str:
 
 def not_fitted(estimator: Any) -> ValueError:
     return ValueError(f"The {type(estimator).__name__} is not fitted. Fit it to training data first.")
+
+
+def _is_plain(estimator: Any, class_name: str) -> bool:
+    return comes_from(estimator, "sklearn", class_name) and overridden_method(estimator, "sklearn") is None
+
+
+def is_pipeline(estimator: Any) -> bool:
+    return _is_plain(estimator, "Pipeline")
+
+
+def unfrozen(estimator: Any) -> Any:
+    return unfrozen(estimator.estimator) if _is_plain(estimator, "FrozenEstimator") else estimator
+
+
+def unwrapped(estimator: Any) -> Any:
+    """The estimator inside any searches, frozen estimators and decision thresholds."""
+    estimator = unfrozen(estimator)
+    if _is_plain(estimator, "BaseSearchCV"):
+        return unwrapped(_best_estimator(estimator))
+    # A threshold moves the predicted class, which is what is explained when there are no probabilities.
+    if _is_plain(estimator, "BaseThresholdClassifier") and hasattr(estimator, "predict_proba"):
+        return unwrapped(getattr(estimator, "estimator_", estimator.estimator))
+    return estimator
+
+
+def innermost(estimator: Any) -> Any:
+    """The estimator whose predictions pipelines and wrappers hand on."""
+    estimator = unwrapped(estimator)
+    return innermost(estimator.steps[-1][1]) if comes_from(estimator, "sklearn", "Pipeline") else estimator
+
+
+def _best_estimator(search: Any) -> Any:
+    if hasattr(search, "best_estimator_"):
+        return search.best_estimator_
+    if search.refit:
+        raise not_fitted(search)
+    raise ValueError(
+        f"The {type(search).__name__} has refit=False, so it keeps no fitted model. Search with refit=True, "
+        "or pass clone(search.estimator).set_params(**search.best_params_).fit(X, y)."
+    )

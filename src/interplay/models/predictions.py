@@ -82,3 +82,9 @@ def agree(ours: np.ndarray, theirs: np.ndarray, precision: float) -> bool:
     return ours.shape == theirs.shape and bool(
         np.allclose(ours, theirs, rtol=tolerance, atol=tolerance * np.abs(theirs).max())
     )
+
+
+def log_of_mean(predictions: np.ndarray) -> np.ndarray:
+    """Undo a log link. A prediction that underflowed to 0 counts as the smallest positive number."""
+    with np.errstate(invalid="ignore"):  # a negative one becomes NaN, which `raw` reports
+        return np.log(np.where(predictions == 0, np.finfo(np.float64).tiny, predictions))

@@ -7,7 +7,7 @@ import numpy as np
 from interplay.context.context import Context
 from interplay.data.table import Table
 from interplay.models import Ensemble, UnreadableModel
-from interplay.models.assembly import splits_by_depth
+from interplay.models.ensemble import splits_by_depth
 
 
 def read_trees(context: Context, purpose: str, cure: str) -> Ensemble:

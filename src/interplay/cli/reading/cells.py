@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -13,24 +14,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from interplay.cli.messages import Notes, first_line
-from interplay.cli.reading.settings import ReadSettings
+from interplay.cli.options import ReadSettings
+from interplay.cli.output import MessageLog, first_line
 from interplay.cli.spelling import chosen_name
 
 TEXT = "string[pyarrow]"
 
 # What spreadsheets write. Among all encodings, a few accents in a file of numbers match too many.
+# The earlier one wins a tie.
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "mac-roman", "cp932", "cp949", "gb18030", "big5hkscs"),
+    *("ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "mac_roman"),
+    *("cp932", "cp949", "gb18030", "big5hkscs", "utf_16_le", "utf_16_be"),
 )
+# A Latin letter beside another script or an odd symbol, as a wrong code page makes of accented words.
+_GARBLED = re.compile(
+    r"[A-Za-z][^\0-\x7f\xa0À-ɏ²°º»\u2013\u2019“”]|[^\0-\x7f\xa0À-ɏµ°«\u2013\u2019„“][A-Za-z]"
+)
+_SEPARATORS = "\t;,|"  # the earlier one wins a tie: commas also stand in numbers and names
 _SNIFFED_LINES = 60
 _ROWS_PER_BATCH = 20_000
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Frames are indexed by the line of the file, or the row of the sheet, counted from 1."""
+class FileCells:
+    """A file's cells, indexed by the line of the file or the row of the sheet, counted from 1."""
 
     text: pd.DataFrame
     separator: str | None = None
@@ -38,8 +45,8 @@ class Cells:
     numbers: pd.DataFrame | None = None  # of a workbook's cells that are stored as numbers; NaN in others
 
 
-def read_delimited(path: Path, settings: ReadSettings, notes: Notes) -> Cells:
-    text = _decoded(path, settings.encoding, notes)
+def read_delimited(path: Path, settings: ReadSettings, log: MessageLog) -> FileCells:
+    text = _decoded(path, settings.encoding, log)
     separator = settings.separator or _sniffed_separator(text)
     records = _records(text, separator, path)
     frames = []
@@ -50,36 +57,53 @@ def read_delimited(path: Path, settings: ReadSettings, notes: Notes) -> Cells:
         columns = dict(enumerate(zip_longest(*batch.values(), fillvalue="")))
         frames.append(pd.DataFrame(columns, index=list(batch), dtype=TEXT))
     grid = pd.concat(frames) if frames else pd.DataFrame()
-    return Cells(_stripped(grid), separator, pd.Series(n_fields, grid.index))
+    return FileCells(_stripped(grid), separator, pd.Series(n_fields, grid.index))
 
 
-def _decoded(path: Path, encoding: str | None, notes: Notes) -> str:
-    import chardet
-
+def _decoded(path: Path, encoding: str | None, log: MessageLog) -> str:
     raw = path.read_bytes()
-    used = encoding or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
+    used = encoding or _likeliest_encoding(raw)
     try:
-        text = raw.decode(used or "utf-8").removeprefix("\ufeff")
+        text = raw.decode(used).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise ValueError(
             f"{path.name}, line {line}: {raw[error.start : error.end]!r} is not {error.encoding} text. "
             "Name the encoding with --encoding, or save the file as CSV in UTF-8."
         ) from None
-    is_guess = not encoding and not str(used).lower().startswith("utf")
+    is_guess = not encoding and not used.startswith("utf")
     if is_guess and (example := re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)):
-        notes.add(f"{path.name} was read as {used}. If {example[0]!r} is misspelled, pass --encoding.")
+        log.add(f"{path.name} was read as {used}. If {example[0]!r} is misspelled, pass --encoding.")
     return text.replace("\0", "")  # the padding of fixed-width exports
 
 
-def _sniffed_separator(text: str) -> str:
-    from clevercsv import Detector
+def _likeliest_encoding(raw: bytes) -> str:
+    from charset_normalizer import from_bytes
 
+    # It rates code pages alike when few words have accents, and then prefers East Asian and Central European ones.
+    ranked = sorted(
+        (round(match.chaos, 2), -match.coherence, _ENCODINGS.index(name), name)
+        for match in from_bytes(raw, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False)
+        for name in match.could_be_from_charset
+    )
+    names = [name for *_, name in ranked]
+    if names and _ENCODINGS.index(names[0]) < _ENCODINGS.index("cp1252"):
+        return names[0]
+    return min([*names, "cp1252"], key=lambda name: len(_GARBLED.findall(raw.decode(name, "replace"))))
+
+
+def _sniffed_separator(text: str) -> str:
+    """The separator that splits the most lines into equally many fields."""
     if stated := re.match(r'"?sep=(.)"?\s', text):  # a first line that Excel obeys
         return stated[1]
-    sample = "".join(islice(io.StringIO(text[:200_000], newline=None), _SNIFFED_LINES))
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample.strip() else None
-    return (dialect and dialect.delimiter) or ","
+    lines = list(islice(io.StringIO(text[:100_000], newline=None), _SNIFFED_LINES))
+
+    def n_alike(separator: str) -> int:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    best = max(_SEPARATORS, key=n_alike)
+    return best if n_alike(best) else ","
 
 
 def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -94,7 +118,7 @@ def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[
         raise ValueError(f"{path.name}, line {start}: {error}. Close the quote that opens there.") from None
 
 
-def read_workbook(path: Path, settings: ReadSettings, notes: Notes) -> Cells:
+def read_workbook(path: Path, settings: ReadSettings, log: MessageLog) -> FileCells:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -110,11 +134,11 @@ def read_workbook(path: Path, settings: ReadSettings, notes: Notes) -> Cells:
         ) from None
     name = max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
     if sum(sheet.height > 0 for sheet in sheets.values()) > 1:
-        notes.add(f"The largest sheet of {path.name}, {name!r}, was read. Choose another with --sheet.")
+        log.add(f"The largest sheet of {path.name}, {name!r}, was read. Choose another with --sheet.")
     rows = sheets[name].to_python(skip_empty_area=False)
     grid = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
     numbers = grid.map(lambda cell: cell if type(cell) in (int, float) else np.nan)
-    return Cells(_stripped(grid.map(_cell_text)), numbers=numbers.astype(float))
+    return FileCells(_stripped(grid.map(_cell_text)), numbers=numbers.astype(float))
 
 
 def _cell_text(cell: Any) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from interplay.cli.messages import Notes
-from interplay.cli.reading.cells import Cells
-from interplay.cli.reading.settings import ReadSettings
+from interplay.cli.options import ReadSettings
+from interplay.cli.output import MessageLog
+from interplay.cli.reading.cells import FileCells
 from interplay.cli.spelling import folded, tidied
 from interplay.errors import listing
 
@@ -17,8 +17,8 @@ _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|totale|totaal|итог
 
 
 def find_table(
-    cells: Cells, file: str, expected: Collection[str], settings: ReadSettings, notes: Notes
-) -> Cells:
+    cells: FileCells, file: str, expected: Collection[str], settings: ReadSettings, log: MessageLog
+) -> FileCells:
     """The data's cells under their column names. `expected` are names that the header should hold."""
     grid = cells.text.drop(index=list(settings.skip_lines), errors="ignore")
     is_blank = grid.isin(["", "-", "--"]).all(axis=1)  # dashes rule a table, or stand for no unit
@@ -29,9 +29,9 @@ def find_table(
     if line not in grid.index:
         raise ValueError(f"--header-line: line {line} of {file} is empty or absent. Lines count from 1.")
     if line != grid.index[0] and not settings.header_line:
-        notes.add(f"The header of {file} was taken from line {line}. Choose another with --header-line.")
+        log.add(f"The header of {file} was taken from line {line}. Choose another with --header-line.")
     header, body = grid.loc[line], grid[grid.index > line]
-    body = _without_footer(body[(body != header).any(axis=1)], file, notes)  # joined files repeat the header
+    body = _without_footer(body[(body != header).any(axis=1)], file, log)  # joined files repeat the header
     if body.empty:
         raise ValueError(f"{file} has no rows below its header in line {line}. Export the data again.")
     if cells.n_fields is not None:
@@ -45,7 +45,7 @@ def find_table(
             "Rename them, or pass --header-line if the names are in another line."
         )
     numbers = None if cells.numbers is None else cells.numbers.loc[body.index, used].set_axis(names, axis=1)
-    return Cells(body[used].set_axis(names, axis=1), cells.separator, numbers=numbers)
+    return FileCells(body[used].set_axis(names, axis=1), cells.separator, numbers=numbers)
 
 
 def _header_line(grid: pd.DataFrame, expected: Collection[str]) -> int:
@@ -59,8 +59,8 @@ def _header_line(grid: pd.DataFrame, expected: Collection[str]) -> int:
     return next(line for line, row in rows.items() if len(row) > 0.6 * widest)
 
 
-def _without_footer(body: pd.DataFrame, file: str, notes: Notes) -> pd.DataFrame:
-    """Totals and remarks below the data."""
+def _without_footer(body: pd.DataFrame, file: str, log: MessageLog) -> pd.DataFrame:
+    """Leave out totals and remarks below the data."""
     while len(body) > 1:
         last = body.iloc[-1]
         filled = last[last != ""]
@@ -69,13 +69,13 @@ def _without_footer(body: pd.DataFrame, file: str, notes: Notes) -> pd.DataFrame
         is_total = _TOTAL.fullmatch(folded(label)) and (body[place] == label).sum() == 1
         if not (is_remark or is_total):
             break
-        notes.add(f"Line {last.name} of {file} ({label[:40]!r}) was left out as a total or a remark.")
+        log.add(f"Line {last.name} of {file} ({label[:40]!r}) was left out as a total or a remark.")
         body = body.iloc[:-1]
     return body
 
 
 def _check_fields(n_fields: pd.Series, header: pd.Series, body: pd.DataFrame, file: str) -> None:
-    """A line with too many or too few fields would put its values under the wrong names."""
+    """Refuse a line with too many or too few fields, whose values would fall under the wrong names."""
     width, named = n_fields[header.name], header.index[header != ""][-1] + 1
     counts = n_fields[body.index]
     is_wrong = (counts < named) | (body.iloc[:, width:] != "").any(axis=1)

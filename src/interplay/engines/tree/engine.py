@@ -21,9 +21,8 @@ from interplay.engines.tree.kernels.walk import Binned, in_blocks, row_sets
 from interplay.engines.tree.pair_moments import pair_moments
 from interplay.engines.tree.shapley import TreeShapley
 from interplay.models.ensemble import Ensemble
-from interplay.models.model import Model
-from interplay.models.out_of_bag import OutOfBag
-from interplay.models.output import Output
+from interplay.models.model import Model, OutOfBag
+from interplay.models.outputs.output import Output
 
 # Budgets for max_rows="auto". A unit is about one pass of one row over one side of one tree.
 _BUDGET = 3_000_000_000

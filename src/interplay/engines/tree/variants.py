@@ -11,8 +11,8 @@ from interplay.engines.tree.compile.binned_rows import set_column
 from interplay.engines.tree.compile.compiled_model import CompiledModel
 from interplay.engines.tree.kernels.vectors import BLOCK, LANES
 from interplay.engines.tree.kernels.walk import Binned, row_sets
-from interplay.models.out_of_bag import OutOfBag
-from interplay.models.output import Output
+from interplay.models.model import OutOfBag
+from interplay.models.outputs.output import Output
 
 _PASS_WIDTH = 4096  # new values per row in one walk
 _TASK_CELLS = 1 << 21

@@ -9,7 +9,7 @@ from interplay.context.response import observed
 from interplay.errors import check_count
 from interplay.fitting.splitting import best_split, gain_of
 from interplay.models import Ensemble
-from interplay.models.assembly import splits_by_depth
+from interplay.models.ensemble import splits_by_depth
 from interplay.models.tree_nodes import Router, node_means, read_trees
 from interplay.results.importance import Importance
 

@@ -8,16 +8,15 @@ import numpy as np
 from interplay.data.intake import as_table
 from interplay.data.table import Table
 from interplay.models.ensemble import Ensemble, UnreadableModel
-from interplay.models.feeding import is_sparse
 from interplay.models.generic import GenericModel
-from interplay.models.matching import match_columns
-from interplay.models.model import Model, sample_rows
-from interplay.models.out_of_bag import OutOfBag
-from interplay.models.pipelines.column_encoder import ColumnEncoder
-from interplay.models.pipelines.tracing import NamedSteps, Trace, is_skipped
-from interplay.models.sklearn_model import SklearnTreeModel
-from interplay.models.trial import choose_feed, try_on_rows
-from interplay.models.wrappers import is_pipeline, unwrapped
+from interplay.models.inputs import is_sparse, match_columns
+from interplay.models.libraries.sklearn import SklearnTreeModel
+from interplay.models.library import Library
+from interplay.models.model import Model, OutOfBag, sample_rows
+from interplay.models.origin import is_pipeline, unwrapped
+from interplay.models.pipelines.column_paths import ColumnEncoder
+from interplay.models.pipelines.tracing import NamedSteps, StepTrace, is_skipped
+from interplay.models.probing import choose_converter, try_on_rows
 
 _MEANS_OVER_SPLITS = ("gain", "cover")  # in XGBoost, which has their totals as well
 
@@ -33,11 +32,11 @@ def split_pipeline(pipeline: Any) -> tuple[NamedSteps, Any]:
 class CalledPipeline(GenericModel):
     """A pipeline that ends in no tree model. Its steps still tell which columns hold levels."""
 
-    def __init__(self, pipeline: Any, table: Table, unreadable: str) -> None:
-        super().__init__(pipeline, table, unreadable)
+    def __init__(self, pipeline: Any, table: Table, unreadable: str, library: Library) -> None:
+        super().__init__(pipeline, table, unreadable, library)
         steps, _ = split_pipeline(pipeline)
         rows = table.take(sample_rows(table)).select(self.columns).native
-        trace = Trace(steps, self._feed(rows), len(self.columns))
+        trace = StepTrace(steps, self._to_inputs(rows), len(self.columns))
         self.categorical = frozenset(self.columns[place] for place in trace.encoded)
         self.dropped = frozenset(self.columns[place] for place in trace.dropped)
 
@@ -53,19 +52,21 @@ class TreePipeline(Model):
         super().__init__(pipeline, match)
 
         sample = table.take(sample_rows(table)).select(self.columns)
-        self._feed = choose_feed(sample, match, width, self._transform)
-        trace = try_on_rows(pipeline, lambda rows: Trace(self._steps, self._feed(rows), sample.width), sample)
+        self._to_inputs = choose_converter(sample, match, width, self._transform)
+        trace = try_on_rows(
+            pipeline, lambda rows: StepTrace(self._steps, self._to_inputs(rows), sample.width), sample
+        )
         transformed = as_table(_dense(trace.end.rows))
         self._final: Model = adapter(final, transformed)
         self._inputs = transformed.select(self._final.columns)
         self._takes_all = self._inputs is transformed
 
         self._obstacle = trace.obstacle
-        wires = dict(zip(transformed.names, trace.end.wires, strict=False))
-        self._wires = [] if trace.obstacle else [wires[name] for name in self._final.columns]
-        self._source = np.array([wire.column for wire in self._wires], np.intp)
-        split_by_level = [wire for name, wire in wires.items() if name in self._final.categorical]
-        levelled = trace.encoded | {wire.column for wire in split_by_level if wire.keeps_values}
+        paths = dict(zip(transformed.names, trace.end.paths, strict=False))
+        self._paths = [] if trace.obstacle else [paths[name] for name in self._final.columns]
+        self._source = np.array([path.column for path in self._paths], np.intp)
+        split_by_level = [path for name, path in paths.items() if name in self._final.categorical]
+        levelled = trace.encoded | {path.column for path in split_by_level if path.keeps_values}
         self.categorical = frozenset(self.columns[place] for place in levelled)
         self.dropped = frozenset(self.columns[place] for place in trace.dropped)
 
@@ -78,10 +79,10 @@ class TreePipeline(Model):
         if self._obstacle is not None:
             raise UnreadableModel(self._obstacle)
         trees = self._final.read_trees(self._inputs)
-        fed: list[list[Any]] = [[] for _ in self.columns]
-        for wire, encoder in zip(self._wires, trees.encoders, strict=True):
-            fed[wire.column].append((wire, encoder))
-        encoders = tuple(ColumnEncoder(inputs, self._final.absent_entry) for inputs in fed)
+        by_column: list[list[Any]] = [[] for _ in self.columns]
+        for path, encoder in zip(self._paths, trees.encoders, strict=True):
+            by_column[path.column].append((path, encoder))
+        encoders = tuple(ColumnEncoder(inputs, self._final.absent_entry) for inputs in by_column)
         return replace(trees, encoders=encoders, source=self._source)
 
     def out_of_bag(self, table: Table) -> OutOfBag | None:
@@ -105,7 +106,7 @@ class TreePipeline(Model):
         return self._final.raw(self._final_rows(native))
 
     def _final_rows(self, native: Any) -> Any:
-        rows = self._transform(self._feed(native))
+        rows = self._transform(self._to_inputs(native))
         if is_sparse(rows):
             return rows
         table = as_table(rows)

@@ -7,23 +7,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from interplay.models.feeding import as_array, is_sparse
-from interplay.models.origin import comes_from, sklearn_name
+from interplay.models.inputs import as_array, is_sparse
+from interplay.models.origin import comes_from, sklearn_name, unfrozen
+from interplay.models.pipelines.column_paths import UNTRACED, ColumnPath, ColumnValues, to_dense, to_sparse
 from interplay.models.pipelines.transformers import ENCODERS, OneColumn, output_sources, treats_columns_alone
-from interplay.models.pipelines.wires import UNTRACED, Block, Wire, to_dense, to_sparse
-from interplay.models.wrappers import thawed
 
 NamedSteps = Sequence[tuple[str, Any]]
 
 
-class Stage(NamedTuple):
-    """Some rows as they are between two steps, and a wire for each of their columns."""
+class TracedRows(NamedTuple):
+    """Some rows as they are between two steps, and a path for each of their columns."""
 
     rows: Any
-    wires: list[Wire]
+    paths: list[ColumnPath]
 
 
-class Trace:
+class StepTrace:
     """What some steps do to a table of `width` columns, of which `rows` is a sample.
 
     Attributes
@@ -37,33 +36,33 @@ class Trace:
     def __init__(self, steps: NamedSteps, rows: Any, width: int) -> None:
         self.obstacle: str | None = None
         self.encoded: set[int] = set()
-        self._mixed: list[Wire] = []
-        self.end = self._chain(steps, Stage(rows, [Wire(column) for column in range(width)]))
-        self.dropped = set(range(width)) - {wire.column for wire in (*self._mixed, *self.end.wires)}
+        self._mixed: list[ColumnPath] = []
+        self.end = self._chain(steps, TracedRows(rows, [ColumnPath(column) for column in range(width)]))
+        self.dropped = set(range(width)) - {path.column for path in (*self._mixed, *self.end.paths)}
 
-    def _chain(self, steps: NamedSteps, stage: Stage) -> Stage:
+    def _chain(self, steps: NamedSteps, stage: TracedRows) -> TracedRows:
         for name, step in steps:
-            stage = self._step(name, thawed(step), stage)
+            stage = self._step(name, unfrozen(step), stage)
         return stage
 
-    def _step(self, name: str, step: Any, stage: Stage) -> Stage:
+    def _step(self, name: str, step: Any, stage: TracedRows) -> TracedRows:
         if is_skipped(step):
             return stage
         kind = sklearn_name(step)
         if kind == "Pipeline":
             return self._chain(step.steps, stage)
         rows = step.transform(stage.rows)
-        is_table = _width(stage.rows) == len(stage.wires)
-        wires = self._follow(step, stage, is_sparse(rows)) if is_table else None
-        if wires is None or len(wires) != _width(rows):
+        is_table = _width(stage.rows) == len(stage.paths)
+        paths = self._follow(step, stage, is_sparse(rows)) if is_table else None
+        if paths is None or len(paths) != _width(rows):
             self.obstacle = self.obstacle or (
                 f"the pipeline's step {name!r} ({type(step).__name__}) may mix columns"
             )
-            self._mixed += stage.wires
-            wires = [UNTRACED] * (_width(rows) or 0)
-        return Stage(rows, wires)
+            self._mixed += stage.paths
+            paths = [UNTRACED] * (_width(rows) or 0)
+        return TracedRows(rows, paths)
 
-    def _follow(self, step: Any, stage: Stage, gives_sparse: bool) -> list[Wire] | None:
+    def _follow(self, step: Any, stage: TracedRows, gives_sparse: bool) -> list[ColumnPath] | None:
         kind = sklearn_name(step)
         if kind == "ColumnTransformer":
             return self._join(step, _selections(step, stage), gives_sparse)
@@ -71,48 +70,50 @@ class Trace:
             branches = ((name, branch, stage) for name, branch in step.transformer_list)
             return self._join(step, branches, gives_sparse)
         if kind == "FunctionTransformer" and step.func is None:
-            return stage.wires
+            return stage.paths
         if kind and comes_from(step, "sklearn", "SelectorMixin"):
-            return [stage.wires[index] for index in step.get_support(indices=True)]
+            return [stage.paths[index] for index in step.get_support(indices=True)]
         return self._each_column(step, stage) if treats_columns_alone(step) else None
 
-    def _join(self, step: Any, branches: Iterable[tuple[str, Any, Stage]], as_sparse: bool) -> list[Wire]:
-        """The wires of some branches, side by side."""
+    def _join(
+        self, step: Any, branches: Iterable[tuple[str, Any, TracedRows]], as_sparse: bool
+    ) -> list[ColumnPath]:
+        """The paths of some branches, side by side."""
         joined = []
         for name, branch, stage in branches:
             if branch == "drop":
                 continue
-            rows, wires = self._step(name, thawed(branch), stage)
+            rows, paths = self._step(name, unfrozen(branch), stage)
             if (weight := (step.transformer_weights or {}).get(name)) is not None:
-                wires = [wire.through(partial(_weighted, weight)) for wire in wires]
+                paths = [path.through(partial(_weighted, weight)) for path in paths]
             if is_sparse(rows) != as_sparse:
                 convert = to_sparse if as_sparse else to_dense
-                wires = [wire.through(convert, keeps_values=True) for wire in wires]
-            joined += wires
+                paths = [path.through(convert, keeps_values=True) for path in paths]
+            joined += paths
         return joined
 
-    def _each_column(self, step: Any, stage: Stage) -> list[Wire]:
-        kind, width = sklearn_name(step), len(stage.wires)
+    def _each_column(self, step: Any, stage: TracedRows) -> list[ColumnPath]:
+        kind, width = sklearn_name(step), len(stage.paths)
         if kind in ENCODERS:
-            self.encoded |= {wire.column for wire in stage.wires if wire.keeps_values}
+            self.encoded |= {path.column for path in stage.paths if path.keeps_values}
         dtype = _shared_dtype(step, stage.rows)
         operations = [OneColumn(step, index, width, dtype) for index in range(width)]
-        wires, n_made = [], Counter[int]()
+        paths, n_made = [], Counter[int]()
         for index in output_sources(step, width).tolist():
             is_imputed = kind == "SimpleImputer" and n_made[index] == 0
-            wires.append(
-                stage.wires[index].through(operations[index], n_made[index], keeps_values=is_imputed)
+            paths.append(
+                stage.paths[index].through(operations[index], n_made[index], keeps_values=is_imputed)
             )
             n_made[index] += 1
-        return wires
+        return paths
 
 
 def is_skipped(step: Any) -> bool:
     return step is None or (isinstance(step, str) and step == "passthrough")
 
 
-def _weighted(weight: float, block: Block) -> Block:
-    return Block(block.values * weight, block.stored)
+def _weighted(weight: float, columns: ColumnValues) -> ColumnValues:
+    return ColumnValues(columns.values * weight, columns.stored)
 
 
 def _width(rows: Any) -> int | None:
@@ -121,7 +122,7 @@ def _width(rows: Any) -> int | None:
     return shape[1] if len(shape) == 2 else None
 
 
-def _selections(transformer: Any, stage: Stage) -> Iterable[tuple[str, Any, Stage]]:
+def _selections(transformer: Any, stage: TracedRows) -> Iterable[tuple[str, Any, TracedRows]]:
     """Each branch of a ColumnTransformer that adds columns, with the part of the table that it takes."""
     from sklearn.utils import _safe_indexing
 
@@ -134,7 +135,7 @@ def _selections(transformer: Any, stage: Stage) -> Iterable[tuple[str, Any, Stag
             if fitted_on is not None:
                 places = [labels[fitted_on[place]] for place in places]
             rows = _safe_indexing(stage.rows, places[0] if np.isscalar(key) else places, axis=1)
-            yield name, branch, Stage(rows, [stage.wires[place] for place in places])
+            yield name, branch, TracedRows(rows, [stage.paths[place] for place in places])
 
 
 def _shared_dtype(step: Any, rows: Any) -> np.dtype | None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from interplay.models.origin import sklearn_name
-from interplay.models.pipelines.wires import Block
+from interplay.models.pipelines.column_paths import ColumnValues
 
 ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 
@@ -80,10 +80,10 @@ class OneColumn:
     def _part(self) -> Any:
         return _narrowed(self._step, self._index, self._width)
 
-    def __call__(self, block: Block) -> Block:
-        own = block.values.dtype
-        matrix = block.matrix(own if self._dtype is None else np.promote_types(own, self._dtype))
-        return Block.of(self._part.transform(matrix))
+    def __call__(self, columns: ColumnValues) -> ColumnValues:
+        own = columns.values.dtype
+        matrix = columns.matrix(own if self._dtype is None else np.promote_types(own, self._dtype))
+        return ColumnValues.of(self._part.transform(matrix))
 
 
 def _narrowed(step: Any, index: int, width: int) -> Any:

@@ -1,0 +1,59 @@
+"""`interplay report`: one page about one model or several."""
+
+from pathlib import Path
+
+import click
+
+from interplay.cli.options import InputOptions, input_options
+from interplay.cli.output import PAGES, destination, say
+
+_DIRECTIONS = ("increasing", "decreasing")
+
+
+def _directions(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    found = {}
+    for name, _, direction in (text.rpartition("=") for text in texts):
+        if not name or direction not in _DIRECTIONS:
+            raise click.BadParameter("give FEATURE=increasing or FEATURE=decreasing.")
+        found[name] = direction
+    return found
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    default="report.html",
+    show_default=True,
+    help="The page to write.",
+)
+@click.option("--title", help="The page's heading.")
+@click.option(
+    "--monotone",
+    metavar="FEATURE=increasing|decreasing",
+    multiple=True,
+    callback=_directions,
+    help="Check that the prediction only moves this way. Repeatable.",
+)
+@input_options
+def report(inputs: InputOptions, output: Path, title: str | None, monotone: dict[str, str]) -> None:
+    """Write one HTML page on what the model learned from DATA.
+
+    DATA is a CSV, TSV, Parquet or xlsx file.
+    """
+    with destination(output, PAGES, inputs) as path:
+        from interplay.cli.loading.roles import open_study
+
+        study = open_study(inputs)
+        directions = {study.feature("--monotone", name): way for name, way in monotone.items()}
+        say(f"Computing the report on {len(study.rows):,} rows")
+        study.explainer.report(
+            path,
+            title=title,
+            by=study.segments,
+            monotone=directions or None,
+            target=study.target,
+            notes=tuple(study.log),
+        )

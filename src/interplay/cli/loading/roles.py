@@ -1,0 +1,160 @@
+"""From files and options to a study: each column in its role, and each model with its features."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from interplay.cli.loading.baseline import check_classes, fit_baseline
+from interplay.cli.loading.models import class_column, features_for, load_model
+from interplay.cli.loading.study import BoundModel, Study
+from interplay.cli.options import InputOptions
+from interplay.cli.output import MessageLog, say
+from interplay.cli.reading import open_data
+from interplay.cli.reading.data_file import DataFile
+from interplay.cli.spelling import matching_label
+from interplay.data.intake import as_table
+from interplay.errors import unknown
+from interplay.models import adapt
+from interplay.models.library import FittedColumns
+from interplay.models.registry import fitted_columns
+
+
+def open_study(inputs: InputOptions) -> Study:
+    if not inputs.models and inputs.response is None:
+        raise ValueError("Pass --model with a fitted model, or --response with the column to fit one to.")
+    if not inputs.models and inputs.offset is not None:
+        raise ValueError("--offset needs --model: histogram boosting cannot be fitted with an offset.")
+    log = MessageLog()
+    names = _model_names(inputs.models)
+    models = {
+        name: load_model(path, inputs.trust, log) for name, path in zip(names, inputs.models, strict=True)
+    }
+    fitted = {name: fitted_columns(model) for name, model in models.items()}
+    expected = [inputs.response or "", *(name for columns in fitted.values() for name in columns.names)]
+    say(f"Reading {inputs.data}")
+    roles = _ColumnRoles(open_data(inputs.data, expected, inputs.reading, log), inputs, log)
+    bound = {name: roles.bind_saved(name, models[name], fitted[name]) for name in models}
+    bound = bound or {"histogram boosting": roles.bind_baseline()}
+    return Study(
+        bound,
+        roles.rows.to_numpy(),
+        roles.weights(),
+        roles.offsets(),
+        None if roles.segment is None else roles.data.column(roles.segment)[roles.rows],
+        _target(inputs.target, next(iter(bound.values())).model.targets),
+        inputs,
+        log,
+    )
+
+
+def _model_names(paths: Sequence[Path]) -> list[str]:
+    """The shortest form that tells the files apart."""
+    for names in (
+        [path.stem for path in paths],
+        [path.name for path in paths],
+        [str(path) for path in paths],
+    ):
+        if len(set(names)) == len(paths):
+            return names
+    raise ValueError("--model names the same file twice. Give each model once.")
+
+
+def _target(text: str | None, targets: Sequence[Any]) -> Any:
+    target = None if text is None else matching_label(text, targets)
+    if text is not None and target is None:
+        raise unknown("--target", text, "a class or output of the model", targets)
+    return target
+
+
+class _ColumnRoles:
+    """The file's columns in their roles, and the rows in use."""
+
+    def __init__(self, data: DataFile, inputs: InputOptions, log: MessageLog) -> None:
+        self.data, self._inputs, self._log = data, inputs, log
+        self._response, self._weight, self._offset, self.segment = (
+            None if (text := getattr(inputs, role)) is None else data.find(f"--{role}", text)
+            for role in ("response", "weight", "offset", "segment")
+        )
+        dropped = [data.find("--drop", text) for text in inputs.drop]
+        self._not_features = {name for name in (self._response, self._weight, self._offset, *dropped) if name}
+        self.rows = pd.RangeIndex(data.n_rows)
+        if self._response is not None:
+            self.rows = self.rows[data.column(self._response).notna()]
+            if self.rows.empty:
+                raise ValueError(f"{self._response!r} is missing in every row. Choose another --response.")
+            if n_missing := data.n_rows - len(self.rows):
+                log.add(f"Rows without a value of {self._response!r} were left out: {n_missing:,}.")
+
+    def bind_baseline(self) -> BoundModel:
+        data, inputs, y = self.data, self._inputs, self._labels()
+        classifies = (
+            y.dtype.kind not in "fiumM"
+            or y.nunique() == 2
+            or inputs.target is not None
+            or y.name in data.categorical
+        )
+        if classifies:
+            check_classes(y, data)
+            _target(inputs.target, sorted(y.unique().tolist()))
+        else:
+            y = self._finite(self._response, "--response")
+        names = [name for name in data.names if name not in self._not_features]
+        model, X = fit_baseline(
+            pd.DataFrame({name: data.column(name)[self.rows] for name in names}, self.rows),
+            y,
+            self.weights(),
+            classifies=classifies,
+            keep=[data.find("--keep", text) for text in inputs.keep],
+            seed=inputs.seed,
+            log=self._log,
+        )
+        self.rows = X.index
+        return BoundModel(adapt(model, as_table(X)), X, y[self.rows])
+
+    def bind_saved(self, name: str, estimator: Any, fitted: FittedColumns) -> BoundModel:
+        data, log = self.data, self._log
+        try:
+            if self._response is not None and self._response in fitted.names:
+                raise ValueError(f"It takes {self._response!r} as a feature. Choose another --response.")
+            X = features_for(fitted, data, self._not_features, self.segment, log).loc[self.rows]
+            model = adapt(estimator, as_table(X))
+            if self._response is None:
+                y = None
+            elif model.is_classifier:
+                y = class_column(model, self._labels(), self._inputs.classes, data, log)
+            else:
+                y = self._finite(self._response, "the response of a regression model")
+            return BoundModel(model, X, y)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Model {name!r}: {error}") from error
+
+    def _labels(self) -> pd.Series:
+        """The response in the type that it would have had without its gaps."""
+        y = self.data.column(str(self._response))[self.rows]
+        if y.dtype.kind == "f" and (y % 1 == 0).all() and y.abs().max() < 2**53:
+            return y.astype(np.int64)
+        return y.astype(object).infer_objects() if y.dtype.kind == "O" else y
+
+    def offsets(self) -> pd.Series | None:
+        return self._finite(self._offset, "--offset")
+
+    def weights(self) -> pd.Series | None:
+        return self._finite(self._weight, "--weight", least=0)
+
+    def _finite(self, name: str | None, role: str, least: float = -np.inf) -> Any:
+        if name is None:
+            return None
+        given = self.data.numbers(name)[self.rows]
+        is_date = given.dtype.kind in "mM"
+        values = given if is_numeric_dtype(given) else pd.to_numeric(given.astype(object), errors="coerce")
+        values = values.astype(float)
+        is_bad = ~np.isfinite(values) | (values < least) | is_date
+        if is_bad.any():
+            row, bound = is_bad.idxmax(), "" if least < 0 else f" of at least {least}"
+            shown = "" if pd.isna(given[row]) else str(given[row])
+            raise self.data.refusal(name, row, shown, f"is not a finite number{bound}, as {role} must be")
+        return values

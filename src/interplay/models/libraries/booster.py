@@ -1,0 +1,78 @@
+"""What XGBoost, LightGBM and CatBoost have in common."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from interplay.data.table import Table
+from interplay.models.ensemble import Encoder, Ensemble, Levels, UnreadableModel
+from interplay.models.inputs import Converter, refuse_dates
+from interplay.models.model import Model, TreeKind, no_offset, sample_rows
+from interplay.models.outputs import heads
+from interplay.models.outputs.heads import Head
+from interplay.models.predictions import agree, as_scores, class_columns
+from interplay.notes import Note, Topic
+
+
+class BoosterModel(Model):
+    """Gives the margins as raw scores, provided that the objective's head turns them into the predictions."""
+
+    adds_up_on_link = True
+    tree_kind: TreeKind | None = "boosted"
+    _to_inputs: Converter
+    _unreadable: str | None = None
+
+    @abstractmethod
+    def _margins(self, inputs: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def _responses(self, inputs: Any) -> np.ndarray:
+        """The library's own predictions: for classes their probabilities, of two the second's alone."""
+
+    @abstractmethod
+    def _head(self, n_raw: int, inputs: Any) -> Head:
+        """The head that the objective implies; the identity for any other."""
+
+    @abstractmethod
+    def _read(self, table: Table) -> Ensemble: ...
+
+    def _predict(self, native: Any) -> np.ndarray:
+        inputs = self._to_inputs(native)
+        return self._margins(inputs) if self._unreadable is None else self._responses(inputs)
+
+    def read_trees(self, table: Table) -> Ensemble:
+        if self._unreadable is not None:
+            raise UnreadableModel(self._unreadable)
+        return self._read(table)
+
+    def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        if self._unreadable is not None:
+            raise no_offset(self._unreadable)
+        return offset
+
+    def _settle_head(self, table: Table, objective: str, classes: Any) -> None:
+        """Take the objective's head if it gives the model's predictions, or else use those as they are."""
+        sample = table.take(sample_rows(table))
+        refuse_dates(sample)
+        inputs = self._to_inputs(sample.native)
+        margins, responses = (
+            as_scores(call(inputs), len(sample)) for call in (self._margins, self._responses)
+        )
+        head = self._head(margins.shape[1], inputs)
+        ours = head.response(margins)
+        if not agree(class_columns(ours) if responses.shape[1] == 1 else ours, responses, self.precision):
+            self._unreadable = (
+                f"the predictions of objective {objective!r} are no known function of its trees"
+            )
+            head = (heads.identity if classes is None else heads.probability)(responses.shape[1])
+        self._set_head(head, classes if head.classifies else None)
+
+    def _note_unseen_levels(self, table: Table, encoders: list[Encoder]) -> None:
+        for index, encoder in enumerate(encoders):
+            if isinstance(encoder, Levels):
+                column = table[index]
+                known = set(encoder.levels)
+                unseen = [level for level in column.levels.tolist() if level not in known]
+                if unseen:
+                    self.notes += (Note(Topic.UNSEEN_LEVELS, columns=(column.name,), quoted=tuple(unseen)),)

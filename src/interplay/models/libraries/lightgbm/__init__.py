@@ -1,0 +1,174 @@
+"""LightGBM's scikit-learn wrappers and its native Booster."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from interplay.data.table import Table
+from interplay.errors import listing
+from interplay.models.ensemble import Encoder, Ensemble, Numbers, category_encoder, holds_labels
+from interplay.models.inputs import MatrixConverter, match_columns
+from interplay.models.libraries.booster import BoosterModel
+from interplay.models.libraries.lightgbm.trees import LightGBMEncoder, read_header, read_lightgbm
+from interplay.models.library import CUT_SHORT, FileFormat, FittedColumns, Library, has_log_link_loss
+from interplay.models.origin import comes_from, not_fitted
+from interplay.models.outputs import heads, scales
+
+
+class LightGBMModel(BoosterModel):
+    """Gives the booster arrays of codes, which it takes whatever the table's library, dtypes or levels."""
+
+    _to_inputs: MatrixConverter
+
+    def __init__(self, estimator: Any, table: Table) -> None:
+        self._is_native = comes_from(estimator, "lightgbm", "Booster")
+        if not (self._is_native or estimator.__sklearn_is_fitted__()):
+            raise not_fitted(estimator)
+        self._booster = booster = estimator if self._is_native else estimator.booster_
+        match = match_columns(table, booster.feature_name(), booster.num_feature(), underscores=True)
+        super().__init__(estimator, match)
+        table = table.select(self.columns)
+
+        header = read_header(booster.model_to_string(num_iteration=1))
+        self._objective, *self._options = header.get("objective", "custom").split()
+        n_rounds = booster.current_iteration()
+        if booster.best_iteration > 0:
+            n_rounds = min(n_rounds, booster.best_iteration)
+        self._n_averaged = n_rounds if "average_output" in header else 1
+        n_jobs = None if self._is_native else estimator.n_jobs
+        self._threads = {"num_threads": n_jobs} if n_jobs is not None and n_jobs > 0 else {}
+        self._classes = estimator.classes_ if comes_from(estimator, "lightgbm", "LGBMClassifier") else None
+
+        self.categorical = frozenset(self.columns[place] for place in _categorical_places(header))
+        # LightGBM passes an array of integers through float32, but not a frame of them.
+        is_narrowed = isinstance(table.native, np.ndarray) and table.native.dtype.kind in "iub"
+        dtype = np.float32 if is_narrowed else np.float64
+        encoders = self._encoders(table, dtype)
+        self._note_unseen_levels(table, encoders)
+        self._to_inputs = MatrixConverter(table, encoders, dtype)
+        self._settle_head(table, self._objective, self._classes)
+
+    def own_importances(self) -> dict[str, np.ndarray]:
+        return {name: self._booster.feature_importance(name).astype(np.float64) for name in ("split", "gain")}
+
+    def _encoders(self, table: Table, dtype: type) -> list[Encoder]:
+        stored = self._booster.pandas_categorical
+        if stored is None:  # fitted on an array, so a category's codes are all that it can mean
+            return [category_encoder(table, index, None, dtype) for index in range(table.width)]
+        encoders: list[Encoder] = [Numbers(dtype)] * table.width
+        for index, levels in zip(self._category_columns(table, stored), stored, strict=False):
+            encoders[index] = category_encoder(table, index, levels, dtype)
+        return encoders
+
+    def _category_columns(self, table: Table, stored: list[list[Any]]) -> list[int]:
+        """The columns to which the stored lists of levels belong: LightGBM keeps only their order."""
+        if not stored:
+            return []
+        labelled = [index for index in range(table.width) if holds_labels(table[index])]
+        split_by_level = [index for index, name in enumerate(table.names) if name in self.categorical]
+        for candidates in (labelled, sorted({*labelled, *split_by_level})):
+            if len(candidates) == len(stored):
+                return candidates
+        if not labelled:  # X holds codes throughout
+            return []
+        raise ValueError(
+            f"The model was fitted on {len(stored)} category columns, but X has {len(labelled)}: "
+            f"{listing([table.names[index] for index in labelled])}. Give X the dtypes it had for fitting."
+        )
+
+    def _margins(self, inputs: np.ndarray) -> np.ndarray:
+        total = self._booster.predict(inputs, raw_score=True, **self._threads)
+        return total if self._n_averaged == 1 else total / self._n_averaged
+
+    def _responses(self, inputs: np.ndarray) -> np.ndarray:
+        return self._booster.predict(inputs, **self._threads)
+
+    def _head(self, n_raw: int, inputs: np.ndarray) -> heads.Head:
+        objective = self._objective
+        options = dict(option.partition(":")[::2] for option in self._options)
+        factor = float(options.get("sigmoid", 1))
+        if objective in ("binary", "cross_entropy"):
+            classifies = self._classes is not None or (self._is_native and objective == "binary")
+            return (heads.logistic if classifies else heads.sigmoids)(n_raw, factor)
+        if objective == "multiclass":
+            return heads.logistic(n_raw)
+        if objective == "multiclassova":
+            return heads.one_versus_all(n_raw, factor)
+        if objective in ("poisson", "gamma", "tweedie"):
+            return heads.exponential(n_raw)
+        if objective == "cross_entropy_lambda":
+            return heads.transformed(n_raw, scales.softplus)
+        if "sqrt" in options:
+            return heads.transformed(n_raw, scales.signed_square, "square root")
+        return heads.identity(n_raw)
+
+    def _read(self, table: Table) -> Ensemble:
+        encoders = [
+            LightGBMEncoder(numbers, name in self.categorical)
+            for name, numbers in zip(self.columns, self._to_inputs.encoders, strict=True)
+        ]
+        return read_lightgbm(self._booster.model_to_string(), encoders)
+
+
+def _categorical_places(header: dict[str, str]) -> list[int]:
+    # A number is described by its range, a category by its codes, and an unusable feature by "none".
+    described = header["feature_infos"].split()
+    return [place for place, info in enumerate(described) if info[0] != "[" and info != "none"]
+
+
+def _fitted_columns(estimator: Any) -> FittedColumns:
+    booster = getattr(estimator, "booster_", estimator)
+    places = _categorical_places(read_header(booster.model_to_string(num_iteration=1)))
+    stored = booster.pandas_categorical or []
+    # Only the order of the lists is kept, so an ordered or constant category leaves their owners open.
+    levels = dict(zip(places, stored, strict=True)) if len(places) == len(stored) else {}
+    return FittedColumns(booster.feature_name(), booster.num_feature(), levels, made_up_prefix="Column_")
+
+
+def _load(path: Path, tell: Callable[[str], None]) -> Any:
+    import lightgbm
+
+    text = path.read_text(encoding="utf-8-sig")
+    if "\nend of parameters" not in text:
+        raise ValueError(CUT_SHORT)
+    # Given the trees' sizes, LightGBM parses in threads, where any fault aborts the process.
+    with _native_stderr_dropped():
+        return lightgbm.Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text))
+
+
+@contextmanager
+def _native_stderr_dropped() -> Iterator[None]:
+    """Silence the errors that LightGBM prints as well as raising them."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+LIBRARY = Library(
+    package="lightgbm",
+    accepts=lambda estimator: comes_from(estimator, "lightgbm", "LGBMModel", "Booster"),
+    adapter=LightGBMModel,
+    has_trees=True,
+    fitted_columns=_fitted_columns,
+    file_format=FileFormat("a LightGBM model", "LightGBM text", b"tree", _load),
+    skops_types=(
+        "lightgbm.basic.Booster",
+        "lightgbm.sklearn.LGBMClassifier",
+        "lightgbm.sklearn.LGBMRegressor",
+    ),
+    has_logit_link=lambda estimator: True,
+    has_log_link=has_log_link_loss,
+    replaces_spaces=True,
+)

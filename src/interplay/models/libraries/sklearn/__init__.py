@@ -1,0 +1,209 @@
+"""scikit-learn's trees, forests, bagging and boosters."""
+
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from interplay.data.table import Table
+from interplay.models.ensemble import Ensemble
+from interplay.models.inputs import (
+    Converter,
+    as_array,
+    converter_by_name,
+    count_rows,
+    has_text_labels,
+    match_columns,
+    unchanged,
+)
+from interplay.models.libraries.sklearn.out_of_bag import find_out_of_bag
+from interplay.models.libraries.sklearn.trees import (
+    fitted_levels,
+    is_bagging_of_trees,
+    is_tree,
+    read_average,
+    read_gradient_boosting,
+    read_histogram_boosting,
+)
+from interplay.models.library import FittedColumns, Library, has_log_link_loss
+from interplay.models.model import Model, OutOfBag, feature_importances
+from interplay.models.origin import comes_from, is_pipeline, not_fitted
+from interplay.models.outputs import heads
+from interplay.models.predictions import class_columns, log_of_mean, require_classes
+
+_FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegressor", "ExtraTreesClassifier")
+# Handing a tree to a worker costs about as much as running it on this many rows.
+_ROWS_WORTH_WORKERS = 2000
+
+_IMPURITIES = {"gini": "Gini impurity", "squared_error": "the sum of squares", "entropy": "entropy"}
+
+
+class SklearnTreeModel(Model):
+    """Describes a model from its attributes alone: one call of a large forest costs more than reading it."""
+
+    def __init__(self, estimator: Any, table: Table) -> None:
+        if not any(hasattr(estimator, name) for name in ("tree_", "estimators_", "n_iter_")):
+            raise not_fitted(estimator)
+        match = match_columns(table, getattr(estimator, "feature_names_in_", None), estimator.n_features_in_)
+        super().__init__(estimator, match)
+        self._to_inputs: Converter = as_array if has_text_labels(table.native) else unchanged
+        if match.model_names is not None:
+            self._to_inputs = converter_by_name(table.select(self.columns), match.model_names)
+        is_categorical = getattr(estimator, "is_categorical_", None)
+        if is_categorical is not None:
+            self.categorical = frozenset(self.columns[index] for index in np.flatnonzero(is_categorical))
+        self.adds_up_on_link = _is_booster(estimator)
+        self.tree_kind = "boosted" if _is_booster(estimator) else "tree" if is_tree(estimator) else "forest"
+        self.impurity = _IMPURITIES.get(getattr(estimator, "criterion", ""), "impurity")
+        if self.tree_kind == "tree":
+            least = estimator.min_samples_leaf
+            self.least_leaf_rows = (
+                least if least >= 1 else int(np.ceil(least * estimator.tree_.n_node_samples[0]))
+            )
+        self._set_head(_head(estimator), getattr(estimator, "classes_", None))
+
+    @cached_property
+    def _sequential(self) -> Any:
+        """The same fitted trees, run one after another."""
+        if getattr(self.estimator, "n_jobs", None) in (None, 1):
+            return self.estimator
+        twin = copy(self.estimator)
+        twin.n_jobs = 1
+        return twin
+
+    def _predict(self, native: Any) -> Any:
+        estimator = self._sequential if count_rows(native) < _ROWS_WORTH_WORKERS else self.estimator
+        inputs = self._to_inputs(native)
+        if not self.is_classifier:
+            predictions = estimator.predict(inputs)
+            return predictions if self.head.link is None else log_of_mean(predictions)
+        if self.adds_up_on_link:
+            return estimator.decision_function(inputs)
+        return class_columns(estimator.predict_proba(inputs))
+
+    def read_trees(self, table: Table) -> Ensemble:
+        if comes_from(self.estimator, "sklearn", "BaseHistGradientBoosting"):
+            return read_histogram_boosting(self.estimator)
+        if comes_from(self.estimator, "sklearn", "BaseGradientBoosting"):
+            return read_gradient_boosting(self.estimator)
+        return read_average(self.estimator)
+
+    def out_of_bag(self, table: Table) -> OutOfBag | None:
+        return self.out_of_bag_behind(unchanged, table, np.arange(table.width))
+
+    def out_of_bag_behind(self, steps: Converter, table: Table, source: np.ndarray | None) -> OutOfBag | None:
+        """`out_of_bag`, where `steps` turn the rows of `table` into this model's own columns."""
+        if self.tree_kind != "forest":
+            return None
+        return find_out_of_bag(self.estimator, lambda native: self._to_inputs(steps(native)), table, source)
+
+    def own_importances(self) -> dict[str, np.ndarray]:
+        return feature_importances(self._sequential, len(self.columns))
+
+
+def _is_booster(estimator: Any) -> bool:
+    return comes_from(estimator, "sklearn", "BaseGradientBoosting", "BaseHistGradientBoosting")
+
+
+def _head(estimator: Any) -> heads.Head:
+    if not hasattr(estimator, "classes_"):
+        if _has_log_link(estimator):
+            return heads.exponential(1)
+        return heads.identity(getattr(estimator, "n_outputs_", 1))
+    require_classes(estimator.classes_)
+    n_raw = 1 if len(estimator.classes_) == 2 else len(estimator.classes_)
+    if _is_booster(estimator):
+        return heads.logistic(n_raw, factor=2.0 if estimator.loss == "exponential" else 1.0)
+    return heads.probability(n_raw)
+
+
+def _accepts(estimator: Any) -> bool:
+    if _is_booster(estimator):
+        return isinstance(estimator.loss, str)  # a loss object may bring any link
+    if hasattr(estimator, "predict_proba") and getattr(estimator, "n_outputs_", 1) > 1:
+        return False
+    return is_tree(estimator) or is_bagging_of_trees(estimator) or comes_from(estimator, "sklearn", *_FORESTS)
+
+
+def _has_logit_link(estimator: Any) -> bool:
+    return _is_booster(estimator) or comes_from(
+        estimator, "sklearn", "LinearClassifierMixin", "MLPClassifier"
+    )
+
+
+def _has_log_link(estimator: Any) -> bool:
+    if comes_from(estimator, "sklearn", "PoissonRegressor", "GammaRegressor"):
+        return True
+    if comes_from(estimator, "sklearn", "TweedieRegressor"):
+        return bool(estimator.link == "log" or (estimator.link == "auto" and estimator.power > 0))
+    adds_up = _is_booster(estimator) or comes_from(estimator, "sklearn", "MLPRegressor")
+    return adds_up and has_log_link_loss(estimator)
+
+
+def fitted_columns(estimator: Any) -> FittedColumns:
+    names = list(getattr(estimator, "feature_names_in_", ()))
+    levels = {names.index(name): found for name, found in _encoded_levels(estimator, names).items()}
+    # A pipeline hands on the names that its first step made up.
+    return FittedColumns(names, getattr(estimator, "n_features_in_", None), levels, made_up_prefix="Column_")
+
+
+def _encoded_levels(step: Any, names: list[str]) -> dict[str, Any]:
+    """The levels that scikit-learn's encoders have for these input columns."""
+    if not names:
+        return {}
+    if is_pipeline(step):
+        for _, part in step.steps:
+            if found := _encoded_levels(part, names):
+                return found
+            if hasattr(part, "transformers_"):  # beyond it, the columns are others
+                break
+        return {}
+    if hasattr(step, "transformers_") and len(names) == step.n_features_in_:
+        found = {}
+        for _, part, chosen in step.transformers_:
+            keys = [] if isinstance(chosen, slice) else np.atleast_1d(chosen).tolist()
+            if any(isinstance(key, bool) for key in keys):
+                keys = np.flatnonzero(keys).tolist()
+            found |= _encoded_levels(part, [key if isinstance(key, str) else names[key] for key in keys])
+        return {name: levels for name, levels in found.items() if name in names}
+    if len(getattr(step, "categories_", ())) == len(names):
+        return dict(zip(names, step.categories_, strict=True))
+    if type(step).__name__.startswith("HistGradientBoosting") and step.n_features_in_ == len(names):
+        return {names[place]: levels for place, levels in fitted_levels(step, "encoder").items()}
+    return {}
+
+
+LIBRARY = Library(
+    package="sklearn",
+    accepts=_accepts,
+    adapter=SklearnTreeModel,
+    has_trees=True,
+    fitted_columns=fitted_columns,
+    # What ordinary models need beyond the types that skops trusts by itself. A partial is harmless because
+    # the function inside it must be trusted too.
+    skops_types=(
+        "collections.OrderedDict",
+        "functools.partial",
+        "numpy.dtype",
+        "scipy.interpolate._bsplines.BSpline",
+        "scipy.interpolate._bsplines._BSpline",
+        "sklearn.calibration._CalibratedClassifier",
+        "sklearn.calibration._SigmoidCalibration",
+        "sklearn.compose._column_transformer.make_column_selector",
+        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        "sklearn.metrics._dist_metrics.EuclideanDistance64",
+        "sklearn.metrics._scorer._PassthroughScorer",
+        "sklearn.model_selection._split.KFold",
+        "sklearn.model_selection._split.StratifiedKFold",
+        "sklearn.neighbors._kd_tree.KDTree",
+        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+        "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+        "sklearn.tree._tree.Tree",
+        "sklearn.utils._bunch.Bunch",
+        "sklearn.utils.validation.check_array",
+    ),
+    has_logit_link=_has_logit_link,
+    has_log_link=_has_log_link,
+    has_linear_scores=lambda estimator: comes_from(estimator, "sklearn", "LinearClassifierMixin"),
+)

@@ -1,0 +1,79 @@
+"""What interplay knows about one model library. Nothing here imports the library itself."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from interplay.data.table import Table
+from interplay.models.inputs import are_made_up
+from interplay.models.model import Model
+
+CUT_SHORT = "the file is cut short"
+
+
+class FittedColumns:
+    """The columns that a model was fitted on. A text file has lost their types, and the model remembers some.
+
+    Attributes
+    ----------
+    names : empty for a model fitted on an array, whose library may count the columns after `made_up_prefix`.
+    text_levels : the places of the columns that held text, with their levels if the model keeps them.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        width: int | None,
+        levels: Mapping[int, Any],
+        made_up_prefix: str | None = None,
+    ) -> None:
+        self.names = () if made_up_prefix is not None and are_made_up(names, made_up_prefix) else tuple(names)
+        self.width = width
+        self.text_levels: dict[int, list[str]] = {}
+        for place, own in levels.items():
+            if own is None:  # a column of text whose levels are not kept
+                self.text_levels[place] = []
+            elif texts := [level for level in own if isinstance(level, str)]:
+                self.text_levels[place] = texts
+
+
+class FileFormat(NamedTuple):
+    """A kind of model file."""
+
+    description: str  # completes "Cannot load the file as ..."
+    saved_as: str  # completes "Save the model as ..."
+    first_bytes: bytes
+    load: Callable[
+        [Path, Callable[[str], None]], Any
+    ]  # takes the file, and a way to tell the user of a choice
+
+
+def _never(estimator: Any) -> bool:
+    return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Library:
+    """How to recognise, adapt and load the models of one package."""
+
+    package: str
+    accepts: Callable[[Any], bool]  # whether `adapter` describes an estimator
+    adapter: Callable[[Any, Table], Model]
+    has_trees: bool = False
+    fitted_columns: Callable[[Any], FittedColumns] | None = None  # of an estimator that it accepts
+    file_format: FileFormat | None = None
+    skops_types: tuple[str, ...] = ()  # its types that are safe to load from a skops file
+    # The rest describes estimators that are only called, such as the last step of a pipeline.
+    has_logit_link: Callable[[Any], bool] = _never  # a classifier adds up before it takes probabilities
+    has_log_link: Callable[[Any], bool] = _never  # a regressor predicts the exponential of what it adds up
+    has_linear_scores: Callable[[Any], bool] = _never  # `decision_function` is linear in its features
+    replaces_spaces: bool = False  # the column names that it stores have underscores for spaces
+
+
+def has_log_link_loss(estimator: Any) -> bool:
+    """Whether an estimator's parameters name a loss that comes with a log link."""
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    losses = [parameters.get(name) for name in ("loss", "objective", "loss_function")]
+    names = ("poisson", "gamma", "tweedie")
+    return any(isinstance(loss, str) and name in loss.lower() for loss in losses for name in names)
