@@ -75,6 +75,44 @@ def test_encodings(encoding):
     assert read(CLEAN, encoding) == EXPECTED
 
 
+@pytest.mark.parametrize("n_repeats", [1, 500])
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize(
+    ("name", "levels", "code_page"),
+    [
+        ("Größe", ["München", "Köln", "Düsseldorf", "Gießen"], "cp1252"),
+        ("région", ["Île-de-France", "Côte d'Azur", "Isère"], "cp1252"),
+        ("miejscowość", ["Łódź", "Kraków", "Gdańsk", "Białystok"], "cp1250"),
+        ("город", ["Москва", "Казань", "Пермь", "Омск"], "cp1251"),
+        ("都市", ["東京", "大阪", "さっぽろ", "ナゴヤ"], "cp932"),
+    ],
+)
+def test_names_and_levels_in_other_languages(name, levels, code_page, separator, n_repeats):
+    text = f"{name}{separator}y\n" + "".join(f"{level}{separator}1\n" for level in levels * n_repeats)
+    for encoding in (code_page, "utf-8", "utf-16", "utf-16-le", "utf-16-be"):
+        assert read(text, encoding).get(name) == levels * n_repeats, encoding
+
+
+@pytest.mark.parametrize("word", ["Genève", "Größe", "São", "año", "Tromsø", "Élan", "Ñandú", "°C", "m²"])
+@pytest.mark.parametrize("n_plain", [1, 3000])
+def test_one_western_word_is_read_as_cp1252(word, n_plain):
+    assert read("a,y\n" + "x,1\n" * n_plain + f"{word},0\n", "cp1252")["a"][-1] == word
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('a,y\n"x;z;w",1\n"p;q;r",2\n', {"a": ["x;z;w", "p;q;r"], "y": [1, 2]}),
+        ("a,y\nx|z,1\np|q,2\n", {"a": ["x|z", "p|q"], "y": [1, 2]}),
+        ("a, kg;y\n1,5;1\n2,5;0\n", {"a, kg": [1.5, 2.5], "y": [1, 0]}),
+        ("Loans, 2024\n\na;y\n1,5;2,5\n3,5;4,5\n", {"a": [1.5, 3.5], "y": [2.5, 4.5]}),
+        ("a|y\nx, z|1\np, q|2\n", {"a": ["x, z", "p, q"], "y": [1, 2]}),
+    ],
+)
+def test_the_separator_is_told_from_marks_within_the_values(text, expected):
+    assert read(text) == expected
+
+
 def test_a_guessed_encoding_is_said_and_a_stated_one_is_obeyed():
     log = MessageLog()
     read(CLEAN, "cp1252", log=log)

@@ -30,8 +30,8 @@ X, y = make_data()
 
 
 def test_importing_the_adapters_imports_no_model_library():
-    heavy = {"sklearn", "xgboost", "lightgbm", "catboost", "pandas", "scipy"}
-    code = f"import sys, interplay.models; print(sorted({heavy} & sys.modules.keys()))"
+    heavy = {"sklearn", "xgboost", "lightgbm", "catboost", "statsmodels", "torch", "pandas", "scipy"}
+    code = f"import sys, interplay.models.registry; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 

@@ -45,6 +45,22 @@ def test_the_additive_scale_is_linear_in_the_raw_scores(name, scale, units, labe
     assert output.linear is not None
 
 
+@pytest.mark.parametrize("scale", ["response", "link"])
+@pytest.mark.parametrize(
+    ("name", "response_name", "quantities"),
+    [
+        ("xgboost-poisson", "price", ("price",)),
+        ("xgboost-poisson", None, ("response",)),
+        ("sklearn-forest", "predicted {price}", ("predicted {price}",)),
+        ("sklearn-forest-outputs", None, ("y0", "y1")),
+        ("sklearn-boosting-binary", "status", ("probability of yes",)),
+    ],
+)
+def test_quantities_name_what_is_predicted_on_the_response_scale(name, response_name, quantities, scale):
+    output = adapted(name).output(scale, None, default="response", response_name=response_name)
+    assert output.quantities == quantities
+
+
 @pytest.mark.parametrize(
     ("estimator", "task", "scale"),
     [

@@ -38,10 +38,6 @@ def demo(folder: Path) -> None:
         raise click.ClickException(
             f"Cannot write to {folder}: {error.strerror}. Choose another folder."
         ) from None
-    _write_demo(folder)
-
-
-def _write_demo(folder: Path) -> None:
     say("Fitting 500 trees to 350 rows of y = 10 sin(pi x1 x2) + 20 (x3 - 0.5)^2 + 10 x4 + 5 x5")
     explainer = Explainer(*friedman_forest())
     vivi, importance, interactions = explainer.vivi(), explainer.importance(), explainer.interactions()

@@ -20,16 +20,14 @@ from interplay.cli.spelling import chosen_name
 
 TEXT = "string[pyarrow]"
 
-# What spreadsheets write. Among all encodings, a few accents in a file of numbers match too many.
-# The earlier one wins a tie.
+# What spreadsheets write. The earlier one wins a tie.
 _ENCODINGS = (
-    *("ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "mac_roman"),
+    *("utf_8", "utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "mac_roman"),
     *("cp932", "cp949", "gb18030", "big5hkscs", "utf_16_le", "utf_16_be"),
 )
-# A Latin letter beside another script or an odd symbol, as a wrong code page makes of accented words.
-_GARBLED = re.compile(
-    r"[A-Za-z][^\0-\x7f\xa0À-ɏ²°º»\u2013\u2019“”]|[^\0-\x7f\xa0À-ɏµ°«\u2013\u2019„“][A-Za-z]"
-)
+# Signs of a wrong code page: another script or an odd symbol beside a Latin letter, or five accents in a row.
+_ODD = r"[^\0-\x7f\xa0À-ɏµ²°º«»„“”\u2013\u2019]"
+_GARBLED = re.compile(f"[a-zà-ÿ]{_ODD}|{_ODD}[a-zà-ÿ]|[À-ɏ]{{5}}")
 _SEPARATORS = "\t;,|"  # the earlier one wins a tie: commas also stand in numbers and names
 _SNIFFED_LINES = 60
 _ROWS_PER_BATCH = 20_000
@@ -78,18 +76,22 @@ def _decoded(path: Path, encoding: str | None, log: MessageLog) -> str:
 
 
 def _likeliest_encoding(raw: bytes) -> str:
+    """The best of charset-normalizer's matches. It judges by prose, of which a table has little."""
     from charset_normalizer import from_bytes
 
-    # It rates code pages alike when few words have accents, and then prefers East Asian and Central European ones.
+    if b"\0" not in raw and raw.decode(errors="ignore").encode() == raw:
+        return "utf-8"
     ranked = sorted(
         (round(match.chaos, 2), -match.coherence, _ENCODINGS.index(name), name)
         for match in from_bytes(raw, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False)
         for name in match.could_be_from_charset
     )
-    names = [name for *_, name in ranked]
-    if names and _ENCODINGS.index(names[0]) < _ENCODINGS.index("cp1252"):
+    names = [*(name for *_, name in ranked), "cp1252", "cp1250", "cp1251"]
+    if names[0].startswith("utf"):
         return names[0]
-    return min([*names, "cp1252"], key=lambda name: len(_GARBLED.findall(raw.decode(name, "replace"))))
+    if len(set(raw).difference(range(128))) == 1:  # one accent or symbol tells nothing of the language
+        return "cp1252"
+    return next((name for name in names if not _GARBLED.search(raw.decode(name, "replace"))), names[0])
 
 
 def _sniffed_separator(text: str) -> str:

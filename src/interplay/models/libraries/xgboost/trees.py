@@ -132,6 +132,5 @@ def _leaf_values(
 def _listed(trees: list[dict[str, Any]], sizes: np.ndarray) -> Listed:
     roots = np.repeat(starts(sizes), [len(tree["categories_nodes"]) for tree in trees])
     splits = roots + _joined(trees, "categories_nodes", np.intp)
-    return np.repeat(splits, _joined(trees, "categories_sizes", np.intp)), _joined(
-        trees, "categories", np.intp
-    )
+    n_listed = _joined(trees, "categories_sizes", np.intp)
+    return np.repeat(splits, n_listed), _joined(trees, "categories", np.intp)
