@@ -64,6 +64,7 @@ def read(text, saved_as="utf-8", **settings):
         CLEAN.replace("true,1\n", "true,1\ncity,zip,income,start,owner,y\n-,-,-,-,,\n", 1),
         "Loans, 2024\nTarget,y\n\n" + CLEAN,
         "sep=;\n" + EUROPEAN,
+        CLEAN.replace("\n", "\0\0\n"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(text):

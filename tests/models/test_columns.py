@@ -15,6 +15,7 @@ from xgboost import XGBRegressor
 
 from interplay.data.intake import as_table
 from interplay.models import adapt
+from interplay.notes import Note, Topic
 from tests.models.walker import bind, fresh, predictions, walk
 from tests.zoo import CASES, CATBOOST, LIGHTGBM, XGBOOST, ZONES, make_data
 
@@ -62,7 +63,7 @@ def test_columns_are_matched_by_name_and_extras_noted(name, library):
     X = library(case.X.assign(comment="text").iloc[:, ::-1])
     model, _ = bind(case.model, X)
     assert model.columns == tuple(case.X.columns)
-    assert len(model.notes) == 1 and "'comment'" in model.notes[0]
+    assert model.notes == (Note(Topic.COLUMNS_LEFT_OUT, columns=("comment",)),)
     assert_predicts(case.model, X, case.response(case.X))
 
 
@@ -186,7 +187,7 @@ def test_unseen_levels_go_where_the_library_sends_them(name):
     X = case.X.assign(zone=case.X["zone"].cat.rename_categories({"west": "abroad"}))
     if name.startswith("xgboost"):  # which would itself raise
         expected = case.response(case.X.assign(zone=case.X["zone"].mask(case.X["zone"] == "west")))
-        assert "'abroad'" in bind(case.model, X)[0].notes[0]
+        assert "abroad" in bind(case.model, X)[0].notes[0].quoted
     else:
         expected = case.response(X)
     assert_predicts(case.model, X, expected)

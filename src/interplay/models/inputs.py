@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -104,25 +105,20 @@ def has_text_labels(native: Any) -> bool:
     return not nw.dependencies.is_pandas_dataframe(native) or any(isinstance(c, str) for c in native.columns)
 
 
-@dataclass(frozen=True)
-class _Renamer:
-    """Gives a table, whose columns are already in order, the model's own names."""
+def _renamed(names: tuple[str, ...], native: Any) -> Any:
+    """Give a table, whose columns are already in order, the model's own names."""
+    if isinstance(native, np.ndarray):
+        import pandas as pd
 
-    names: tuple[str, ...]
-
-    def __call__(self, native: Any) -> Any:
-        if isinstance(native, np.ndarray):
-            import pandas as pd
-
-            return pd.DataFrame(native, columns=list(self.names), copy=False).infer_objects()
-        if nw.dependencies.is_pandas_dataframe(native):
-            return native.set_axis(list(self.names), axis=1)
-        frame = nw.from_native(native, eager_only=True)
-        return frame.rename(dict(zip(frame.columns, self.names, strict=True))).to_native()
+        return pd.DataFrame(native, columns=list(names), copy=False).infer_objects()
+    if nw.dependencies.is_pandas_dataframe(native):
+        return native.set_axis(list(names), axis=1)
+    frame = nw.from_native(native, eager_only=True)
+    return frame.rename(dict(zip(frame.columns, names, strict=True))).to_native()
 
 
 def converter_by_name(table: Table, names: tuple[str, ...]) -> Converter:
-    return unchanged if table.names == names and has_text_labels(table.native) else _Renamer(names)
+    return unchanged if table.names == names and has_text_labels(table.native) else partial(_renamed, names)
 
 
 def as_array(native: Any) -> np.ndarray:

@@ -44,9 +44,7 @@ class FileFormat(NamedTuple):
     description: str  # completes "Cannot load the file as ..."
     saved_as: str  # completes "Save the model as ..."
     first_bytes: bytes
-    load: Callable[
-        [Path, Callable[[str], None]], Any
-    ]  # takes the file, and a way to tell the user of a choice
+    load: Callable[[Path, Callable[[str], None]], Any]  # takes the file, and a way to tell the user things
 
 
 def _never(estimator: Any) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,9 +21,9 @@ from interplay.cli.spelling import chosen_name
 
 TEXT = "string[pyarrow]"
 
-# What spreadsheets write. The earlier one wins a tie.
+# What spreadsheets write besides UTF-8. The earlier one wins a tie.
 _ENCODINGS = (
-    *("utf_8", "utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "mac_roman"),
+    *("utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "mac_roman"),
     *("cp932", "cp949", "gb18030", "big5hkscs", "utf_16_le", "utf_16_be"),
 )
 # Signs of a wrong code page: another script or an odd symbol beside a Latin letter, or five accents in a row.
@@ -79,7 +80,9 @@ def _likeliest_encoding(raw: bytes) -> str:
     """The best of charset-normalizer's matches. It judges by prose, of which a table has little."""
     from charset_normalizer import from_bytes
 
-    if b"\0" not in raw and raw.decode(errors="ignore").encode() == raw:
+    is_valid = raw.decode(errors="ignore").encode() == raw
+    may_be_utf16 = raw.isascii() and b"\0" in raw
+    if raw.startswith(BOM_UTF8) or (is_valid and not may_be_utf16):
         return "utf-8"
     ranked = sorted(
         (round(match.chaos, 2), -match.coherence, _ENCODINGS.index(name), name)

@@ -32,6 +32,7 @@ from interplay.models.origin import comes_from, is_pipeline, not_fitted
 from interplay.models.outputs import heads
 from interplay.models.predictions import class_columns, log_of_mean, require_classes
 
+_BOOSTERS = ("BaseGradientBoosting", "BaseHistGradientBoosting")
 _FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegressor", "ExtraTreesClassifier")
 # Handing a tree to a worker costs about as much as running it on this many rows.
 _ROWS_WORTH_WORKERS = 2000
@@ -68,9 +69,9 @@ class SklearnTreeModel(Model):
         """The same fitted trees, run one after another."""
         if getattr(self.estimator, "n_jobs", None) in (None, 1):
             return self.estimator
-        twin = copy(self.estimator)
-        twin.n_jobs = 1
-        return twin
+        sequential = copy(self.estimator)
+        sequential.n_jobs = 1
+        return sequential
 
     def _predict(self, native: Any) -> Any:
         estimator = self._sequential if count_rows(native) < _ROWS_WORTH_WORKERS else self.estimator
@@ -103,7 +104,7 @@ class SklearnTreeModel(Model):
 
 
 def _is_booster(estimator: Any) -> bool:
-    return comes_from(estimator, "sklearn", "BaseGradientBoosting", "BaseHistGradientBoosting")
+    return comes_from(estimator, "sklearn", *_BOOSTERS)
 
 
 def _head(estimator: Any) -> heads.Head:
@@ -127,9 +128,7 @@ def _accepts(estimator: Any) -> bool:
 
 
 def _has_logit_link(estimator: Any) -> bool:
-    return _is_booster(estimator) or comes_from(
-        estimator, "sklearn", "LinearClassifierMixin", "MLPClassifier"
-    )
+    return comes_from(estimator, "sklearn", *_BOOSTERS, "LinearClassifierMixin", "MLPClassifier")
 
 
 def _has_log_link(estimator: Any) -> bool:
@@ -137,14 +136,12 @@ def _has_log_link(estimator: Any) -> bool:
         return True
     if comes_from(estimator, "sklearn", "TweedieRegressor"):
         return bool(estimator.link == "log" or (estimator.link == "auto" and estimator.power > 0))
-    adds_up = _is_booster(estimator) or comes_from(estimator, "sklearn", "MLPRegressor")
-    return adds_up and has_log_link_loss(estimator)
+    return comes_from(estimator, "sklearn", *_BOOSTERS, "MLPRegressor") and has_log_link_loss(estimator)
 
 
 def fitted_columns(estimator: Any) -> FittedColumns:
     names = list(getattr(estimator, "feature_names_in_", ()))
     levels = {names.index(name): found for name, found in _encoded_levels(estimator, names).items()}
-    # A pipeline hands on the names that its first step made up.
     return FittedColumns(names, getattr(estimator, "n_features_in_", None), levels, made_up_prefix="Column_")
 
 
