@@ -8,7 +8,11 @@ import tempfile
 from benchmarks.harness import benchmark, deadline
 
 TIMED = "import time\n{}\nstart = time.perf_counter()\n{}\nprint(time.perf_counter() - start)"
-FITTED = "from interplay import Explainer\nfrom interplay.cli.commands.demo import friedman_forest\nfitted = friedman_forest()"
+FITTED = (
+    "from interplay import Explainer\n"
+    "from interplay.cli.commands.demo import friedman_forest\n"
+    "fitted = friedman_forest()"
+)
 
 
 def in_new_process(setup, work, **environment):

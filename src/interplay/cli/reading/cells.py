@@ -86,7 +86,7 @@ def _likeliest_encoding(raw: bytes) -> str:
         return "utf-8"
     ranked = sorted(
         (round(match.chaos, 2), -match.coherence, _ENCODINGS.index(name), name)
-        for match in from_bytes(raw, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False)
+        for match in from_bytes(raw, threshold=1, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False)
         for name in match.could_be_from_charset
     )
     names = [*(name for *_, name in ranked), "cp1252", "cp1250", "cp1251"]
