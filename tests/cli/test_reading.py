@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from interplay.cli.messages import Notes
-from interplay.cli.reading.formats import open_data
-from interplay.cli.reading.settings import ReadSettings
+from interplay.cli.options import ReadSettings
+from interplay.cli.output import MessageLog
+from interplay.cli.reading import open_data
 
 CLEAN = """\
 city,zip,income,start,owner,y
@@ -38,8 +38,8 @@ EXPECTED = {
 }
 
 
-def columns(path, notes=None, **settings):
-    source = open_data(Path(path), ["y"], ReadSettings(**settings), Notes() if notes is None else notes)
+def columns(path, log=None, **settings):
+    source = open_data(Path(path), ["y"], ReadSettings(**settings), MessageLog() if log is None else log)
     return {name: [None if pd.isna(v) else v for v in source.column(name)] for name in source.names}
 
 
@@ -64,6 +64,7 @@ def read(text, saved_as="utf-8", **settings):
         CLEAN.replace("true,1\n", "true,1\ncity,zip,income,start,owner,y\n-,-,-,-,,\n", 1),
         "Loans, 2024\nTarget,y\n\n" + CLEAN,
         "sep=;\n" + EUROPEAN,
+        CLEAN.replace("\n", "\0\0\n"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(text):
@@ -75,20 +76,58 @@ def test_encodings(encoding):
     assert read(CLEAN, encoding) == EXPECTED
 
 
+@pytest.mark.parametrize("n_repeats", [1, 500])
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize(
+    ("name", "levels", "code_page"),
+    [
+        ("Größe", ["München", "Köln", "Düsseldorf", "Gießen"], "cp1252"),
+        ("région", ["Île-de-France", "Côte d'Azur", "Isère"], "cp1252"),
+        ("miejscowość", ["Łódź", "Kraków", "Gdańsk", "Białystok"], "cp1250"),
+        ("город", ["Москва", "Казань", "Пермь", "Омск"], "cp1251"),
+        ("都市", ["東京", "大阪", "さっぽろ", "ナゴヤ"], "cp932"),
+    ],
+)
+def test_names_and_levels_in_other_languages(name, levels, code_page, separator, n_repeats):
+    text = f"{name}{separator}y\n" + "".join(f"{level}{separator}1\n" for level in levels * n_repeats)
+    for encoding in (code_page, "utf-8", "utf-16", "utf-16-le", "utf-16-be"):
+        assert read(text, encoding).get(name) == levels * n_repeats, encoding
+
+
+@pytest.mark.parametrize("word", ["Genève", "Größe", "São", "año", "Tromsø", "Élan", "Ñandú", "°C", "m²"])
+@pytest.mark.parametrize("n_plain", [1, 3000])
+def test_one_western_word_is_read_as_cp1252(word, n_plain):
+    assert read("a,y\n" + "x,1\n" * n_plain + f"{word},0\n", "cp1252")["a"][-1] == word
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('a,y\n"x;z;w",1\n"p;q;r",2\n', {"a": ["x;z;w", "p;q;r"], "y": [1, 2]}),
+        ("a,y\nx|z,1\np|q,2\n", {"a": ["x|z", "p|q"], "y": [1, 2]}),
+        ("a, kg;y\n1,5;1\n2,5;0\n", {"a, kg": [1.5, 2.5], "y": [1, 0]}),
+        ("Loans, 2024\n\na;y\n1,5;2,5\n3,5;4,5\n", {"a": [1.5, 3.5], "y": [2.5, 4.5]}),
+        ("a|y\nx, z|1\np, q|2\n", {"a": ["x, z", "p, q"], "y": [1, 2]}),
+    ],
+)
+def test_the_separator_is_told_from_marks_within_the_values(text, expected):
+    assert read(text) == expected
+
+
 def test_a_guessed_encoding_is_said_and_a_stated_one_is_obeyed():
-    notes = Notes()
-    read(CLEAN, "cp1252", notes=notes)
-    assert "'Zürich'" in notes[0] and "--encoding" in notes[0]
+    log = MessageLog()
+    read(CLEAN, "cp1252", log=log)
+    assert "'Zürich'" in log[0] and "--encoding" in log[0]
     assert read(CLEAN, "cp850", encoding="cp850") == EXPECTED
 
 
 def test_a_workbook_with_a_cover_sheet_and_a_title():
     with pd.ExcelWriter("data.xlsx") as book:
-        pd.DataFrame({"read me": ["notes"]}).to_excel(book, sheet_name="cover", index=False)
+        pd.DataFrame({"read me": ["log"]}).to_excel(book, sheet_name="cover", index=False)
         pd.DataFrame(EXPECTED).to_excel(book, sheet_name="loans", index=False, startrow=2, startcol=1)
         book.sheets["loans"]["A1"] = "Loans"
     assert columns("data.xlsx") == EXPECTED
-    assert columns("data.xlsx", sheet="cover") == {"read me": ["notes"]}
+    assert columns("data.xlsx", sheet="cover") == {"read me": ["log"]}
 
 
 def test_stored_numbers_are_not_read_by_the_decimal_mark_of_text_cells():
@@ -150,11 +189,11 @@ def test_other_columns_settle_the_decimal_mark():
 
 
 def test_na_is_a_level_unless_the_file_uses_it_for_gaps():
-    notes = Notes()
-    assert read("x,y\nNA,1\nNone,\nEU,3\n", notes=notes)["x"] == ["NA", "None", "EU"]
-    assert read("x,y\nNA,1\nNone,NA\nEU,3\n", notes=notes)["x"] == [None, "None", "EU"]
-    assert "'NA' in column 'x' was read as a level" in notes[0]
-    assert "'NA' in column 'x' was read as missing" in notes[-1]
+    log = MessageLog()
+    assert read("x,y\nNA,1\nNone,\nEU,3\n", log=log)["x"] == ["NA", "None", "EU"]
+    assert read("x,y\nNA,1\nNone,NA\nEU,3\n", log=log)["x"] == [None, "None", "EU"]
+    assert "'NA' in column 'x' was read as a level" in log[0]
+    assert "'NA' in column 'x' was read as missing" in log[-1]
     assert read("x,y\nNA,1\nEU,NA\n", categorical=("x",))["x"] == ["NA", "EU"]
 
 

@@ -20,8 +20,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
-from interplay.models import UnreadableModel, heads
-from interplay.models.lightgbm_model import LightGBMModel
+from interplay.models import UnreadableModel
+from interplay.models.libraries.lightgbm import LightGBMModel
+from interplay.models.outputs import heads
 from tests.models.walker import bind, fresh, predictions, walk
 from tests.zoo import CASES, CATBOOST, LIGHTGBM, XGBOOST, make_data
 
@@ -29,8 +30,8 @@ X, y = make_data()
 
 
 def test_importing_the_adapters_imports_no_model_library():
-    heavy = {"sklearn", "xgboost", "lightgbm", "catboost", "pandas", "scipy"}
-    code = f"import sys, interplay.models; print(sorted({heavy} & sys.modules.keys()))"
+    heavy = {"sklearn", "xgboost", "lightgbm", "catboost", "statsmodels", "torch", "pandas", "scipy"}
+    code = f"import sys, interplay.models.registry; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from interplay.data.table import Table
 from interplay.models import Ensemble, Model, UnreadableModel
-from interplay.models.assembly import splits_by_depth
+from interplay.models.ensemble import splits_by_depth
 
 
 def read_trees(model: Model, table: Table, purpose: str, cure: str) -> Ensemble:
