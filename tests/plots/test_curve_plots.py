@@ -6,7 +6,7 @@ from matplotlib import pyplot as plt
 from matplotlib.colors import to_rgba
 from numpy.testing import assert_allclose
 
-from interplay.plots import style
+from interplay.plots.core import style
 from tests.plots.checks import assert_legible
 from tests.plots.effects import LONG, marks, panels, regression, table, three_classes, tick_labels, words
 

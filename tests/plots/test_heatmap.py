@@ -3,8 +3,8 @@ import pytest
 from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose
 
-from interplay.plots import style
-from interplay.plots.colour_scale import ColourScale
+from interplay.plots.core import style
+from interplay.plots.core.colours import ColourScale
 from interplay.results.vivi import Vivi
 from tests.plots.matrices import artist, bars, example
 

@@ -1,7 +1,7 @@
 import pytest
 from matplotlib import pyplot as plt
 
-from interplay.plots import style, text
+from interplay.plots.core import text
 from tests.plots.checks import assert_legible
 from tests.plots.matrices import long_names
 
@@ -30,13 +30,6 @@ def test_wrapped_text_fits_and_keeps_its_words():
     wrapped = text.wrap(sentence, 8, 1.5)
     assert text.width(wrapped, 8) <= 1.5
     assert wrapped.split() == sentence.split()
-
-
-def test_a_grid_has_only_the_panels_asked_for():
-    panels = style.panel_grid(5)
-    assert style.drawn(panels).axes == panels
-    assert style.drawn(panels[:1]) is panels[0]
-    assert_legible(panels[0])
 
 
 @pytest.mark.parametrize(("place", "message"), [((0.51, 0.5), "overlaps"), ((0.97, 0.1), "clipped")])

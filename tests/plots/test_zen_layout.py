@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from interplay.plots.zen_layout import zigzag, zigzag_columns, zigzags
+from interplay.plots.effects.zen import zigzag, zigzag_columns, zigzags
 
 CASES = json.loads((Path(__file__).parents[1] / "reference" / "zen_layout.json").read_text())["cases"]
 

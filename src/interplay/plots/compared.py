@@ -11,9 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from interplay.plots import captions, text
-from interplay.plots.curve_series import Layers
-from interplay.plots.curves import plot_curves
+from interplay.plots.core import captions, text
+from interplay.plots.effects.curves import CurveLayers, plot_curves
 from interplay.plots.importance import plot_importance
 from interplay.results.base import Info
 from interplay.results.curves import Curves
@@ -30,7 +29,7 @@ def plot_compared(results: Mapping[str, Any], *arguments: Any, **options: Any) -
         return bool(results) and all(isinstance(result, kind) for result in results.values())
 
     if are(Curves):
-        layers = Layers.of_models(results, options.pop("ice", True))
+        layers = CurveLayers.of_models(results, options.pop("ice", True))
         return plot_curves(_every_curve(results), *arguments, overlay=layers, ice=False, **options)
     if are(Importance):
         return plot_importance(results, *arguments, **options)
@@ -61,7 +60,7 @@ def _stacked_info(results: Mapping[str, Any]) -> Info:
 
 
 def _stacked_matrices(results: Mapping[str, Vivi]) -> Vivi:
-    """The cells of a feature that a model lacks are unknown."""
+    """One matrix with a target for each model. The cells of a feature that a model lacks are unknown."""
     listed = list(results.values())
     features = tuple(dict.fromkeys(name for matrix in listed for name in matrix.features))
 

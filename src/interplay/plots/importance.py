@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from interplay.errors import check_choice
-from interplay.plots import captions, text
-from interplay.plots.colouring import as_dots, group_colours, group_keys, line_key
-from interplay.plots.lines import Z_95
-from interplay.plots.panels import Panel, open_each
-from interplay.plots.ruler import Ruler
-from interplay.plots.sheet import Sheet
-from interplay.plots.style import DATA, FAINT, IMPORTANCE, INK, MUTED, drawn
+from interplay.plots.core import captions, text
+from interplay.plots.core.colours import as_dots, group_colours, group_legend, line_entry
+from interplay.plots.core.feature_axis import FeatureAxis
+from interplay.plots.core.figure_frame import FigureFrame
+from interplay.plots.core.marks import Z_95, draw_row_marks, draw_row_rules
+from interplay.plots.core.panels import Panel, open_each
+from interplay.plots.core.style import DATA, IMPORTANCE, MUTED, drawn
 from interplay.results.importance import Importance
 from interplay.results.selection import Selection
 
@@ -28,6 +28,7 @@ _INTERACTIONS = {
     "overall": "Interaction of each feature with all the others,",
     "three-way": "Interaction of three features beyond that of their pairs,",
 }
+_SELECTION_NOTE = "Selection allows for the number of tests (Benjamini-Yekutieli); the error bars do not."
 _MARK = IMPORTANCE(0.72)
 
 
@@ -45,7 +46,7 @@ def plot_importance(
 
     Parameters
     ----------
-    results : a list, or a dict whose keys become the titles. A feature that a result lacks stays blank there.
+    results : a list, or a dict whose legend become the titles. A feature that a result lacks stays blank there.
     top : how many features to draw; None for all.
     style : "dots" or "bars".
     caption : whether to say below the figure which rows were used.
@@ -106,10 +107,10 @@ def _plot(
         extents.setdefault(result.label, []).extend(
             [values - reach, values + reach, np.array([_null(result)])]
         )
-    rows = Ruler.of_levels("", names[::-1])
+    rows = FeatureAxis.of_levels("", names[::-1])
     panels = []
     for place, (title, result) in enumerate(zip(titles, listed, strict=True)):
-        cell, x = divmod(place, _MOST_COLUMNS), Ruler.of_values(result.label, extents[result.label])
+        cell, x = divmod(place, _MOST_COLUMNS), FeatureAxis.of_values(result.label, extents[result.label])
         panels.append(
             Panel(cell, x, rows, y_side=None if cell[1] else "left", title=title, longest_level=longest)
         )
@@ -117,37 +118,32 @@ def _plot(
     words = captions.join(
         *_sources(titles, listed),
         cut,
-        "Error bars: 95% intervals." * any(reach.any() for _, reach in tables),
-        "Selection allows for the number of tests (Benjamini-Yekutieli); the error bars do not."
-        * (selected is not None),
+        "Error bars: 95% intervals." if any(reach.any() for _, reach in tables) else "",
+        "" if selected is None else _SELECTION_NOTE,
     )
-    keys = group_keys("", targets, group_colours(len(targets)))
+    legend = group_legend("", targets, group_colours(len(targets)))
     if selected is not None:
-        keys = [line_key("selected", _MARK), line_key("not selected", DATA)]
-    sheet = Sheet([], [], as_dots(keys) if style == "dots" else keys, words if caption else "")
+        legend = [line_entry("selected", _MARK), line_entry("not selected", DATA)]
+    frame = FigureFrame([], as_dots(legend) if style == "dots" else legend, words if caption else "")
     height = max(len(names) * max(0.23, 0.09 * len(targets)), 0.8)
-    axes = open_each(panels, sheet, (3.8 if len(panels) == 1 else 2.6, height), ax)
+    axes = open_each(panels, frame, (3.8 if len(panels) == 1 else 2.6, height), ax)
     for one, result, (values, reach) in zip(axes, listed, tables, strict=True):
         several = result.info.has_output_axis
         colours = [colour_of[label] for label in result.info.labels] if several else [_MARK]
-        one.hlines(range(len(names)), *one.get_xlim(), colors=FAINT, linewidth=0.7, zorder=0.5)
+        draw_row_rules(one, len(names))
         one.axvline(_null(result), color=MUTED, linewidth=0.8, zorder=1.5, gid="reference")
         if selected is not None:
             is_selected = np.array([[name in selected] for name in names[::-1]])
-            _draw_marks(one, np.where(is_selected, np.nan, values), reach, _null(result), [DATA], style)
+            draw_row_marks(one, np.where(is_selected, np.nan, values), reach, _null(result), [DATA], style)
             values = np.where(is_selected, values, np.nan)
-        _draw_marks(one, values, reach, _null(result), colours, style)
+        draw_row_marks(one, values, reach, _null(result), colours, style)
     return drawn(axes)
 
 
 def _titled(results: Any) -> tuple[list[str], list[Importance]]:
-    listed = (
-        list(results.values())
-        if isinstance(results, Mapping)
-        else [results]
-        if isinstance(results, Importance)
-        else list(results)
-    )
+    if isinstance(results, Importance):
+        results = [results]
+    listed = list(results.values() if isinstance(results, Mapping) else results)
     if not listed or not all(isinstance(result, Importance) for result in listed):
         raise TypeError("results must be one or more Importance results, in a list or a dict.")
     if isinstance(results, Mapping):
@@ -183,28 +179,3 @@ def _sources(titles: Sequence[str], results: Sequence[Importance]) -> list[str]:
         f"{title or f'Panel {place}'}: {source}"
         for place, (title, source) in enumerate(zip(titles, sources, strict=True), 1)
     ]
-
-
-def _draw_marks(
-    ax: Axes, values: np.ndarray, reach: np.ndarray, null: float, colours: Sequence[Any], style: str
-) -> None:
-    rows, step = np.arange(len(values)), (0.72 if style == "bars" else 0.55) / len(colours)
-    for target, colour in enumerate(colours):
-        known = np.isfinite(values[:, target])
-        x, half = values[known, target], reach[known, target]
-        y = rows[known] - step * (target - (len(colours) - 1) / 2)
-        if style == "bars":
-            ax.barh(y, x - null, step, left=null, color=colour, gid="importance")
-        else:
-            ax.plot(
-                x,
-                y,
-                "o",
-                color=colour,
-                markersize=5.5 if len(colours) == 1 else 4,
-                zorder=3,
-                gid="importance",
-            )
-        if (some := half > 0).any():
-            ink = INK if style == "bars" else colour
-            ax.hlines(y[some], (x - half)[some], (x + half)[some], colors=[ink], linewidth=1.1, gid="bars")

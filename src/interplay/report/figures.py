@@ -9,11 +9,11 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from interplay.plots import captions
+from interplay.plots.core import captions
+from interplay.plots.core.panels import feature_axes_of
+from interplay.plots.core.text import POINTS_PER_INCH
+from interplay.plots.effects.zen import zen_steps
 from interplay.plots.importance import plot_importance
-from interplay.plots.panels import rulers_of
-from interplay.plots.text import POINTS_PER_INCH
-from interplay.plots.zen import zen_steps
 from interplay.report import spots, svg
 from interplay.report.links import Links, Name
 from interplay.report.spots import Spot
@@ -60,7 +60,7 @@ class Figures:
         figure = drawn.figure
         contents = svg.contents(figure, f"figure {next(self._numbers)}")
         panels = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
-        rulers = [ruler for ax in panels for ruler in rulers_of(ax) or ()]
+        rulers = [ruler for ax in panels for ruler in feature_axes_of(ax) or ()]
         hidden = [ruler for ruler in rulers if ruler.n_hidden]
         words = captions.join(
             caption, *(f"{r.name}: only the {len(r.levels)} commonest levels." for r in hidden)

@@ -11,9 +11,9 @@ from interplay.data.axis import Axis
 from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.bins import Cells
 from interplay.data.profile import Profile
-from interplay.plots.panels import rulers_of
-from interplay.plots.ruler import Ruler
-from interplay.plots.text import POINTS_PER_INCH
+from interplay.plots.core.feature_axis import FeatureAxis
+from interplay.plots.core.panels import feature_axes_of
+from interplay.plots.core.text import POINTS_PER_INCH
 from interplay.report.links import Links, Name
 from interplay.results.shapley import Shapley
 from interplay.results.surfaces import Surface
@@ -52,8 +52,8 @@ def _box(ax: Axes, x: Sequence[float] | None = None, y: Sequence[float] | None =
     return dict(zip(("x", "y", "width", "height"), map(float, sizes), strict=True))
 
 
-def _rulers(ax: Axes) -> tuple[Ruler, Ruler]:
-    rulers = rulers_of(ax)
+def _rulers(ax: Axes) -> tuple[FeatureAxis, FeatureAxis]:
+    rulers = feature_axes_of(ax)
     assert rulers is not None
     return rulers
 

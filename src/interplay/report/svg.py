@@ -13,7 +13,7 @@ from markupsafe import Markup
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-from interplay.plots import style
+from interplay.plots.core import style
 
 _RASTER_DPI = 144
 _MOST_VECTOR_MARKS = 60

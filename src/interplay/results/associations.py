@@ -83,8 +83,8 @@ class Associations(Frozen):
         )
 
     def plot(self, **options: Any) -> Axes | Figure:
-        """See `interplay.plots.associations.plot_associations` for the options."""
-        from interplay.plots.associations import plot_associations
+        """See `interplay.plots.diagnostics.associations.plot_associations` for the options."""
+        from interplay.plots.diagnostics.associations import plot_associations
 
         return plot_associations(self, **options)
 

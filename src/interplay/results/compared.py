@@ -67,9 +67,9 @@ class ComparedShapley(Compared[Shapley]):
 
     def dependence(self, features: Any = None, **options: Any) -> Axes | Figure:
         """Influence sensitivity plots with a colour for each model."""
-        from interplay.plots.influence import plot_influence
+        from interplay.plots.shapley.dependence import plot_dependence
 
-        return plot_influence(self.results, features, **options)
+        return plot_dependence(self.results, features, **options)
 
     def plot(self, *arguments: Any, **options: Any) -> Axes | Figure:
         return self.dependence(*arguments, **options)
@@ -150,8 +150,8 @@ class Differences(Frozen):
         return tidy(self.info, keys, {"gap": gaps, "difference": self.values, "std_error": self.std_error})
 
     def plot(self, **options: Any) -> Axes | Figure:
-        """See `interplay.plots.differences.plot_differences` for the options."""
-        from interplay.plots.differences import plot_differences
+        """See `interplay.plots.shapley.differences.plot_differences` for the options."""
+        from interplay.plots.shapley.differences import plot_differences
 
         return plot_differences(self, **options)
 

@@ -65,8 +65,8 @@ class Contrasts(Frozen):
         return tidy(self.info.over_all_targets(), columns, {})
 
     def plot(self, **options: Any) -> Axes | Figure:
-        """The sizes with their intervals. See `interplay.plots.contrasts.plot_contrasts` for the options."""
-        from interplay.plots.contrasts import plot_contrasts
+        """The sizes with their intervals. See `interplay.plots.diagnostics.contrasts.plot_contrasts`."""
+        from interplay.plots.diagnostics.contrasts import plot_contrasts
 
         return plot_contrasts(self, **options)
 

@@ -236,8 +236,8 @@ class Curves(Keyed[str, Curve]):
         )
 
     def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
-        """A panel for each feature. See `interplay.plots.curves.plot_curves` for the options."""
-        from interplay.plots.curves import plot_curves
+        """A panel for each feature. See `interplay.plots.effects.curves.plot_curves` for the options."""
+        from interplay.plots.effects.curves import plot_curves
 
         return plot_curves(self, features, **options)
 

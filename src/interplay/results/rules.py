@@ -67,8 +67,8 @@ class Rules(Frozen):
         return tidy(self.info, {"rule": self.conditions}, {"value": self.values})
 
     def plot(self, **options: Any) -> Axes | Figure:
-        """The rules drawn on their surface. See `interplay.plots.rules.plot_rules` for the options."""
-        from interplay.plots.rules import plot_rules
+        """The rules drawn on their surface. See `interplay.plots.surrogates.rules.plot_rules` for the options."""
+        from interplay.plots.surrogates.rules import plot_rules
 
         return plot_rules(self, **options)
 

@@ -176,14 +176,14 @@ class Shapley(Frozen):
         )
 
     def dependence(self, features: Any = None, **options: Any) -> Axes | Figure:
-        """Influence sensitivity plots. See `interplay.plots.influence.plot_influence` for the options."""
-        from interplay.plots.influence import plot_influence
+        """Influence sensitivity plots. See `interplay.plots.shapley.dependence.plot_dependence` for the options."""
+        from interplay.plots.shapley.dependence import plot_dependence
 
-        return plot_influence({"": self}, features, **options)
+        return plot_dependence({"": self}, features, **options)
 
     def beeswarm(self, **options: Any) -> Axes | Figure:
-        """Every row's value for each feature. See `interplay.plots.beeswarm.plot_beeswarm` for the options."""
-        from interplay.plots.beeswarm import plot_beeswarm
+        """Every row's value for each feature. See `interplay.plots.shapley.beeswarm.plot_beeswarm` for the options."""
+        from interplay.plots.shapley.beeswarm import plot_beeswarm
 
         return plot_beeswarm(self, **options)
 
@@ -192,8 +192,8 @@ class Shapley(Frozen):
         return self.importance().plot(**{"style": "bars", **options})
 
     def waterfall(self, row: int = 0, **options: Any) -> Axes | Figure:
-        """From the base to the prediction of `values[row]`. See `interplay.plots.waterfall.plot_waterfall`."""
-        from interplay.plots.waterfall import plot_waterfall
+        """From the base to the prediction of `values[row]`. See `interplay.plots.shapley.waterfall.plot_waterfall`."""
+        from interplay.plots.shapley.waterfall import plot_waterfall
 
         return plot_waterfall(self, row, **options)
 

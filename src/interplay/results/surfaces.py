@@ -131,8 +131,8 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
         )
 
     def plot(self, pairs: Any = None, **options: Any) -> Axes | Figure:
-        """A panel for each pair. See `interplay.plots.surfaces.plot_surfaces` for the options."""
-        from interplay.plots.surfaces import plot_surfaces
+        """A panel for each pair. See `interplay.plots.effects.surfaces.plot_surfaces` for the options."""
+        from interplay.plots.effects.surfaces import plot_surfaces
 
         return plot_surfaces(self, pairs, **options)
 
@@ -173,8 +173,8 @@ class Pairs(Frozen):
         return self.surfaces.to_frame()
 
     def plot(self, **options: Any) -> Figure:
-        """See `interplay.plots.pairs.plot_pairs` for the options."""
-        from interplay.plots.pairs import plot_pairs
+        """See `interplay.plots.effects.pairs.plot_pairs` for the options."""
+        from interplay.plots.effects.pairs import plot_pairs
 
         return plot_pairs(self, **options)
 
@@ -201,8 +201,8 @@ class Zen(Frozen):
         return self.surfaces.to_frame()
 
     def plot(self, **options: Any) -> Figure:
-        """See `interplay.plots.zen.plot_zen` for the options."""
-        from interplay.plots.zen import plot_zen
+        """See `interplay.plots.effects.zen.plot_zen` for the options."""
+        from interplay.plots.effects.zen import plot_zen
 
         return plot_zen(self, **options)
 

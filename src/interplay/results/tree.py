@@ -55,8 +55,8 @@ class Tree(Frozen):
         )
 
     def plot(self, **options: Any) -> Axes:
-        """See `interplay.plots.tree.plot_tree` for the options."""
-        from interplay.plots.tree import plot_tree
+        """See `interplay.plots.surrogates.tree.plot_tree` for the options."""
+        from interplay.plots.surrogates.tree import plot_tree
 
         return plot_tree(self, **options)
 

@@ -203,14 +203,14 @@ class Vivi(Frozen):
         return tidy(self.info, keys, {"value": cells.pop("values"), **cells})
 
     def heatmap(self, **options: Any) -> Axes | Figure:
-        """Draw the matrix. The options are those of `interplay.plots.heatmap.heatmap`."""
-        from interplay.plots.heatmap import heatmap
+        """Draw the matrix. The options are those of `interplay.plots.vivi.heatmap.heatmap`."""
+        from interplay.plots.vivi.heatmap import heatmap
 
         return heatmap(self, **options)
 
     def network(self, **options: Any) -> Axes | Figure:
-        """Draw the matrix as a graph. The options are those of `interplay.plots.network.network`."""
-        from interplay.plots.network import network
+        """Draw the matrix as a graph. The options are those of `interplay.plots.vivi.network.network`."""
+        from interplay.plots.vivi.network import network
 
         return network(self, **options)
 

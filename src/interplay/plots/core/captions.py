@@ -1,0 +1,85 @@
+"""Choosing what to show, and saying below the figure what is shown and what is left out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from interplay.errors import check_count, unknown
+from interplay.plots.core import text
+from interplay.plots.core.feature_axis import FeatureAxis
+from interplay.results.base import Info
+from interplay.results.curves import METHOD_NAMES
+
+Item = TypeVar("Item")
+
+
+def strongest(ranked: Sequence[Item], top: int, what: str) -> tuple[list[Item], str]:
+    """The first `top`, and a sentence if that leaves some out. `what` is such as "strongest features"."""
+    shown = list(ranked[: check_count("top", top)])
+    adjective, noun = what.rsplit(" ", 1)
+    return shown, f"The {len(shown)} {adjective} of {len(ranked)} {noun}." if len(shown) < len(ranked) else ""
+
+
+def source(method: str, info: Info) -> str:
+    """How a result was computed, such as "Partial dependence over a sample of 500 rows."."""
+    if method == "approx":
+        return f"{METHOD_NAMES[method]}, from one typical row."
+    return f"{METHOD_NAMES[method]} over {'' if info.exact else 'a sample of '}{info.n_rows:,} rows."
+
+
+def shared_info(infos: Sequence[Info]) -> Info:
+    """The info that speaks for compared models. A plain function's output has no name, so another's wins."""
+    named = next((info for info in infos if info.labels != Info().labels), infos[0])
+    return replace(named, exact=all(info.exact for info in infos))
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, such as "1 row" or "1,200 rows"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def influence_label(output: str) -> str:
+    return f"influence on {output}"
+
+
+def value_label(label: str, method: str, centred: bool = False) -> str:
+    """The name of the values that a method gives for the output `label`."""
+    if method == "ale":
+        return f"effect on {label} (ALE)"
+    if method == "approx":
+        return f"{label} (centred, approximate)" if centred else f"{label} (approximate)"
+    return f"{label} (centred)" if centred else label
+
+
+def hidden_levels(axes: Iterable[FeatureAxis], info: Info) -> list[str]:
+    """A sentence for each feature whose rare levels were left out, in drawing or already in computing."""
+    sentences = []
+    for axis in axes:
+        name, n_shown = text.shorten([axis.name])[0], len(axis.levels)
+        if any(note.startswith(f"{axis.name!r} has ") for note in info.notes):
+            sentences.append(f"{name}: only the {n_shown} commonest levels.")
+        elif axis.n_hidden:
+            sentences.append(f"{name}: the {n_shown} commonest of {n_shown + axis.n_hidden} levels.")
+    return sentences
+
+
+def join(*sentences: str) -> str:
+    """One caption from sentences, leaving out the empty and the repeated."""
+    return " ".join(dict.fromkeys(filter(None, sentences)))
+
+
+def chosen(
+    ranked: Sequence[str], features: Any, top: int | None, usual: int, what: str
+) -> tuple[list[str], str]:
+    """The features named, or else the first of the `ranked`; and a sentence if that leaves some out."""
+    if features is None:
+        return strongest(ranked, usual if top is None else top, what)
+    names = [str(name) for name in ([features] if np.isscalar(features) else features)]
+    for name in names:
+        if name not in ranked:
+            raise unknown("features", name, "a feature of this result", ranked)
+    if not names:
+        raise ValueError("features is empty. Name at least one, or leave it out to draw the most important.")
+    return strongest(names, len(names) if top is None else top, "first features")

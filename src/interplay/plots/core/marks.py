@@ -1,0 +1,316 @@
+"""What is drawn inside panels: curves, rows of dots, clouds of points and the data's distribution."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.patheffects import withStroke
+from numpy.typing import ArrayLike
+
+from interplay.data.axis import Axis, Observed
+from interplay.data.backends.numpy_table import NumpyColumn
+from interplay.data.grids import Grid
+from interplay.data.profile import Profile
+from interplay.plots.core import style, text
+from interplay.plots.core.feature_axis import STRIP, FeatureAxis, TickLabels
+from interplay.plots.core.figure_frame import inner_size
+from interplay.plots.core.panels import Panel
+
+# A 95% interval reaches this many standard errors each way.
+Z_95 = 1.96
+_SMOOTH_POINTS = 120
+_FEWEST_TO_SMOOTH = 5
+_MOST_DOTTED = 8
+_MOST_VECTOR_VERTICES = 10_000
+_MOST_VECTOR_DOTS = 500
+MOST_VECTOR_TILES = 2500
+_MOST_UNPRUNED = 5000
+# So many points on one spot are as good as opaque.
+_DEEPEST_PILE = 4
+_SEED = 731_902_584_116
+_DENSITY_BINS = 160
+
+
+@dataclass(frozen=True)
+class CurvePath:
+    """How values at an axis's slots become a line through the positions `x`."""
+
+    x_axis: FeatureAxis
+    axis: Axis
+    x: np.ndarray
+    slots: np.ndarray
+    kernel: np.ndarray | None = None  # (slots, x)
+
+    @classmethod
+    def of(cls, x_axis: FeatureAxis, axis: Axis, bandwidth: float = 0.0) -> CurvePath:
+        """The path over a grid, smoothed by a Gaussian kernel with an SD of `bandwidth` times its span."""
+        slots, x = x_axis.place_grid(axis)
+        if bandwidth and x_axis.kind != "levels" and len(np.unique(x)) >= _FEWEST_TO_SMOOTH:
+            # Resample evenly first, so that crowded grid points do not outvote the others.
+            even = np.linspace(x[0], x[-1], _SMOOTH_POINTS)
+            between = np.interp(even, x, np.arange(len(x)))
+            between = np.ceil(between) if axis.is_stepped else between
+            resample = np.maximum(1 - np.abs(np.arange(len(x))[:, None] - between), 0)
+            weights = np.exp(-0.5 * ((even[:, None] - even) / (bandwidth * (x[-1] - x[0]))) ** 2)
+            return cls(x_axis, axis, even, slots, resample @ (weights / weights.sum(axis=0)))
+        if axis.is_stepped:
+            return cls(x_axis, axis, np.repeat(x, 2)[:-1], np.repeat(slots, 2)[1:])
+        return cls(x_axis, axis, x, slots)
+
+    def y(self, values: np.ndarray) -> np.ndarray:
+        """From (..., slots) to (..., x)."""
+        return values[..., self.slots] if self.kernel is None else values[..., self.slots] @ self.kernel
+
+    def shown(self, values: np.ndarray) -> np.ndarray:
+        """All the values that appear, with those in the missing slot."""
+        return np.append(self.y(values), values[..., len(self.axis.grid) :])
+
+    @property
+    def is_line(self) -> bool:
+        return self.x_axis.kind != "levels" and len(self.x) > 1
+
+
+def draw_mean(
+    ax: Axes,
+    path: CurvePath,
+    means: np.ndarray,
+    errors: np.ndarray,
+    colour: Any,
+    linestyle: Any = "-",
+    *,
+    dodge: float = 0.0,
+    joined: bool = False,
+    gid: str = "mean",
+) -> None:
+    """A line in its 95% band. Levels and the missing slot get dots with bars, moved by `dodge` of a slot.
+
+    Levels have no values between them, so they are `joined` only to stand out among ICE curves.
+    """
+    x, y, reach = path.x, path.y(means), Z_95 * path.y(errors)
+    if path.is_line:
+        if reach.any():
+            ax.fill_between(
+                x, y - reach, y + reach, color=colour, alpha=0.18, linewidth=0, zorder=2, gid="band"
+            )
+        halo = [withStroke(linewidth=3.2, foreground=style.PAPER, alpha=0.7)]
+        marker = "o" if len(x) <= _MOST_DOTTED and not path.axis.is_stepped else ""
+        ax.plot(
+            x,
+            y,
+            color=colour,
+            linestyle=linestyle,
+            linewidth=1.9,
+            marker=marker,
+            markersize=4,
+            path_effects=halo,
+            zorder=3,
+            gid=gid,
+        )
+    else:
+        x = x + dodge * path.x_axis.slot_width
+        if joined:
+            ax.plot(x, y, color=colour, linestyle=linestyle, linewidth=1.3, zorder=3)
+        _draw_dots(ax, x, y, reach, colour, linestyle, gid)
+    if path.axis.has_missing:
+        at = np.array([path.x_axis.missing_at + dodge * path.x_axis.slot_width])
+        _draw_dots(ax, at, means[-1:], Z_95 * errors[-1:], colour, linestyle, f"{gid}-missing")
+
+
+def _draw_dots(
+    ax: Axes, x: np.ndarray, y: np.ndarray, reach: np.ndarray, colour: Any, linestyle: Any, gid: str
+) -> None:
+    if reach.any():
+        ax.vlines(x, y - reach, y + reach, colors=[colour], linewidth=1.2, zorder=3, gid="bars")
+    face, edge = (colour, style.PAPER) if linestyle == "-" else (style.PAPER, colour)
+    size = 6 if len(x) < 15 else 4.5
+    ax.plot(x, y, "o", color=colour, mfc=face, mec=edge, mew=0.8, markersize=size, zorder=4, gid=gid)
+
+
+def draw_individuals(
+    ax: Axes, path: CurvePath, lines: np.ndarray, colours: np.ndarray, faint: bool = False
+) -> None:
+    """A thin line for each of (rows, slots), fainter the more there are. A lone point becomes a dash."""
+    dash = 0.35 * path.x_axis.slot_width * np.array([-1, 1])
+    parts = {"ice": (path.x + dash if len(path.x) == 1 else path.x, path.y(lines))}
+    if path.axis.has_missing:
+        parts["ice-missing"] = (path.x_axis.missing_at + dash, lines[:, -1:])
+    for gid, (x, y) in parts.items():
+        collection = LineCollection(
+            list(np.stack(np.broadcast_arrays(x, y), axis=-1)),
+            colors=colours,
+            linewidths=0.8 if len(lines) <= 200 else 0.5,
+            alpha=float(np.clip(5.5 / np.sqrt(max(len(lines), 1)), 0.15, 0.85)) * (0.45 if faint else 1),
+            rasterized=y.size > _MOST_VECTOR_VERTICES,
+            zorder=1.5,
+            gid=gid,
+        )
+        ax.add_collection(collection, autolim=False)
+
+
+def draw_backdrop(ax: Axes, panel: Panel, zero: bool = False) -> dict[float, str]:
+    """Rules at the vertical ticks, at 0 if wanted, and before the missing slot. Returns the ticks."""
+    ticks = TickLabels.fit(panel.y, "left", inner_size(ax)[1]).ticks
+    rules = LineCollection([[(0, y), (1, y)] for y in ticks], colors=style.FAINT, linewidths=0.7, zorder=0.5)
+    rules.set_transform(ax.get_yaxis_transform())
+    ax.add_collection(rules, autolim=False)
+    if zero:
+        ax.axhline(0, color=style.DATA, linewidth=0.8, zorder=1)
+    draw_divider(ax, panel.x)
+    return ticks
+
+
+def draw_divider(ax: Axes, along: FeatureAxis, vertical: bool = False) -> None:
+    """A dotted rule between the known values and the missing slot, if there is one."""
+    if along.missing_share is not None:
+        between = (along.ends[1] + along.missing_at - along.slot_width / 2) / 2
+        (ax.axhline if vertical else ax.axvline)(between, color=style.DATA, linewidth=0.8, linestyle=":")
+
+
+def draw_row_marks(
+    ax: Axes, values: np.ndarray, reach: np.ndarray, null: float, colours: Sequence[Any], kind: str
+) -> None:
+    """Draw (rows, series) values as "dots", or as "bars" from `null`, with error bars of `reach` each way."""
+    rows, step = np.arange(len(values)), (0.72 if kind == "bars" else 0.55) / len(colours)
+    for series, colour in enumerate(colours):
+        known = np.isfinite(values[:, series])
+        x, half = values[known, series], reach[known, series]
+        y = rows[known] - step * (series - (len(colours) - 1) / 2)
+        if kind == "bars":
+            ax.barh(y, x - null, step, left=null, color=colour, gid="importance")
+        else:
+            size = 5.5 if len(colours) == 1 else 4
+            ax.plot(x, y, "o", color=colour, markersize=size, zorder=3, gid="importance")
+        if (some := half > 0).any():
+            ink = style.INK if kind == "bars" else colour
+            ax.hlines(y[some], (x - half)[some], (x + half)[some], colors=[ink], linewidth=1.1, gid="bars")
+
+
+def draw_row_rules(ax: Axes, n_rows: int) -> None:
+    """A faint line along each row, to lead the eye from its name to its marks."""
+    ax.hlines(range(n_rows), *ax.get_xlim(), colors=style.FAINT, linewidth=0.7, zorder=0.5)
+
+
+def jitter_rng() -> np.random.Generator:
+    """The same jitter every time. With a usual seed, such as 0, it would line up with simulated data."""
+    return np.random.default_rng(_SEED)
+
+
+def draw_points(
+    ax: Axes, x: np.ndarray, y: np.ndarray, colours: np.ndarray, crowd: int, gid: str = "points", **look: Any
+) -> None:
+    """Points with (n, 4) colours, smaller and fainter the larger the `crowd` that they are part of."""
+    diameter = float(np.clip(13 * crowd**-0.2, 1.7, 4.5))
+    # Shuffled, so that neither the table's order nor the last group decides which colour is on top.
+    order = jitter_rng().permutation(np.flatnonzero(np.isfinite(x)))
+    if len(order) > _MOST_UNPRUNED:
+        order = order[_uncovered(ax, x[order], y[order], diameter)]
+    ax.scatter(
+        x[order],
+        y[order],
+        diameter**2,
+        colours[order],
+        alpha=float(np.clip(2.6 * crowd**-0.2, 0.5, 0.85)),
+        rasterized=len(order) > _MOST_VECTOR_DOTS,
+        gid=gid,
+        **{"linewidths": 0, "zorder": 2, **look},
+    )
+
+
+def _uncovered(ax: Axes, x: np.ndarray, y: np.ndarray, diameter: float) -> np.ndarray:
+    """The places of the points that are not buried under others of about the same position."""
+    cells_across = np.array(inner_size(ax)) * text.POINTS_PER_INCH / diameter
+    cells = np.floor(ax.transLimits.transform(np.column_stack([x, y])).clip(-1, 2) * cells_across)
+    codes = (cells[:, 0] * 4 * np.ceil(cells_across[1]) + cells[:, 1]).astype(np.int64)
+    order = np.argsort(codes, kind="stable")
+    is_buried = np.zeros(len(codes), bool)
+    is_buried[order[:-_DEEPEST_PILE]] = codes[order[:-_DEEPEST_PILE]] == codes[order[_DEEPEST_PILE:]]
+    return np.flatnonzero(~is_buried)
+
+
+def box_corners(x: ArrayLike, y: ArrayLike) -> np.ndarray:
+    """The four corners of the rectangle between two x and two y."""
+    return np.column_stack([np.asarray(x)[[0, 1, 1, 0]], np.asarray(y)[[0, 0, 1, 1]]])
+
+
+def draw_distribution(ax: Axes, along: FeatureAxis, axis: Axis, vertical: bool = False) -> None:
+    """Draw the data's distribution as bars, in the strip that the panel's other axis sets aside."""
+    _draw_bars(ax, along, *_bars(along, axis), axis.shares[-1] if axis.has_missing else None, vertical)
+
+
+def draw_counts(ax: Axes, along: FeatureAxis, column: Observed, weights: np.ndarray) -> None:
+    """Draw the distribution of the values of some rows."""
+    profile = Profile(NumpyColumn("", np.where(column.missing, np.nan, along.place_rows(column))), weights)
+    if along.kind == "levels":
+        bars = profile.distinct[:, None] + [-0.35, 0.35], profile.weights / profile.total
+    else:
+        bars = _bars(along, Axis.of(Grid(profile, NumpyColumn("", np.array([along.low, along.high])), False)))
+    missing = None if along.missing_share is None else np.average(column.missing, weights=weights)
+    _draw_bars(ax, along, *bars, missing, vertical=False)
+
+
+def density(
+    values: np.ndarray, weights: np.ndarray | None, span: tuple[float, float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Even points over a span, and a Gaussian kernel density there whose peak is 1."""
+    from scipy.ndimage import gaussian_filter1d
+
+    counts, edges = np.histogram(values, _DENSITY_BINS, span, weights=weights)
+    bandwidth = 0.5 * values.std() * len(values) ** -0.2 / (edges[1] - edges[0])
+    smooth = gaussian_filter1d(counts.astype(float), float(np.clip(bandwidth, 0.8, 8)), mode="constant")
+    return (edges[:-1] + edges[1:]) / 2, smooth / (smooth.max() or 1)
+
+
+def draw_density(
+    ax: Axes, along: FeatureAxis, values: np.ndarray, weights: np.ndarray, colour: Any = None
+) -> None:
+    """The density along the vertical axis, in the strip at the left: grey, or see-through in a colour."""
+    at, heights = density(values, weights, along.ends)
+    ax.fill_betweenx(
+        at,
+        0.85 * STRIP * heights,
+        where=(heights > 0).tolist(),
+        transform=ax.get_yaxis_transform(),
+        facecolor=style.DATA if colour is None else (colour, 0.25),
+        edgecolor=style.DATA if colour is None else colour,
+        linewidth=0.6,
+        zorder=1.2,
+        gid="density",
+    )
+
+
+def _draw_bars(
+    ax: Axes, along: FeatureAxis, edges: np.ndarray, shares: np.ndarray, missing: float | None, vertical: bool
+) -> None:
+    tallest = shares.max(initial=0) or 1.0
+    if missing is not None:  # it would often dwarf the histogram, and its tick gives the number
+        edges = np.vstack([edges, along.missing_at + along.slot_width * np.array([-0.35, 0.35])])
+        shares = np.append(shares, min(missing, tallest))
+    heights = 0.85 * STRIP * np.where(shares > 0, np.maximum(shares / tallest, 0.04), 0)
+    corners = np.stack([edges[:, [0, 0, 1, 1]], heights[:, None] * [0, 1, 1, 0]], axis=-1)
+    bars = PolyCollection(
+        list(corners[..., ::-1] if vertical else corners),
+        transform=ax.get_yaxis_transform() if vertical else ax.get_xaxis_transform(),
+        facecolors=style.DATA,
+        linewidths=0,
+        gid="distribution",
+    )
+    ax.add_collection(bars, autolim=False)
+
+
+def _bars(along: FeatureAxis, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
+    if along.kind == "levels":
+        order, positions = along.place_grid(axis)
+        return positions[:, None] + [-0.35, 0.35], axis.shares[order]
+    edges = axis.histogram_edges
+    if axis.kind == "datetime":
+        edges = along.numbers(edges.astype(np.int64).astype(axis.grid.dtype))
+    if len(edges) and (edges[:, 0] == edges[:, 1]).all():
+        span = along.ends[1] - along.ends[0]
+        half = np.clip(0.35 * np.diff(edges[:, 0]).min(initial=span), 0.004 * span, 0.04 * span)
+        edges = edges + np.array([-half, half])
+    return edges.clip(*along.ends), axis.histogram

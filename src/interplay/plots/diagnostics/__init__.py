@@ -1,0 +1,1 @@
+"""Plots that check a model, its data or its explanations."""

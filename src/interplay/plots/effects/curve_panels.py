@@ -1,0 +1,166 @@
+"""Panels of curves, one for each feature and target: means, ICE curves and cluster means."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from interplay.data.axis import Axis
+from interplay.errors import check_count
+from interplay.plots.core import captions
+from interplay.plots.core.colours import Colouring, LegendEntry, group_colours, line_entry
+from interplay.plots.core.feature_axis import FeatureAxis, Limits
+from interplay.plots.core.figure_frame import FigureFrame
+from interplay.plots.core.marks import (
+    Z_95,
+    CurvePath,
+    draw_backdrop,
+    draw_distribution,
+    draw_individuals,
+    draw_mean,
+)
+from interplay.plots.core.panels import feature_panels, open_each
+from interplay.results.base import Info
+from interplay.results.curves import Curve
+
+
+@dataclass(frozen=True)
+class MeanCurve:
+    """One mean curve, with its standard errors and its look."""
+
+    axis: Axis
+    means: np.ndarray  # (slots,)
+    errors: np.ndarray
+    colour: Any
+    linestyle: Any
+    lines: np.ndarray | None = None  # (rows, slots): a compared model's own ICE curves
+
+
+@dataclass(frozen=True)
+class CurveContent:
+    """What one panel shows. Without a colouring it has no ICE curves."""
+
+    curve: Curve
+    target: int
+    x_axis: FeatureAxis
+    series: Sequence[MeanCurve]
+    colouring: Colouring | None = None
+    by_cluster: bool = False
+    bandwidth: float = 0.0
+    band: bool = True
+
+    @property
+    def path(self) -> CurvePath:
+        return CurvePath.of(self.x_axis, self.curve.axis, self.bandwidth)
+
+    def individuals(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ICE curves (rows, slots) and their colours."""
+        if self.colouring is None or self.curve.lines is None:
+            return np.zeros((0, self.curve.axis.n_slots)), np.zeros((0, 4))
+        lines = np.concatenate(self.curve.lines[..., self.target])
+        colours = self.colouring.colours
+        if self.by_cluster and self.curve.clustering:
+            colours = group_colours(len(self.curve.clustering.means))[self.curve.clustering.labels.ravel()]
+        real = ~np.isnan(lines).all(axis=1)
+        return lines[real], (colours[:, self.target] if colours.ndim == 3 else colours)[real]
+
+    def cluster_means(self) -> np.ndarray:
+        if self.by_cluster and self.curve.clustering:
+            return self.curve.clustering.means[..., self.target]
+        return np.zeros((0, self.curve.axis.n_slots))
+
+    def legend(self) -> list[LegendEntry]:
+        if not (self.by_cluster and self.curve.clustering):
+            return []
+        sizes = self.curve.clustering.sizes
+        return [
+            line_entry(f"n = {size:,}", colour)
+            for size, colour in zip(sizes, group_colours(len(sizes)), strict=True)
+        ]
+
+    def values(self) -> list[np.ndarray]:
+        """Everything that the vertical scale must hold."""
+        found = [self.path.shown(self.individuals()[0]), self.path.shown(self.cluster_means())]
+        for one in self.series:
+            path = CurvePath.of(self.x_axis, one.axis, self.bandwidth)
+            found.append(path.shown(one.means + np.outer([-Z_95, Z_95], self._errors(one))))
+            if one.lines is not None:
+                found.append(path.shown(one.lines))
+        return found
+
+    def draw(self, ax: Axes) -> None:
+        (lines, colours), means = self.individuals(), self.cluster_means()
+        if len(lines):
+            draw_individuals(ax, self.path, lines, colours, faint=len(means) > 0 or len(self.series) > 1)
+        for mean, colour in zip(means, group_colours(len(means)), strict=True):
+            draw_mean(ax, self.path, mean, np.zeros_like(mean), colour, joined=True, gid="cluster")
+        step = min(0.22, 0.7 / len(self.series))
+        for place, one in enumerate(self.series):
+            path = CurvePath.of(self.x_axis, one.axis, self.bandwidth)
+            dodge = step * (place - (len(self.series) - 1) / 2)
+            if one.lines is not None:
+                draw_individuals(ax, path, one.lines, np.array([one.colour]), faint=True)
+            joined, errors = len(lines) > 0 or one.lines is not None, self._errors(one)
+            draw_mean(ax, path, one.means, errors, one.colour, one.linestyle, dodge=dodge, joined=joined)
+
+    def _errors(self, one: MeanCurve) -> np.ndarray:
+        return one.errors if self.band else np.zeros_like(one.errors)
+
+
+def draw_curve_panels(
+    contents: Sequence[CurveContent],
+    y_names: Sequence[str],
+    frame: FigureFrame,
+    ax: Any,
+    share_y: bool,
+    limits: Limits | None = None,
+    distribution: bool = True,
+    zero: bool = False,
+) -> list[Axes]:
+    """Draw a panel for each of the contents, which run through the features of one target after another."""
+    x_axes = [content.x_axis for content in contents if content.target == 0]
+    panels = feature_panels(x_axes, y_names, [c.values() for c in contents], share_y, limits, distribution)
+    panels = [
+        replace(panel, legend=content.legend()) for panel, content in zip(panels, contents, strict=True)
+    ]
+    axes = open_each(panels, frame, (4.2, 2.9) if len(panels) == 1 else (2.5, 1.95), ax)
+    for one, panel, content in zip(axes, panels, contents, strict=True):
+        draw_backdrop(one, panel, zero)
+        content.draw(one)
+        if distribution:
+            draw_distribution(one, panel.x, content.curve.axis)
+    return axes
+
+
+def choose_features(
+    ranked: Sequence[str], features: Any, top: int | None, info: Info, what: str
+) -> tuple[list[str], str]:
+    """The features to draw curves of, and a sentence if that leaves some out."""
+    return captions.chosen(ranked, features, top, 6 if info.has_output_axis else 12, what)
+
+
+def draw_series(
+    spans: Mapping[str, Axis],
+    series: Callable[[str, int], list[MeanCurve]],
+    info: Info,
+    legend: Sequence[LegendEntry],
+    caption: str,
+    *,
+    share_y: bool,
+    max_levels: int,
+    ax: Any,
+) -> list[tuple[Axes, FeatureAxis, str, int]]:
+    """Draw given curves for each feature and target. Returns each panel, its x axis, feature and target."""
+    check_count("max_levels", max_levels)
+    contents = []
+    for target, (name, span) in product(range(len(info.targets)), spans.items()):
+        own = series(name, target)
+        x = FeatureAxis.of_axes([span, *(one.axis for one in own)], max_levels)
+        contents.append(CurveContent(Curve(span, np.zeros(0), np.zeros(0)), target, x, own))
+    hidden = captions.hidden_levels((content.x_axis for content in contents), info)
+    frame = FigureFrame([], legend, caption and captions.join(caption, "Grey bars: the data.", *hidden))
+    axes = draw_curve_panels(contents, info.labels, frame, ax, share_y)
+    return [(one, c.x_axis, c.curve.name, c.target) for one, c in zip(axes, contents, strict=True)]

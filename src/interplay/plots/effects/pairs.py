@@ -1,0 +1,155 @@
+"""The pairs matrix: curves on the diagonal, surfaces above it and the data below."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from interplay.errors import check_choice, check_count
+from interplay.plots.core import captions, style, text
+from interplay.plots.core.colours import ColourScale
+from interplay.plots.core.feature_axis import FeatureAxis, Limits, PanelSide, span_of
+from interplay.plots.core.figure_frame import FigureFrame
+from interplay.plots.core.marks import (
+    Z_95,
+    CurvePath,
+    draw_backdrop,
+    draw_divider,
+    draw_individuals,
+    draw_mean,
+)
+from interplay.plots.core.panels import Panel, open_together, repeat_for_targets
+from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_legend
+from interplay.results.curves import Curves
+from interplay.results.surfaces import Pairs
+
+
+def plot_pairs(
+    pairs: Pairs,
+    *,
+    palette: style.Palette | None = None,
+    limits: Limits | str = "surfaces",
+    max_levels: int = 30,
+    caption: bool = True,
+    ax: Any = None,
+) -> Figure:
+    """Draw every feature against every other, all coloured by prediction on one scale.
+
+    A column's feature is horizontal and a row's vertical. On the diagonal, height is the prediction.
+
+    Parameters
+    ----------
+    palette : a colormap or its name, or colours from low to high.
+    limits : of the colour scale: those of the "surfaces", "all" to cover the rows too, or (low, high).
+    max_levels : how many of a feature's commonest levels to draw.
+    caption : whether to say below the figure what it shows.
+    ax : one Axes, whose place the whole matrix takes.
+    """
+    info, names, curves = pairs.info, pairs.features, pairs.curves
+    feature_axes = [
+        FeatureAxis.of_axes([curves[name].axis], check_count("max_levels", max_levels)) for name in names
+    ]
+    scale = _scale(pairs, palette, limits)
+    matrix = _panels(feature_axes, _prediction_axis(curves, feature_axes))
+    panels = repeat_for_targets(matrix, info.labels)
+    frame = FigureFrame(
+        [scale], tile_legend(list(pairs.surfaces.values())), _caption(pairs, feature_axes) if caption else ""
+    )
+    side = float(np.clip(7.5 / len(names), 1.25, 2.2))
+    axes = open_together(panels, frame, (side, side), ax, gap=0.04)
+
+    rng = np.random.default_rng(0)
+    points = [axis.place_rows(pairs.data[name], rng) for name, axis in zip(names, feature_axes, strict=True)]
+    colours = scale.colours(pairs.predictions)
+    for one, (target, panel) in zip(axes, product(range(len(info.targets)), matrix), strict=True):
+        row, column = panel.cell
+        if row == column:
+            _draw_diagonal(one, panel, curves, names[row], target, scale)
+        elif row < column:
+            draw_tiles(one, pairs.surfaces[names[column], names[row]], target, panel.x, panel.y, scale)
+        else:
+            size = float(np.clip(2500 / len(colours), 4, 12))
+            one.scatter(
+                points[column],
+                points[row],
+                size,
+                colours[:, target],
+                linewidths=0,
+                rasterized=True,
+                gid="data",
+            )
+            draw_divider(one, panel.x)
+            draw_divider(one, panel.y, vertical=True)
+    return style.figure_of(axes[0])
+
+
+def _scale(pairs: Pairs, palette: style.Palette | None, limits: Any) -> ColourScale:
+    surfaces, rows = list(pairs.surfaces.values()), [pairs.predictions]
+    rows += [pairs.curves.ice_rows.predictions] if pairs.curves.ice_rows else []
+    if isinstance(limits, str):
+        check_choice("limits", limits, ("surfaces", "all"))
+        limits = span_of(*rows, *(surface.means for surface in surfaces)) if limits == "all" else None
+    return fit_scale(surfaces, pairs.surfaces.method, pairs.info, palette, limits, rows)
+
+
+def _prediction_axis(curves: Curves, feature_axes: list[FeatureAxis]) -> FeatureAxis:
+    values = []
+    for curve, axis in zip(curves.values(), feature_axes, strict=True):
+        parts = [curve.means - Z_95 * curve.errors, curve.means + Z_95 * curve.errors, curve.lines]
+        values += [
+            CurvePath.of(axis, curve.axis).shown(part.swapaxes(-1, -2)) for part in parts if part is not None
+        ]
+    return FeatureAxis.of_values(curves.info.output_name, values)
+
+
+def _panels(feature_axes: list[FeatureAxis], predictions: FeatureAxis) -> list[Panel]:
+    """The panels, labelled round the outside. A diagonal panel there shows its own scale instead."""
+    last, panels = len(feature_axes) - 1, []
+    x_sides: dict[int, PanelSide] = {0: "top", last: "bottom"}
+    for row, column in product(range(len(feature_axes)), repeat=2):
+        y_side: PanelSide | None = "left" if column == 0 else "right" if column == last else None
+        y = predictions if row == column else feature_axes[row]
+        panels.append(
+            Panel((row, column), feature_axes[column], y, x_sides.get(row), y_side, longest_level=16)
+        )
+    return panels
+
+
+def _draw_diagonal(
+    ax: Axes, panel: Panel, curves: Curves, name: str, target: int, scale: ColourScale
+) -> None:
+    curve, ticks = curves[name], draw_backdrop(ax, panel)
+    path = CurvePath.of(panel.x, curve.axis)
+    if curve.lines is not None and curves.ice_rows:
+        colours = scale.colours(curves.ice_rows.predictions[0, :, target])
+        draw_individuals(ax, path, curve.lines[0, ..., target], colours)
+    draw_mean(ax, path, curve.means[0, :, target], curve.errors[0, :, target], style.INK, joined=True)
+    ax.spines[:].set(color=style.MUTED)
+    if panel.y_side is None:  # its own numbers, so that nobody reads it against the row's feature
+        backing = {"facecolor": style.PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.6}
+        for height, label in ticks.items():
+            font = text.literal(label, style.TICK_SIZE - 2, style.MUTED)
+            ax.text(
+                0.025,
+                height,
+                label,
+                transform=ax.get_yaxis_transform(),
+                va="center",
+                bbox=backing,
+                zorder=5,
+                **font,
+            )
+
+
+def _caption(pairs: Pairs, feature_axes: list[FeatureAxis]) -> str:
+    n_lines = pairs.curves.ice_rows.numbers.size if pairs.curves.ice_rows else 0
+    return captions.join(
+        captions.source(pairs.surfaces.method, pairs.info),
+        f"Diagonal: each feature alone, with the ICE curves of {n_lines:,} rows;",
+        f"height is {pairs.info.output_name}, on one scale. Above: each pair.",
+        f"Below: {len(pairs.predictions):,} rows, less any beyond the grids; discrete values are jittered.",
+        *(note.split(". ")[0] + "." for note in pairs.info.notes if note.startswith("These are the")),
+        *captions.hidden_levels(feature_axes, pairs.info),
+    )

@@ -1,0 +1,226 @@
+"""The effect of pairs of features as coloured tiles, a panel for each pair."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from interplay.data.axis import MISSING, Axis
+from interplay.errors import check_choice, check_count, listing
+from interplay.plots.core import captions, style
+from interplay.plots.core.colours import ColourScale, LegendEntry, group_colours, group_legend
+from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits, span_of
+from interplay.plots.core.figure_frame import FigureFrame
+from interplay.plots.core.marks import (
+    MOST_VECTOR_TILES,
+    Z_95,
+    CurvePath,
+    draw_backdrop,
+    draw_distribution,
+    draw_mean,
+)
+from interplay.plots.core.panels import Panel, facet_cells, open_each
+from interplay.results.base import Info
+from interplay.results.surfaces import Surface, Surfaces
+
+_OUTSIDE = "#e2e2e2"
+_HATCH = "/////"
+
+
+def plot_surfaces(
+    surfaces: Surfaces,
+    pairs: Any = None,
+    *,
+    top: int | None = None,
+    mixed: Literal["tiles", "lines"] = "tiles",
+    palette: style.Palette | None = None,
+    limits: Limits | None = None,
+    distribution: bool = True,
+    max_levels: int = MOST_LEVELS,
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw each pair on one colour scale, least additive first, with its first feature horizontal.
+
+    Parameters
+    ----------
+    pairs : a pair of names, or pairs in the order to draw them.
+    top : how many pairs to draw; by default 9, or 4 for several targets, or all those named.
+    mixed : how to draw a category with a number: as "tiles", or as "lines" for its 7 commonest levels.
+    palette : a colormap or its name, or colours from low to high. That of ALE diverges from 0.
+    limits : (low, high) of the values, either of which may be None.
+    distribution, caption : whether to draw these.
+    max_levels : how many of a feature's commonest levels to draw.
+    ax : an Axes for each panel, target by target. Each holds its panel with all the labels.
+
+    Returns
+    -------
+    The Axes of a single panel, or the Figure of several.
+    """
+    check_choice("mixed", mixed, ("tiles", "lines"))
+    check_count("max_levels", max_levels)
+    info, method = surfaces.info, surfaces.method
+    chosen, cut = _chosen(surfaces, pairs, top)
+    as_lines = [mixed == "lines" and one.axes[0].has_levels != one.axes[1].has_levels for one in chosen]
+    chosen = [
+        one.transposed() if lines and one.axes[0].has_levels else one
+        for one, lines in zip(chosen, as_lines, strict=True)
+    ]
+    axis_pairs = [
+        (
+            FeatureAxis.of_axes(one.axes[:1], max_levels),
+            FeatureAxis.of_axes(
+                one.axes[1:], min(max_levels, len(style.GROUPS) - 1) if lines else max_levels
+            ),
+        )
+        for one, lines in zip(chosen, as_lines, strict=True)
+    ]
+    tiled = [one for one, lines in zip(chosen, as_lines, strict=True) if not lines]
+    lined = [one for one, lines in zip(chosen, as_lines, strict=True) if lines]
+    scale = fit_scale(tiled or chosen, method, info, palette, limits)
+    heights = FeatureAxis.of_values(
+        "", [one.means + z * one.errors for one in lined for z in (-Z_95, Z_95)], limits
+    )
+
+    panels = []
+    for label, cells in zip(info.labels, facet_cells(len(chosen), len(info.targets)), strict=True):
+        for cell, (x, y), lines in zip(cells, axis_pairs, as_lines, strict=True):
+            if lines:
+                values = replace(heights, name=captions.value_label(label, method), has_strip=distribution)
+                panels.append(Panel(cell, x, values, legend=group_legend(y.name, *_groups(y))))
+            else:
+                sides = (replace(axis, has_strip=distribution) for axis in (x, y))
+                panels.append(
+                    Panel(cell, next(sides), next(sides), title=label if info.has_output_axis else "")
+                )
+
+    words = captions.join(
+        captions.source(method, info),
+        "Only what each pair adds to its features' own effects is shown." if method == "ale" else "",
+        cut,
+        "Bands and error bars: 95% intervals." if any(one.errors.any() for one in lined) else "",
+        "Grey bars: the data." if distribution else "",
+        *captions.hidden_levels((axis for pair in axis_pairs for axis in pair), info),
+    )
+    frame = FigureFrame([scale] if tiled else [], tile_legend(tiled), words if caption else "")
+    axes = open_each(panels, frame, (3.6, 3.2) if len(panels) == 1 else (2.3, 2.1), ax)
+    for place, (one, panel) in enumerate(zip(axes, panels, strict=True)):
+        target, number = divmod(place, len(chosen))
+        if as_lines[number]:
+            draw_backdrop(one, panel, zero=method == "ale")
+            _draw_lines(one, chosen[number], target, *axis_pairs[number])
+            if distribution:
+                draw_distribution(one, panel.x, chosen[number].axes[0])
+        else:
+            draw_tiles(one, chosen[number], target, panel.x, panel.y, scale)
+    return style.drawn(axes)
+
+
+def _chosen(surfaces: Surfaces, pairs: Any, top: int | None) -> tuple[list[Surface], str]:
+    if pairs is None:
+        usual = 4 if surfaces.info.has_output_axis else 9
+        shown, cut = captions.strongest(
+            surfaces.ranked(), usual if top is None else top, "least additive pairs"
+        )
+        return [surfaces[pair] for pair in shown], cut
+    listed = list(pairs) if np.iterable(pairs) and not isinstance(pairs, str) else [pairs]
+    listed = [tuple(listed)] if all(np.ndim(name) == 0 for name in listed) else list(map(tuple, listed))
+    for pair in listed:
+        if pair not in surfaces:
+            raise ValueError(
+                f"pairs: there is no surface for {pair!r}. Choose from {listing(surfaces.pairs)}."
+            )
+    shown, cut = captions.strongest(listed, len(listed) if top is None else top, "first pairs")
+    return [surfaces[pair] for pair in shown], cut
+
+
+def _groups(levels: FeatureAxis) -> tuple[list[str], np.ndarray]:
+    labels = list(levels.levels) if levels.missing_share is None else [*levels.levels, MISSING]
+    return labels, group_colours(len(labels))
+
+
+def _draw_lines(ax: Axes, surface: Surface, target: int, x: FeatureAxis, levels: FeatureAxis) -> None:
+    numbers, categories = surface.axes
+    slots = list(levels.place_grid(categories)[0])
+    if categories.has_missing:
+        slots.append(-1)
+    for slot, colour in zip(slots, _groups(levels)[1], strict=True):
+        means, errors = surface.means[:, slot, target], np.nan_to_num(surface.errors[:, slot, target])
+        draw_mean(ax, CurvePath.of(x, numbers), means, errors, colour)
+
+
+def fit_scale(
+    surfaces: Iterable[Surface],
+    method: str,
+    info: Info,
+    palette: style.Palette | None,
+    limits: Limits | None,
+    others: Sequence[np.ndarray] = (),
+) -> ColourScale:
+    """One scale over the surfaces, centred on 0 for ALE. `others` beyond it give the bar a pointed end."""
+    values = np.concatenate([surface.means for surface in surfaces], axis=None)
+    span, usual = span_of(values), style.SIGNED if method == "ale" else style.PREDICTION
+    if method == "ale":
+        reach = max(map(abs, span))
+        span = (-reach, reach)
+    label = captions.value_label(info.output_name, method)
+    coloured = np.concatenate([values, *others], axis=None)
+    return ColourScale.fit(coloured, label, usual if palette is None else palette, limits, span=span)
+
+
+def tile_legend(surfaces: Sequence[Surface]) -> list[LegendEntry]:
+    """Legend entries for the special tiles that occur."""
+    legend: list[LegendEntry] = []
+    if any(np.isnan(surface.means).any() for surface in surfaces):
+        legend.append((Patch(facecolor=_OUTSIDE), "outside the data"))
+    if any(surface.empty is not None and surface.empty.any() for surface in surfaces):
+        hatched = Patch(facecolor="none", edgecolor=style.MUTED, hatch=_HATCH, linewidth=0)
+        legend.append((hatched, "no rows: filled from the nearest cell"))
+    return legend
+
+
+def draw_tiles(
+    ax: Axes, surface: Surface, target: int, x: FeatureAxis, y: FeatureAxis, scale: ColourScale
+) -> None:
+    """Draw a tile round each grid point, the first feature along x, and the data in any strips."""
+    colormap = scale.colormap.with_extremes(bad=_OUTSIDE)
+    for columns, x_edges in tile_blocks(x, surface.axes[0]):
+        for rows, y_edges in tile_blocks(y, surface.axes[1]):
+            values = surface.means[..., target][np.ix_(columns, rows)].T
+            dense = values.size > MOST_VECTOR_TILES
+            ax.pcolormesh(
+                x_edges, y_edges, values, cmap=colormap, norm=scale.norm, rasterized=dense, gid="tiles"
+            )
+    if surface.empty is not None and surface.empty.any():
+        _mark_empty(ax, surface.empty, x.place(surface.grid[0]), y.place(surface.grid[1]))
+    if x.has_strip:
+        draw_distribution(ax, x, surface.axes[0])
+        draw_distribution(ax, y, surface.axes[1], vertical=True)
+
+
+def tile_blocks(along: FeatureAxis, axis: Axis) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The slots and tile edges of the known values, then of the missing slot."""
+    slots, positions = along.place_grid(axis)
+    inner = positions[:-1] if axis.is_stepped else (positions[:-1] + positions[1:]) / 2
+    blocks = [(slots, np.concatenate([along.ends[:1], inner, along.ends[1:]]))] if len(slots) else []
+    if axis.has_missing:
+        blocks.append(
+            (np.array([len(axis.grid)]), along.missing_at + along.slot_width * np.array([-0.5, 0.5]))
+        )
+    return blocks
+
+
+def _mark_empty(ax: Axes, empty: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
+    i, j = np.nonzero(empty)
+    corners = np.stack([x[i[:, None] + [0, 1, 1, 0]], y[j[:, None] + [0, 0, 1, 1]]], axis=-1)
+    placed = list(corners[np.isfinite(corners).all(axis=(1, 2))])
+    cells = PolyCollection(
+        placed, facecolors="none", edgecolors=style.MUTED, linewidths=0, hatch=_HATCH, gid="empty"
+    )
+    cells.set_hatch_linewidth(0.4)
+    ax.add_collection(cells, autolim=False)

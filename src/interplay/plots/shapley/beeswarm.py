@@ -1,0 +1,144 @@
+"""Every row's Shapley value, in a swarm for each feature."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize, to_rgba
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from interplay.data.axis import MISSING, Observed
+from interplay.plots.core import captions, style
+from interplay.plots.core.colours import ColourScale, LegendEntry, as_dots, colour_by_column
+from interplay.plots.core.feature_axis import FeatureAxis, Limits
+from interplay.plots.core.figure_frame import FigureFrame, draw_legend, inner_size, legend_width
+from interplay.plots.core.marks import density, draw_points, jitter_rng
+from interplay.plots.core.panels import open_each
+from interplay.plots.shapley import shared
+from interplay.results.shapley import Shapley
+
+_INCHES_PER_ROW = 0.44
+_LONGEST_LEVEL = 18
+# Within a feature's row of height 1: (middle, half height) of the swarm, alone or above something else.
+_WHOLE_LANE = (0.0, 0.36)
+_UPPER_LANE = (0.14, 0.27)
+_LOWER_LANE = (-0.3, 0.08)
+
+
+def plot_beeswarm(
+    shapley: Shapley,
+    *,
+    top: int | None = 12,
+    palette: style.Palette = style.COLUMN,
+    limits: Limits | None = None,
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw the most important features first, then the sum of the rest. A swarm is as thick as it is dense.
+
+    Numbers and dates are coloured by their rank. Levels are named beneath their swarm. Missing values
+    are crosses.
+
+    Parameters
+    ----------
+    top : how many features to draw; None for all.
+    palette : the colours for numbers and dates, from low to high.
+    limits : (low, high) of the influence, either of which may be None.
+    caption : whether to say below the figure what is shown.
+    ax : an Axes for each target. Each holds its panel with all the labels.
+
+    Returns
+    -------
+    The Axes, or the Figure if there are several targets.
+    """
+    info = shapley.info
+    places = shared.leading(info.by_output(shapley.importance().values).mean(axis=1), top)
+    names = [shapley.features[place] for place in places]
+    values, labels = shared.with_rest(info.by_output(shapley.values), places, names)
+    columns = [*map(shapley.observed, names), *[None] * (len(labels) - len(names))]
+    scale = ColourScale(
+        "feature value, by rank",
+        style.as_colormap(palette, "palette"),
+        Normalize(0, 1),
+        "neither",
+        lambda _: {0.05: "low", 0.5: "median", 0.95: "high"},
+    )
+    x, y = FeatureAxis.of_values("", [values, np.zeros(1)], limits), FeatureAxis.of_levels("", labels[::-1])
+    panels = shared.target_panels(list(map(captions.influence_label, info.labels)), x, y, 34, ax)
+    words = captions.join(
+        shared.source([shapley]),
+        "Grey: the sum of several features." if None in columns else "",
+        shared.typical_error(shapley.std_error[:, places]),
+    )
+    cross = Line2D([], [], color=style.INK, linestyle="", marker="x", markersize=4, markeredgewidth=0.8)
+    frame = FigureFrame(
+        [scale] if any(column and not column.has_levels for column in columns) else [],
+        [(cross, MISSING)] if any(column and column.missing.any() for column in columns) else [],
+        words if caption else "",
+    )
+    axes = open_each(
+        panels, frame, (3.4 if info.has_output_axis else 5.2, max(len(labels) * _INCHES_PER_ROW, 1.2)), ax
+    )
+    inches, sizes = min(inner_size(one)[0] for one in axes), np.abs(values).sum(axis=2).T
+    looks = [_colours(column, size, scale, inches) for column, size in zip(columns, sizes, strict=True)]
+    for target, one in enumerate(axes):
+        one.axvline(0, color=style.DATA, linewidth=0.8, zorder=1)
+        one.hlines(np.arange(1, len(labels)) - 0.5, *x.limits, colors=style.FAINT, linewidth=0.7, zorder=0.5)
+        for place, (column, look) in enumerate(zip(columns, looks, strict=True)):
+            _draw_swarm(one, len(labels) - 1 - place, values[:, place, target], column, *look)
+    return style.drawn(axes)
+
+
+def _colours(
+    column: Observed | None, sizes: np.ndarray, scale: ColourScale, inches: float
+) -> tuple[np.ndarray, list[LegendEntry]]:
+    """The rows' colours, and a legend of the most influential levels, as many as fit on one line."""
+    from scipy.stats import rankdata
+
+    if column is None or column.missing.all():
+        return np.array(to_rgba(style.MUTED)), []
+    if not column.has_levels:
+        ranks = rankdata(column.positions, nan_policy="omit")
+        low, high = np.nanmin(ranks), np.nanmax(ranks)
+        return scale.colours((ranks - low) / (high - low) if low < high else np.full(len(ranks), 0.5)), []
+    for count in range(len(style.GROUPS) - 1, 0, -1):
+        colouring = colour_by_column(replace(column, name=""), most_levels=count, weights=sizes)
+        known = colouring.legend[:-1] if column.missing.any() else colouring.legend
+        legend = as_dots(known, int(np.clip(6 * inches, 8, _LONGEST_LEVEL)))
+        if sum(legend_width([entry], tight=True) for entry in legend) <= inches:
+            break
+    return colouring.colours, legend
+
+
+def _draw_swarm(
+    ax: Axes,
+    row: int,
+    values: np.ndarray,
+    column: Observed | None,
+    colours: np.ndarray,
+    legend: list[LegendEntry],
+) -> None:
+    missing = column.missing if column else np.zeros(len(values), bool)
+    lane = _UPPER_LANE if legend or missing.any() else _WHOLE_LANE
+    if not missing.all():
+        known = values[~missing]
+        colours = np.broadcast_to(colours, (len(values), 4))[~missing]
+        draw_points(ax, known, row + _heights(ax, known, *lane), colours, 3 * len(values))
+    if missing.any():
+        # The lower lane holds the names of levels, if there are any; crosses then lie under the swarm.
+        heights = row + _heights(ax, values[missing], *(lane if legend else _LOWER_LANE))
+        ink = np.broadcast_to(to_rgba(style.INK), (len(heights), 4))
+        draw_points(ax, values[missing], heights, ink, 100, MISSING, marker="x", linewidths=0.6, zorder=1.8)
+    if legend:
+        low, high = ax.get_ylim()
+        draw_legend(
+            ax, legend, "lower left", (0.01, (row - 0.47 - low) / (high - low)), len(legend), tight=True
+        )
+
+
+def _heights(ax: Axes, values: np.ndarray, middle: float, reach: float) -> np.ndarray:
+    # The root keeps the tails visible beside a spike at 0.
+    thickness = np.sqrt(np.interp(values, *density(values, None, ax.get_xlim())))
+    return middle + reach * thickness * jitter_rng().uniform(-1, 1, len(values))

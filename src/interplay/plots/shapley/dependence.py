@@ -1,0 +1,376 @@
+"""Dependence plots: each row's value of a feature against its Shapley value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb, to_rgba
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+
+from interplay.data.axis import Observed, as_text
+from interplay.data.backends.numpy_table import NumpyColumn
+from interplay.data.intake import as_column
+from interplay.data.segments import Segments, segment_column
+from interplay.errors import check_count, unknown
+from interplay.plots.core import captions, style, text
+from interplay.plots.core.colours import (
+    LegendEntry,
+    as_dots,
+    check_column_name,
+    colour_by_column,
+    group_colours,
+    group_legend,
+)
+from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits
+from interplay.plots.core.figure_frame import FigureFrame
+from interplay.plots.core.marks import Z_95, draw_backdrop, draw_counts, draw_density, draw_points, jitter_rng
+from interplay.plots.core.panels import Panel, feature_panels, open_each
+from interplay.plots.shapley import shared
+from interplay.plots.shapley.shared import row_weights
+from interplay.results.shapley import Shapley
+from interplay.results.trends import fit_trend
+
+_LONGEST_OWN_ENTRY = 13
+_MOST_ERROR_BARS = 150
+_MOST_TREND_POINTS = 400
+_MOST_JITTERED_SPAN = 30
+_SLOT_FILL = 0.8
+
+
+def plot_dependence(
+    results: Mapping[str, Shapley],
+    features: Any = None,
+    *,
+    top: int | None = None,
+    color: str | None = "auto",
+    by: Any = None,
+    by_bins: int | None = None,
+    palette: style.Palette = style.COLUMN,
+    trend: bool = True,
+    band: bool = True,
+    distribution: bool = True,
+    share_y: bool = True,
+    limits: Limits | None = None,
+    max_levels: int = MOST_LEVELS,
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw a point for each row. The trend is the feature's effect, and the spread around it is interaction.
+
+    Parameters
+    ----------
+    results : Shapley values of the same rows, by model. Several get a colour each.
+    features : a name, or names in the order to draw them; by default the most important first.
+    top : how many features to draw; by default 6, or 3 with facets, or all those named.
+    color : a column, "auto" for each feature's strongest interaction partner, or None.
+    by : a column, or a label for each explained row
+        Each segment gets a colour and a trend, or a facet if colour shows models or a named column.
+    by_bins : how many quantile bins to cut a numeric `by` into; by default 4.
+    palette : the colours for a column of numbers or dates.
+    trend : whether to draw the trend, and the mean and range of each level.
+    band : whether to draw 95% error bars on sampled values.
+    distribution : whether to draw the density of the influence at the left and the value counts beneath.
+    share_y : whether all features share one vertical scale. Facets always do.
+    limits : (low, high) of the vertical scale, either of which may be None.
+    max_levels : how many of a feature's commonest levels to draw.
+    caption : whether to say below the figure what is shown.
+    ax : an Axes for each panel, facet by facet. Each holds its panel with all the labels.
+
+    Returns
+    -------
+    The Axes of a single panel, or the Figure of several.
+    """
+    listed = list(results.values())
+    if len({len(result.rows) for result in listed}) != 1:
+        raise ValueError("results must explain the same rows. Compute them with interplay.compare.")
+    info, grouping = captions.shared_info([r.info for r in listed]), Grouping.of(results, color, by, by_bins)
+    facets = list(product(enumerate(info.labels), grouping.facets()))
+    names, cut = _chosen(listed, features, top, usual=6 if len(facets) == 1 else 3)
+    columns = [_column(listed, name) for name in names]
+    x_axes = [FeatureAxis.of_observed(column, check_count("max_levels", max_levels)) for column in columns]
+    colour_columns = [grouping.colour_column(name) for name in names]
+    colours, legends, frame = _colours(colour_columns, palette, FigureFrame([], grouping.legend(), ""))
+    contents = [
+        grouping.point_groups(name, target, rows, own)
+        for (target, _), (_, rows) in facets
+        for name, own in zip(names, colours, strict=True)
+    ]
+    y_names = [captions.influence_label(label) for (_, label), _ in facets]
+    extents = [_extent(content, band) for content in contents]
+    panels = feature_panels(x_axes, y_names, extents, share_y, limits, distribution)
+    for place, ((_, (title, _)), legend) in enumerate(product(facets, legends)):
+        x = replace(panels[place].x, has_strip=distribution)
+        panels[place] = replace(panels[place], x=x, title=title, **legend)
+
+    has_errors = band and any(group.errors.any() for content in contents for group in content)
+    has_strips = any(x.kind == "levels" or x.missing_share is not None for x in x_axes)
+    words = captions.join(
+        shared.source(listed),
+        cut,
+        "Colour: the strongest interaction partner." if color == "auto" and any(colour_columns) else "",
+        "Infinite values lie at the ends."
+        if any(np.isinf(column.positions).any() for column in columns)
+        else "",
+        "Lines: trends." if trend and any(x.kind != "levels" for x in x_axes) else "",
+        "Strips: mean and range." if trend and has_strips else "",
+        f"Error bars: 95% intervals, on up to {_MOST_ERROR_BARS} rows." if has_errors else "",
+        "Left: density of the influence. Beneath: value counts." if distribution else "",
+        *captions.hidden_levels(x_axes, info),
+    )
+    frame = replace(frame, caption=words if caption else "")
+    axes = open_each(panels, frame, (4.4, 3.0) if len(panels) == 1 else (2.7, 2.1), ax)
+    weights = shared.row_weights(listed[0])
+    for one, panel, column, content in zip(axes, panels, columns * len(facets), contents, strict=True):
+        draw_backdrop(one, panel, zero=True)
+        _draw_panel(one, panel, column, weights, content, trend=trend, band=band)
+    return style.drawn(axes)
+
+
+def _chosen(results: Sequence[Shapley], features: Any, top: int | None, usual: int) -> tuple[list[str], str]:
+    sizes: dict[str, float] = {}
+    for result in results:
+        for name, size in zip(result.features, result.importance().values, strict=True):
+            sizes[name] = max(sizes.get(name, 0), np.mean(size))
+    ranked = sorted(sizes, key=lambda name: -sizes[name])
+    return captions.chosen(ranked, features, top, usual, "most important features")
+
+
+def _column(results: Sequence[Shapley], name: str) -> Observed:
+    """A feature's values as the first model that takes it saw them. A group has one level for all rows."""
+    result = next(result for result in results if name in result.features)
+    if column := result.observed(name):
+        return replace(column, name=name)
+    count = len(result.members[name])
+    label = f"group of {count} features" if count > 1 else "all rows"
+    return Observed.of(NumpyColumn(name, np.full(len(result.rows), label)))
+
+
+def _colours(
+    colour_columns: Sequence[Observed | None], palette: style.Palette, frame: FigureFrame
+) -> tuple[list[np.ndarray | None], list[dict[str, Any]], FigureFrame]:
+    """Each feature's colours and own legend. A column that colours them all is explained only once."""
+    if colour_columns[0] and all(column is colour_columns[0] for column in colour_columns):
+        shared = colour_by_column(colour_columns[0], palette)
+        frame = replace(frame, scales=shared.scales, legend=as_dots(shared.legend))
+        return [shared.colours] * len(colour_columns), [{}] * len(colour_columns), frame
+    found = [_own_legend(column, palette) if column else (None, {}) for column in colour_columns]
+    return [colours for colours, _ in found], [legend for _, legend in found], frame
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """What the `color` and `by` options mean.
+
+    Colour goes to the models, else to a named column, else to the segments, else to a partner.
+    Segments that do not get it become facets.
+    """
+
+    results: Mapping[str, Shapley]
+    segments: Segments
+    color: str | None
+    colours_segments: bool
+
+    @classmethod
+    def of(cls, results: Mapping[str, Shapley], color: str | None, by: Any, by_bins: int | None) -> Grouping:
+        first = next(iter(results.values()))
+        data = {
+            name: column for result in reversed([*results.values()]) for name, column in result.data.items()
+        }
+        check_column_name(color)
+        is_column = color in data
+        if not is_column and color not in ("auto", None):
+            raise unknown("color", color, "a column, 'auto' or None", data)
+        if len(results) > 1 and color not in ("auto", None):
+            raise ValueError("Colour shows the model here. Use by=, or draw one model's result with color=.")
+        segments = _segments(by, by_bins, data, row_weights(first))
+        is_taken = len(results) > 1 or is_column
+        color = None if len(results) > 1 or (segments.labels and not is_column) else color
+        return cls(results, segments, color, bool(segments.labels) and not is_taken)
+
+    def facets(self) -> list[tuple[str, np.ndarray]]:
+        """The title and the rows of each."""
+        of_row = self.segments.of_row
+        if self.colours_segments or not self.segments.labels:
+            return [("", np.arange(len(of_row)))]
+        return [(label, np.flatnonzero(of_row == k)) for k, (_, label) in enumerate(self._segment_legend())]
+
+    def legend(self) -> list[LegendEntry]:
+        if len(self.results) > 1:
+            return group_legend("", list(self.results), group_colours(len(self.results)))
+        return self._segment_legend() if self.colours_segments else []
+
+    def colour_column(self, feature: str) -> Observed | None:
+        first = next(iter(self.results.values()))
+        if self.color in first.data:
+            return first.data[str(self.color)]
+        partner = first.partner(feature) if self.color else None
+        return None if partner is None else first.observed(partner)
+
+    def point_groups(
+        self, feature: str, target: int, rows: np.ndarray, colours: np.ndarray | None
+    ) -> list[PointGroup]:
+        """The points of each model or segment. `colours` are those of all rows, if a column gives them."""
+        parts = [(result, rows) for result in self.results.values()]
+        if self.colours_segments:
+            places = range(len(self.segments.labels))
+            parts = [(parts[0][0], np.flatnonzero(self.segments.of_row == place)) for place in places]
+        groups = []
+        for slot, ((result, own), colour) in enumerate(zip(parts, group_colours(len(parts)), strict=True)):
+            if feature in result.features:
+                index = (own, result.place(feature), target)
+                values, errors = (result.info.by_output(a)[index] for a in (result.values, result.std_error))
+                dots = np.broadcast_to(to_rgba(colour), (len(own), 4)) if colours is None else colours[own]
+                groups.append(
+                    PointGroup(
+                        own, values, errors, dots, colour if len(parts) > 1 else None, slot, len(parts)
+                    )
+                )
+        return groups
+
+    def _segment_legend(self) -> list[LegendEntry]:
+        return group_legend(
+            self.segments.name, self.segments.labels, group_colours(len(self.segments.labels))
+        )
+
+
+def _own_legend(column: Observed, palette: style.Palette) -> tuple[np.ndarray, dict[str, Any]]:
+    """The rows' colours, and the fields of a `Panel` that explain them above it."""
+    colouring = colour_by_column(replace(column, name=""), palette, most_levels=5)
+    return colouring.colours, {
+        "legend": as_dots(colouring.legend, _LONGEST_OWN_ENTRY),
+        "scale": next(iter(colouring.scales), None),
+        "heading": f"colour: {text.shorten([column.name])[0]}",
+    }
+
+
+def _segments(by: Any, n_bins: int | None, data: Mapping[str, Observed], weights: np.ndarray) -> Segments:
+    if by is None:
+        return Segments("", (), np.zeros(len(weights), np.intp))
+    if np.ndim(by) > 0:
+        if len(by) != len(weights):
+            raise ValueError(
+                f"by has {len(by):,} labels but {len(weights):,} rows were explained. "
+                "Give one for each: result.rows holds their positions."
+            )
+        return segment_column(as_column(by, "by", len(weights)), weights, n_bins)
+    if str(by) not in data:
+        raise unknown("by", by, "a column", data)
+    column = data[str(by)]
+    values = column.positions
+    if column.kind == "datetime":
+        values = np.where(column.missing, np.array("NaT", column.values.dtype), column.values)
+    found = segment_column(NumpyColumn(column.name, values, column.has_levels), weights, n_bins)
+    # Levels went in as their numbers, to keep their order.
+    names = as_text(column.levels)
+    labels = (
+        label if isinstance(label, str) else names[int(label)] if names else as_text(np.array([label]))[0]
+        for label in found.labels
+    )
+    return replace(found, labels=tuple(labels))
+
+
+@dataclass(frozen=True)
+class PointGroup:
+    """One model's or one segment's rows. `slot` is its place among those that share a level."""
+
+    rows: np.ndarray
+    values: np.ndarray
+    errors: np.ndarray
+    colours: np.ndarray  # (rows, 4)
+    colour: Any = None  # None if it is the only group
+    slot: int = 0
+    n_slots: int = 1
+
+
+def _draw_panel(
+    ax: Axes,
+    panel: Panel,
+    column: Observed,
+    weights: np.ndarray,
+    groups: Sequence[PointGroup],
+    *,
+    trend: bool,
+    band: bool,
+) -> None:
+    groups = [group for group in groups if len(group.rows)]
+    if not groups:
+        return
+    rng = jitter_rng()
+    positions, in_strip = panel.x.place_rows(column), column.missing | (panel.x.kind == "levels")
+    is_jittered = panel.x.kind == "integers" and 0 < panel.x.high - panel.x.low <= _MOST_JITTERED_SPAN
+    spread = []
+    for group in groups:
+        rows, width = group.rows, _SLOT_FILL * panel.x.slot_width / group.n_slots
+        centres = positions[rows] + in_strip[rows] * width * (group.slot - (group.n_slots - 1) / 2)
+        jitter = np.where(in_strip[rows], 0.8 * width, min(0.4, panel.x.pad) if is_jittered else 0)
+        spread.append(centres + jitter * rng.uniform(-0.5, 0.5, len(rows)))
+        if band:
+            _draw_errors(ax, spread[-1], group, rng)
+        if trend:
+            fitted = fit_trend(column.take(rows), group.values[:, None], weights[rows])[:, 0]
+            counted = np.isfinite(centres) & (weights[rows] > 0)
+            on_line, on_strip = counted & ~in_strip[rows], counted & in_strip[rows]
+            _draw_trend(ax, centres[on_line], fitted[on_line], group.colour)
+            _draw_ranges(ax, centres[on_strip], fitted[on_strip], group.values[on_strip], width, group.colour)
+        if panel.y.has_strip:
+            draw_density(ax, panel.y, group.values, weights[rows], group.colour)
+    x = np.concatenate(spread)
+    y, colours = np.concatenate([c.values for c in groups]), np.concatenate([c.colours for c in groups])
+    draw_points(ax, x, np.where(y < panel.y.ends[0], np.nan, y), colours, len(x))
+    if panel.y.has_strip:
+        rows = np.unique(np.concatenate([group.rows for group in groups]))
+        if weights[rows].any():
+            draw_counts(ax, panel.x, column.take(rows), weights[rows])
+
+
+def _extent(groups: Sequence[PointGroup], band: bool) -> list[np.ndarray]:
+    """What the vertical scale must hold: 0, the points and their error bars."""
+    factors = (-Z_95, Z_95) if band else (0,)
+    return [np.zeros(1), *(group.values + factor * group.errors for group in groups for factor in factors)]
+
+
+def _draw_errors(ax: Axes, x: np.ndarray, group: PointGroup, rng: np.random.Generator) -> None:
+    chosen = rng.permutation(np.flatnonzero((group.errors > 0) & np.isfinite(x)))[:_MOST_ERROR_BARS]
+    if len(chosen):
+        y, reach = group.values[chosen], Z_95 * group.errors[chosen]
+        ax.vlines(x[chosen], y - reach, y + reach, colors=group.colours[chosen], linewidth=0.6, gid="bars")
+
+
+def _trend_look(colour: Any) -> dict[str, Any]:
+    """The look of a trend: darker than the group's points, or it would vanish among them."""
+    halo = withStroke(linewidth=3, foreground=style.PAPER, alpha=0.85)
+    return {
+        "color": style.INK if colour is None else 0.7 * np.array(to_rgb(colour)),
+        "linewidth": 1.5,
+        "path_effects": [halo],
+        "zorder": 4,
+    }
+
+
+def _draw_trend(ax: Axes, x: np.ndarray, fitted: np.ndarray, colour: Any) -> None:
+    distinct, first = np.unique(x, return_index=True)
+    if len(distinct):
+        kept = np.linspace(0, len(distinct) - 1, min(len(distinct), _MOST_TREND_POINTS)).round().astype(int)
+        marker = "_" if len(kept) == 1 else ""
+        ax.plot(distinct[kept], fitted[first[kept]], marker=marker, gid="trend", **_trend_look(colour))
+
+
+def _draw_ranges(
+    ax: Axes, x: np.ndarray, means: np.ndarray, values: np.ndarray, width: float, colour: Any
+) -> None:
+    """In each strip, a dash at the mean on a line from the lowest value to the highest."""
+    centres, first, strip = np.unique(x, return_index=True, return_inverse=True)
+    if not len(centres):
+        return
+    lowest, highest = values[first], values[first]
+    np.minimum.at(lowest, strip, values)
+    np.maximum.at(highest, strip, values)
+    look = _trend_look(colour)
+    ax.vlines(centres, lowest, highest, color=look["color"], linewidth=0.7, zorder=3, gid="range")
+    ax.hlines(means[first], centres - width / 2, centres + width / 2, gid="level", **look)

@@ -1,0 +1,1 @@
+"""Plots of rules and of single trees."""

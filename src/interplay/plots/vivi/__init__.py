@@ -1,0 +1,1 @@
+"""Plots of the importance and interaction matrix."""
