@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from interplay.data.axis import MISSING, Axis, Observed, as_text
+from interplay.errors import check_count
 from interplay.plots.core import style, text
 
 Limits = tuple[float | None, float | None]
@@ -64,6 +65,7 @@ class FeatureAxis:
     @classmethod
     def of_axes(cls, axes: Sequence[Axis], most_levels: int = MOST_LEVELS) -> FeatureAxis:
         """An axis for one feature's grids. Levels keep the order of the first grid that has them."""
+        check_count("max_levels", most_levels)
         first = axes[0]
         missing = next((float(axis.shares[-1]) for axis in axes if axis.has_missing), None)
         if not first.has_levels:
@@ -79,6 +81,7 @@ class FeatureAxis:
         cls, column: Observed, most_levels: int = MOST_LEVELS, weights: np.ndarray | None = None
     ) -> FeatureAxis:
         """An axis for the values that occur in some rows. With `weights`, the heaviest levels are kept."""
+        check_count("max_levels", most_levels)
         missing = float(column.missing.mean()) if column.missing.any() else None
         if not column.has_levels:
             return cls._continuous(column.name, column.values[np.isfinite(column.positions)], missing)

@@ -90,11 +90,6 @@ def as_colormap(palette: Palette, argument: str) -> Colormap:
     return LinearSegmentedColormap.from_list(argument, list(palette))
 
 
-def ink_on(background: Sequence[float]) -> str:
-    """The text colour that reads best on an RGB(A) background."""
-    return INK if np.dot(background[:3], (0.299, 0.587, 0.114)) > 0.55 else PAPER
-
-
 def grid_shape(n_panels: int) -> tuple[int, int]:
     """Rows and columns: up to three panels in a row, more in a near square."""
     columns = n_panels if n_panels <= 3 else ceil(sqrt(n_panels))

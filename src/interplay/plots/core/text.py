@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
@@ -29,6 +30,17 @@ def literal(text: str, size: float = style.LABEL_SIZE, color: Any = style.INK) -
         "fontsize": size,
         "color": color,
     }
+
+
+def draw(ax: Axes, x: float, y: float, text: str, size: float, color: Any = style.INK, **look: Any) -> None:
+    """Write `text` as typed, centred on a point unless `look` aligns it otherwise."""
+    ax.text(x, y, text, **{"ha": "center", "va": "center", **look}, **literal(text, size, color))
+
+
+def draw_on_fill(ax: Axes, x: float, y: float, text: str, size: float, fill: Any) -> None:
+    """Write a value in the middle of a coloured cell, in the ink that reads best on it."""
+    is_light = np.dot(fill[:3], (0.299, 0.587, 0.114)) > 0.55
+    draw(ax, x, y, text, size, style.INK if is_light else style.PAPER, va="center_baseline", gid="value")
 
 
 def _families(text: str) -> list[str]:

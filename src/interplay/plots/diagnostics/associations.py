@@ -136,5 +136,4 @@ def _draw_numbers(ax: Axes, values: np.ndarray, scale: ColourScale, size: float)
     backgrounds = scale.colours(values)
     for row, column in np.argwhere(~np.isnan(values)):
         number = f"{values[row, column]:z.2f}".replace("-", "\N{MINUS SIGN}")
-        font = text.literal(number, size, style.ink_on(backgrounds[row, column]))
-        ax.text(column, row, number, ha="center", va="center_baseline", gid="value", **font)
+        text.draw_on_fill(ax, column, row, number, size, backgrounds[row, column])

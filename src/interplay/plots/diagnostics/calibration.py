@@ -46,16 +46,10 @@ def plot_calibration(
         cut,
         "Bands and error bars: 95% intervals for the gap.",
     )
-    panels = draw_series(
-        {name: calibration[name].span for name in names},
-        series,
-        replace(info, labels=tuple(map(_mean_of, info.labels))),
-        [line_entry("observed", *_OBSERVED), line_entry("predicted", *_PREDICTED)],
-        words if caption else "",
-        share_y=share_y,
-        max_levels=max_levels,
-        ax=ax,
-    )
+    spans = {name: calibration[name].span for name in names}
+    info = replace(info, labels=tuple(map(_mean_of, info.labels)))
+    legend = [line_entry("observed", *_OBSERVED), line_entry("predicted", *_PREDICTED)]
+    panels = draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
     return style.drawn([panel[0] for panel in panels])
 
 

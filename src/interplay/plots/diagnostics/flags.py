@@ -62,9 +62,7 @@ def plot_diagnostics(
         else "",
     )
     spans = {name: evidence[name].dependence.axis for name in names}
-    panels = draw_series(
-        spans, series, info, legend, words if caption else "", share_y=share_y, max_levels=max_levels, ax=ax
-    )
+    panels = draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
     for one, along, name, target in panels:
         x = along.place_slots(spans[name])
         _shade(one, along, evidence[name])

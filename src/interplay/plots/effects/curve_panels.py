@@ -9,19 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from interplay.data.axis import Axis
-from interplay.errors import check_count
-from interplay.plots.core import captions
+from interplay.plots.core import captions, marks
 from interplay.plots.core.colours import Colouring, LegendEntry, group_colours, line_entry
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import (
-    Z_95,
-    CurvePath,
-    draw_backdrop,
-    draw_distribution,
-    draw_individuals,
-    draw_mean,
-)
+from interplay.plots.core.marks import Z_95, CurvePath
 from interplay.plots.core.panels import feature_panels, open_each
 from interplay.results.base import Info
 from interplay.results.curves import Curve
@@ -94,17 +86,21 @@ class CurveContent:
     def draw(self, ax: Axes) -> None:
         (lines, colours), means = self.individuals(), self.cluster_means()
         if len(lines):
-            draw_individuals(ax, self.path, lines, colours, faint=len(means) > 0 or len(self.series) > 1)
+            marks.draw_individuals(
+                ax, self.path, lines, colours, faint=len(means) > 0 or len(self.series) > 1
+            )
         for mean, colour in zip(means, group_colours(len(means)), strict=True):
-            draw_mean(ax, self.path, mean, np.zeros_like(mean), colour, joined=True, gid="cluster")
+            marks.draw_mean(ax, self.path, mean, np.zeros_like(mean), colour, joined=True, gid="cluster")
         step = min(0.22, 0.7 / len(self.series))
         for place, one in enumerate(self.series):
             path = CurvePath.of(self.x_axis, one.axis, self.bandwidth)
             dodge = step * (place - (len(self.series) - 1) / 2)
             if one.lines is not None:
-                draw_individuals(ax, path, one.lines, np.array([one.colour]), faint=True)
+                marks.draw_individuals(ax, path, one.lines, np.array([one.colour]), faint=True)
             joined, errors = len(lines) > 0 or one.lines is not None, self._errors(one)
-            draw_mean(ax, path, one.means, errors, one.colour, one.linestyle, dodge=dodge, joined=joined)
+            marks.draw_mean(
+                ax, path, one.means, errors, one.colour, one.linestyle, dodge=dodge, joined=joined
+            )
 
     def _errors(self, one: MeanCurve) -> np.ndarray:
         return one.errors if self.band else np.zeros_like(one.errors)
@@ -128,10 +124,10 @@ def draw_curve_panels(
     ]
     axes = open_each(panels, frame, (4.2, 2.9) if len(panels) == 1 else (2.5, 1.95), ax)
     for one, panel, content in zip(axes, panels, contents, strict=True):
-        draw_backdrop(one, panel, zero)
+        marks.draw_backdrop(one, panel, zero)
         content.draw(one)
         if distribution:
-            draw_distribution(one, panel.x, content.curve.axis)
+            marks.draw_distribution(one, panel.x, content.curve.axis)
     return axes
 
 
@@ -148,13 +144,11 @@ def draw_series(
     info: Info,
     legend: Sequence[LegendEntry],
     caption: str,
-    *,
     share_y: bool,
     max_levels: int,
     ax: Any,
 ) -> list[tuple[Axes, FeatureAxis, str, int]]:
     """Draw given curves for each feature and target. Returns each panel, its x axis, feature and target."""
-    check_count("max_levels", max_levels)
     contents = []
     for target, (name, span) in product(range(len(info.targets)), spans.items()):
         own = series(name, target)

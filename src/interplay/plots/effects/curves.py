@@ -14,7 +14,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from interplay.data.axis import Axis, as_text
-from interplay.errors import check_count, unknown
+from interplay.errors import unknown
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.colours import (
     Colouring,
@@ -79,7 +79,7 @@ def plot_curves(
     """
     info, layers, width = curves.info, CurveLayers.of(curves, label, overlay), _bandwidth(smooth)
     names, cut = choose_features(curves.ranked(), features, top, info, "strongest features")
-    x_axes = [FeatureAxis.of_axes(layers.axes(name), check_count("max_levels", max_levels)) for name in names]
+    x_axes = [FeatureAxis.of_axes(layers.axes(name), max_levels) for name in names]
     colouring = _colour_rows(curves, color, palette) if ice else None
     by_cluster = ice and _colour_rule(curves, color) == "cluster"
     contents = [

@@ -7,19 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from interplay.errors import check_choice, check_count
-from interplay.plots.core import captions, style, text
+from interplay.errors import check_choice
+from interplay.plots.core import captions, marks, style, text
 from interplay.plots.core.colours import ColourScale
 from interplay.plots.core.feature_axis import FeatureAxis, Limits, PanelSide, span_of
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import (
-    Z_95,
-    CurvePath,
-    draw_backdrop,
-    draw_divider,
-    draw_individuals,
-    draw_mean,
-)
+from interplay.plots.core.marks import Z_95, CurvePath
 from interplay.plots.core.panels import Panel, open_together, repeat_for_targets
 from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_legend
 from interplay.results.curves import Curves
@@ -48,20 +41,18 @@ def plot_pairs(
     ax : one Axes, whose place the whole matrix takes.
     """
     info, names, curves = pairs.info, pairs.features, pairs.curves
-    feature_axes = [
-        FeatureAxis.of_axes([curves[name].axis], check_count("max_levels", max_levels)) for name in names
-    ]
+    x_axes = [FeatureAxis.of_axes([curves[name].axis], max_levels) for name in names]
     scale = _scale(pairs, palette, limits)
-    matrix = _panels(feature_axes, _prediction_axis(curves, feature_axes))
+    matrix = _panels(x_axes, _prediction_axis(curves, x_axes))
     panels = repeat_for_targets(matrix, info.labels)
     frame = FigureFrame(
-        [scale], tile_legend(list(pairs.surfaces.values())), _caption(pairs, feature_axes) if caption else ""
+        [scale], tile_legend(list(pairs.surfaces.values())), _caption(pairs, x_axes) if caption else ""
     )
     side = float(np.clip(7.5 / len(names), 1.25, 2.2))
     axes = open_together(panels, frame, (side, side), ax, gap=0.04)
 
     rng = np.random.default_rng(0)
-    points = [axis.place_rows(pairs.data[name], rng) for name, axis in zip(names, feature_axes, strict=True)]
+    points = [axis.place_rows(pairs.data[name], rng) for name, axis in zip(names, x_axes, strict=True)]
     colours = scale.colours(pairs.predictions)
     for one, (target, panel) in zip(axes, product(range(len(info.targets)), matrix), strict=True):
         row, column = panel.cell
@@ -80,8 +71,8 @@ def plot_pairs(
                 rasterized=True,
                 gid="data",
             )
-            draw_divider(one, panel.x)
-            draw_divider(one, panel.y, vertical=True)
+            marks.draw_divider(one, panel.x)
+            marks.draw_divider(one, panel.y, vertical=True)
     return style.figure_of(axes[0])
 
 
@@ -94,9 +85,9 @@ def _scale(pairs: Pairs, palette: style.Palette | None, limits: Any) -> ColourSc
     return fit_scale(surfaces, pairs.surfaces.method, pairs.info, palette, limits, rows)
 
 
-def _prediction_axis(curves: Curves, feature_axes: list[FeatureAxis]) -> FeatureAxis:
+def _prediction_axis(curves: Curves, x_axes: list[FeatureAxis]) -> FeatureAxis:
     values = []
-    for curve, axis in zip(curves.values(), feature_axes, strict=True):
+    for curve, axis in zip(curves.values(), x_axes, strict=True):
         parts = [curve.means - Z_95 * curve.errors, curve.means + Z_95 * curve.errors, curve.lines]
         values += [
             CurvePath.of(axis, curve.axis).shown(part.swapaxes(-1, -2)) for part in parts if part is not None
@@ -104,46 +95,35 @@ def _prediction_axis(curves: Curves, feature_axes: list[FeatureAxis]) -> Feature
     return FeatureAxis.of_values(curves.info.output_name, values)
 
 
-def _panels(feature_axes: list[FeatureAxis], predictions: FeatureAxis) -> list[Panel]:
+def _panels(x_axes: list[FeatureAxis], predictions: FeatureAxis) -> list[Panel]:
     """The panels, labelled round the outside. A diagonal panel there shows its own scale instead."""
-    last, panels = len(feature_axes) - 1, []
+    last, panels = len(x_axes) - 1, []
     x_sides: dict[int, PanelSide] = {0: "top", last: "bottom"}
-    for row, column in product(range(len(feature_axes)), repeat=2):
+    for row, column in product(range(len(x_axes)), repeat=2):
         y_side: PanelSide | None = "left" if column == 0 else "right" if column == last else None
-        y = predictions if row == column else feature_axes[row]
-        panels.append(
-            Panel((row, column), feature_axes[column], y, x_sides.get(row), y_side, longest_level=16)
-        )
+        y = predictions if row == column else x_axes[row]
+        panels.append(Panel((row, column), x_axes[column], y, x_sides.get(row), y_side, longest_level=16))
     return panels
 
 
 def _draw_diagonal(
     ax: Axes, panel: Panel, curves: Curves, name: str, target: int, scale: ColourScale
 ) -> None:
-    curve, ticks = curves[name], draw_backdrop(ax, panel)
+    curve, ticks = curves[name], marks.draw_backdrop(ax, panel)
     path = CurvePath.of(panel.x, curve.axis)
     if curve.lines is not None and curves.ice_rows:
         colours = scale.colours(curves.ice_rows.predictions[0, :, target])
-        draw_individuals(ax, path, curve.lines[0, ..., target], colours)
-    draw_mean(ax, path, curve.means[0, :, target], curve.errors[0, :, target], style.INK, joined=True)
+        marks.draw_individuals(ax, path, curve.lines[0, ..., target], colours)
+    marks.draw_mean(ax, path, curve.means[0, :, target], curve.errors[0, :, target], style.INK, joined=True)
     ax.spines[:].set(color=style.MUTED)
     if panel.y_side is None:  # its own numbers, so that nobody reads it against the row's feature
         backing = {"facecolor": style.PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.6}
+        look = {"transform": ax.get_yaxis_transform(), "ha": "left", "bbox": backing, "zorder": 5}
         for height, label in ticks.items():
-            font = text.literal(label, style.TICK_SIZE - 2, style.MUTED)
-            ax.text(
-                0.025,
-                height,
-                label,
-                transform=ax.get_yaxis_transform(),
-                va="center",
-                bbox=backing,
-                zorder=5,
-                **font,
-            )
+            text.draw(ax, 0.025, height, label, style.TICK_SIZE - 2, style.MUTED, **look)
 
 
-def _caption(pairs: Pairs, feature_axes: list[FeatureAxis]) -> str:
+def _caption(pairs: Pairs, x_axes: list[FeatureAxis]) -> str:
     n_lines = pairs.curves.ice_rows.numbers.size if pairs.curves.ice_rows else 0
     return captions.join(
         captions.source(pairs.surfaces.method, pairs.info),
@@ -151,5 +131,5 @@ def _caption(pairs: Pairs, feature_axes: list[FeatureAxis]) -> str:
         f"height is {pairs.info.output_name}, on one scale. Above: each pair.",
         f"Below: {len(pairs.predictions):,} rows, less any beyond the grids; discrete values are jittered.",
         *(note.split(". ")[0] + "." for note in pairs.info.notes if note.startswith("These are the")),
-        *captions.hidden_levels(feature_axes, pairs.info),
+        *captions.hidden_levels(x_axes, pairs.info),
     )

@@ -11,19 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from interplay.data.axis import MISSING, Axis
-from interplay.errors import check_choice, check_count, listing
-from interplay.plots.core import captions, style
+from interplay.errors import check_choice, listing
+from interplay.plots.core import captions, marks, style
 from interplay.plots.core.colours import ColourScale, LegendEntry, group_colours, group_legend
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits, span_of
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import (
-    MOST_VECTOR_TILES,
-    Z_95,
-    CurvePath,
-    draw_backdrop,
-    draw_distribution,
-    draw_mean,
-)
+from interplay.plots.core.marks import MOST_VECTOR_TILES, Z_95, CurvePath
 from interplay.plots.core.panels import Panel, facet_cells, open_each
 from interplay.results.base import Info
 from interplay.results.surfaces import Surface, Surfaces
@@ -63,7 +56,6 @@ def plot_surfaces(
     The Axes of a single panel, or the Figure of several.
     """
     check_choice("mixed", mixed, ("tiles", "lines"))
-    check_count("max_levels", max_levels)
     info, method = surfaces.info, surfaces.method
     chosen, cut = _chosen(surfaces, pairs, top)
     as_lines = [mixed == "lines" and one.axes[0].has_levels != one.axes[1].has_levels for one in chosen]
@@ -112,10 +104,10 @@ def plot_surfaces(
     for place, (one, panel) in enumerate(zip(axes, panels, strict=True)):
         target, number = divmod(place, len(chosen))
         if as_lines[number]:
-            draw_backdrop(one, panel, zero=method == "ale")
+            marks.draw_backdrop(one, panel, zero=method == "ale")
             _draw_lines(one, chosen[number], target, *axis_pairs[number])
             if distribution:
-                draw_distribution(one, panel.x, chosen[number].axes[0])
+                marks.draw_distribution(one, panel.x, chosen[number].axes[0])
         else:
             draw_tiles(one, chosen[number], target, panel.x, panel.y, scale)
     return style.drawn(axes)
@@ -123,19 +115,18 @@ def plot_surfaces(
 
 def _chosen(surfaces: Surfaces, pairs: Any, top: int | None) -> tuple[list[Surface], str]:
     if pairs is None:
+        listed, what = surfaces.ranked(), "least additive pairs"
         usual = 4 if surfaces.info.has_output_axis else 9
-        shown, cut = captions.strongest(
-            surfaces.ranked(), usual if top is None else top, "least additive pairs"
-        )
-        return [surfaces[pair] for pair in shown], cut
-    listed = list(pairs) if np.iterable(pairs) and not isinstance(pairs, str) else [pairs]
-    listed = [tuple(listed)] if all(np.ndim(name) == 0 for name in listed) else list(map(tuple, listed))
+    else:
+        given = list(pairs) if np.iterable(pairs) and not isinstance(pairs, str) else [pairs]
+        listed = [tuple(given)] if all(np.ndim(name) == 0 for name in given) else list(map(tuple, given))
+        what, usual = "first pairs", len(listed)
     for pair in listed:
         if pair not in surfaces:
             raise ValueError(
                 f"pairs: there is no surface for {pair!r}. Choose from {listing(surfaces.pairs)}."
             )
-    shown, cut = captions.strongest(listed, len(listed) if top is None else top, "first pairs")
+    shown, cut = captions.strongest(listed, usual if top is None else top, what)
     return [surfaces[pair] for pair in shown], cut
 
 
@@ -151,7 +142,7 @@ def _draw_lines(ax: Axes, surface: Surface, target: int, x: FeatureAxis, levels:
         slots.append(-1)
     for slot, colour in zip(slots, _groups(levels)[1], strict=True):
         means, errors = surface.means[:, slot, target], np.nan_to_num(surface.errors[:, slot, target])
-        draw_mean(ax, CurvePath.of(x, numbers), means, errors, colour)
+        marks.draw_mean(ax, CurvePath.of(x, numbers), means, errors, colour)
 
 
 def fit_scale(
@@ -199,8 +190,8 @@ def draw_tiles(
     if surface.empty is not None and surface.empty.any():
         _mark_empty(ax, surface.empty, x.place(surface.grid[0]), y.place(surface.grid[1]))
     if x.has_strip:
-        draw_distribution(ax, x, surface.axes[0])
-        draw_distribution(ax, y, surface.axes[1], vertical=True)
+        marks.draw_distribution(ax, x, surface.axes[0])
+        marks.draw_distribution(ax, y, surface.axes[1], vertical=True)
 
 
 def tile_blocks(along: FeatureAxis, axis: Axis) -> list[tuple[np.ndarray, np.ndarray]]:

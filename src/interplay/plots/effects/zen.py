@@ -46,7 +46,6 @@ def plot_zen(
     ax : one Axes, whose place the whole display takes.
     """
     info, surfaces = zen.info, list(zen.surfaces.values())
-    check_count("max_levels", max_levels)
     feature_axes = {
         axis.name: replace(FeatureAxis.of_axes([axis], max_levels), has_strip=distribution)
         for surface in surfaces

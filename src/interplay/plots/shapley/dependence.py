@@ -17,9 +17,10 @@ from interplay.data.axis import Observed, as_text
 from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.intake import as_column
 from interplay.data.segments import Segments, segment_column
-from interplay.errors import check_count, unknown
+from interplay.errors import unknown
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.colours import (
+    Colouring,
     LegendEntry,
     as_dots,
     check_column_name,
@@ -32,7 +33,6 @@ from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.marks import Z_95, draw_backdrop, draw_counts, draw_density, draw_points, jitter_rng
 from interplay.plots.core.panels import Panel, feature_panels, open_each
 from interplay.plots.shapley import shared
-from interplay.plots.shapley.shared import row_weights
 from interplay.results.shapley import Shapley
 from interplay.results.trends import fit_trend
 
@@ -93,39 +93,48 @@ def plot_dependence(
     facets = list(product(enumerate(info.labels), grouping.facets()))
     names, cut = _chosen(listed, features, top, usual=6 if len(facets) == 1 else 3)
     columns = [_column(listed, name) for name in names]
-    x_axes = [FeatureAxis.of_observed(column, check_count("max_levels", max_levels)) for column in columns]
-    colour_columns = [grouping.colour_column(name) for name in names]
-    colours, legends, frame = _colours(colour_columns, palette, FigureFrame([], grouping.legend(), ""))
+    x_axes = [FeatureAxis.of_observed(column, max_levels) for column in columns]
+    coloured_by = [grouping.colour_column(name) for name in names]
+    # A column that colours every feature is explained only once.
+    if coloured_by[0] and all(column is coloured_by[0] for column in coloured_by):
+        common, own_legends = colour_by_column(coloured_by[0], palette), False
+        colourings: list[Colouring | None] = [common] * len(names)
+        scales, legend = common.scales, as_dots(common.legend)
+    else:
+        colourings = [colour_by_column(replace(c, name=""), palette, 5) if c else None for c in coloured_by]
+        scales, legend, own_legends = [], grouping.legend(), True
     contents = [
         grouping.point_groups(name, target, rows, own)
         for (target, _), (_, rows) in facets
-        for name, own in zip(names, colours, strict=True)
+        for name, own in zip(names, colourings, strict=True)
     ]
     y_names = [captions.influence_label(label) for (_, label), _ in facets]
+    titles = [title for _, (title, _) in facets]
     extents = [_extent(content, band) for content in contents]
     panels = feature_panels(x_axes, y_names, extents, share_y, limits, distribution)
-    for place, ((_, (title, _)), legend) in enumerate(product(facets, legends)):
-        x = replace(panels[place].x, has_strip=distribution)
-        panels[place] = replace(panels[place], x=x, title=title, **legend)
+    for place, panel in enumerate(panels):
+        facet, feature = divmod(place, len(names))
+        panels[place] = replace(panel, x=replace(panel.x, has_strip=distribution), title=titles[facet])
+        if own_legends and (column := coloured_by[feature]) and (colouring := colourings[feature]):
+            panels[place] = _with_own_legend(panels[place], column, colouring)
 
     has_errors = band and any(group.errors.any() for content in contents for group in content)
+    has_infinite = any(np.isinf(column.positions).any() for column in columns)
     has_strips = any(x.kind == "levels" or x.missing_share is not None for x in x_axes)
     words = captions.join(
         shared.source(listed),
         cut,
-        "Colour: the strongest interaction partner." if color == "auto" and any(colour_columns) else "",
-        "Infinite values lie at the ends."
-        if any(np.isinf(column.positions).any() for column in columns)
-        else "",
+        "Colour: the strongest interaction partner." if color == "auto" and any(coloured_by) else "",
+        "Infinite values lie at the ends." if has_infinite else "",
         "Lines: trends." if trend and any(x.kind != "levels" for x in x_axes) else "",
         "Strips: mean and range." if trend and has_strips else "",
         f"Error bars: 95% intervals, on up to {_MOST_ERROR_BARS} rows." if has_errors else "",
         "Left: density of the influence. Beneath: value counts." if distribution else "",
         *captions.hidden_levels(x_axes, info),
     )
-    frame = replace(frame, caption=words if caption else "")
+    frame = FigureFrame(scales, legend, words if caption else "")
     axes = open_each(panels, frame, (4.4, 3.0) if len(panels) == 1 else (2.7, 2.1), ax)
-    weights = shared.row_weights(listed[0])
+    weights = _row_weights(listed[0])
     for one, panel, column, content in zip(axes, panels, columns * len(facets), contents, strict=True):
         draw_backdrop(one, panel, zero=True)
         _draw_panel(one, panel, column, weights, content, trend=trend, band=band)
@@ -149,18 +158,6 @@ def _column(results: Sequence[Shapley], name: str) -> Observed:
     count = len(result.members[name])
     label = f"group of {count} features" if count > 1 else "all rows"
     return Observed.of(NumpyColumn(name, np.full(len(result.rows), label)))
-
-
-def _colours(
-    colour_columns: Sequence[Observed | None], palette: style.Palette, frame: FigureFrame
-) -> tuple[list[np.ndarray | None], list[dict[str, Any]], FigureFrame]:
-    """Each feature's colours and own legend. A column that colours them all is explained only once."""
-    if colour_columns[0] and all(column is colour_columns[0] for column in colour_columns):
-        shared = colour_by_column(colour_columns[0], palette)
-        frame = replace(frame, scales=shared.scales, legend=as_dots(shared.legend))
-        return [shared.colours] * len(colour_columns), [{}] * len(colour_columns), frame
-    found = [_own_legend(column, palette) if column else (None, {}) for column in colour_columns]
-    return [colours for colours, _ in found], [legend for _, legend in found], frame
 
 
 @dataclass(frozen=True)
@@ -188,7 +185,7 @@ class Grouping:
             raise unknown("color", color, "a column, 'auto' or None", data)
         if len(results) > 1 and color not in ("auto", None):
             raise ValueError("Colour shows the model here. Use by=, or draw one model's result with color=.")
-        segments = _segments(by, by_bins, data, row_weights(first))
+        segments = _segments(by, by_bins, data, _row_weights(first))
         is_taken = len(results) > 1 or is_column
         color = None if len(results) > 1 or (segments.labels and not is_column) else color
         return cls(results, segments, color, bool(segments.labels) and not is_taken)
@@ -213,9 +210,9 @@ class Grouping:
         return None if partner is None else first.observed(partner)
 
     def point_groups(
-        self, feature: str, target: int, rows: np.ndarray, colours: np.ndarray | None
+        self, feature: str, target: int, rows: np.ndarray, colouring: Colouring | None
     ) -> list[PointGroup]:
-        """The points of each model or segment. `colours` are those of all rows, if a column gives them."""
+        """The points of each model or segment. A column's `colouring` of all rows replaces their colour."""
         parts = [(result, rows) for result in self.results.values()]
         if self.colours_segments:
             places = range(len(self.segments.labels))
@@ -225,7 +222,11 @@ class Grouping:
             if feature in result.features:
                 index = (own, result.place(feature), target)
                 values, errors = (result.info.by_output(a)[index] for a in (result.values, result.std_error))
-                dots = np.broadcast_to(to_rgba(colour), (len(own), 4)) if colours is None else colours[own]
+                dots = (
+                    np.broadcast_to(to_rgba(colour), (len(own), 4))
+                    if colouring is None
+                    else colouring.colours[own]
+                )
                 groups.append(
                     PointGroup(
                         own, values, errors, dots, colour if len(parts) > 1 else None, slot, len(parts)
@@ -239,14 +240,10 @@ class Grouping:
         )
 
 
-def _own_legend(column: Observed, palette: style.Palette) -> tuple[np.ndarray, dict[str, Any]]:
-    """The rows' colours, and the fields of a `Panel` that explain them above it."""
-    colouring = colour_by_column(replace(column, name=""), palette, most_levels=5)
-    return colouring.colours, {
-        "legend": as_dots(colouring.legend, _LONGEST_OWN_ENTRY),
-        "scale": next(iter(colouring.scales), None),
-        "heading": f"colour: {text.shorten([column.name])[0]}",
-    }
+def _with_own_legend(panel: Panel, column: Observed, colouring: Colouring) -> Panel:
+    """The panel with what explains its colours above it."""
+    legend, scale = as_dots(colouring.legend, _LONGEST_OWN_ENTRY), next(iter(colouring.scales), None)
+    return replace(panel, legend=legend, scale=scale, heading=f"colour: {text.shorten([column.name])[0]}")
 
 
 def _segments(by: Any, n_bins: int | None, data: Mapping[str, Observed], weights: np.ndarray) -> Segments:
@@ -374,3 +371,7 @@ def _draw_ranges(
     look = _trend_look(colour)
     ax.vlines(centres, lowest, highest, color=look["color"], linewidth=0.7, zorder=3, gid="range")
     ax.hlines(means[first], centres - width / 2, centres + width / 2, gid="level", **look)
+
+
+def _row_weights(shapley: Shapley) -> np.ndarray:
+    return shapley.weights if shapley.weights.any() else np.ones(len(shapley.rows))

@@ -89,8 +89,6 @@ def _draw_table(ax: Axes, parts: np.ndarray, scale: ColourScale, largest: float)
     size = min(style.NOTE_SIZE, 0.92 * width / n_columns / widest, height / n_rows / text.line_height(1))
     if size < style.SMALLEST_SIZE:
         return
-    for (row, column), number, fill in zip(
-        np.ndindex(parts.shape), numbers, scale.colours(parts.ravel()), strict=True
-    ):
-        font = text.literal(number, size, style.ink_on(fill))
-        ax.text(column, row, number, ha="center", va="center_baseline", **font)
+    fills = scale.colours(parts)
+    for (row, column), number in zip(np.ndindex(parts.shape), numbers, strict=True):
+        text.draw_on_fill(ax, column, row, number, size, fills[row, column])

@@ -43,10 +43,6 @@ def target_panels(
     ]
 
 
-def row_weights(shapley: Shapley) -> np.ndarray:
-    return shapley.weights if shapley.weights.any() else np.ones(len(shapley.rows))
-
-
 def source(results: Sequence[Shapley], rows: str = "") -> str:
     """How the values were computed, such as "Shapley values of 500 rows against 100 background rows."."""
     backgrounds = " and ".join(dict.fromkeys(f"{result.n_background:,}" for result in results))

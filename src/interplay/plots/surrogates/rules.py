@@ -13,7 +13,6 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
 from interplay.data.axis import Axis, stretches
-from interplay.errors import check_count
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.colours import ColourScale, LegendEntry
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits
@@ -58,7 +57,6 @@ def plot_rules(
     -------
     The Axes of a single target, or the Figure of several.
     """
-    check_count("max_levels", max_levels)
     info, method = rules.info, rules.surface.method
     [surface] = rules.surface.values()
     plain = [
@@ -179,6 +177,5 @@ def _draw_label(ax: Axes, box: Bbox, centre: np.ndarray, letter: str, value: str
         if (2 * half <= box.size).all():
             x, y = np.clip(centre, box.min + half, box.max - half)
             backing = {"facecolor": (style.PAPER, 0.8), "linewidth": 0, "boxstyle": "round,pad=0.12"}
-            font = text.literal(words, size)
-            ax.text(x, y, words, ha="center", va="center", bbox=backing, zorder=2.5, gid="label", **font)
+            text.draw(ax, x, y, words, size, bbox=backing, zorder=2.5, gid="label")
             return

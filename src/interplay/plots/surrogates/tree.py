@@ -60,16 +60,14 @@ def plot_tree(
     scale = _fit_scale(tree, palette, limits)
     conditions, entries = _conditions(tree), _entries(tree, listed, values)
 
-    deepest = int(tree.depth.max())
+    deepest, n_targets = int(tree.depth.max()), len(tree.info.targets)
     for depth in range(deepest, -1, -1):
         if depth > 1 and _ends(tree, depth).sum() > _MOST_ENDS:
             continue
         layout = _TreeLayout.of(tree, depth, conditions, entries)
         words = captions.join(
             "Each node gives its value, above its share of the tree's training weight.",
-            f"It lists its {max_targets} highest of {len(tree.info.targets)} targets."
-            if max_targets < len(tree.info.targets)
-            else "",
+            f"It lists its {max_targets} highest of {n_targets} targets." if max_targets < n_targets else "",
             f"There is room for {depth} of {deepest} levels of splits." if depth < deepest else "",
         )
         frame = FigureFrame([scale], _legend(layout), words if caption else "")
@@ -189,16 +187,8 @@ def _draw_branches(ax: Axes, tree: Tree, layout: _TreeLayout, zoom: float) -> No
         start = x[parent] + width
         fork = start + _STUB
         branches.append([(start, y[parent]), (fork, y[parent]), (fork, y[node]), (x[node], y[node])])
-        ax.text(
-            (fork + x[node]) / 2,
-            y[node],
-            words,
-            ha="center",
-            va="center",
-            bbox={"facecolor": style.PAPER, "linewidth": 0, "pad": 1.5 * zoom},
-            gid="condition",
-            **text.literal(words, zoom * _SIZE),
-        )
+        backing = {"facecolor": style.PAPER, "linewidth": 0, "pad": 1.5 * zoom}
+        text.draw(ax, (fork + x[node]) / 2, y[node], words, zoom * _SIZE, bbox=backing, gid="condition")
     ax.add_collection(LineCollection(branches, colors=style.DATA, linewidths=zoom, gid="branches"))
     stubs = [[(x[node] + width, y[node]), (x[node] + width + _CUT_MARK, y[node])] for node in layout.cut]
     ax.add_collection(LineCollection(stubs, colors=style.MUTED, linestyles=[_DASHES], gid="cut"))
@@ -213,16 +203,10 @@ def _draw_nodes(
         frames.append(box_corners((left, left + width), (top, top + height)))
         edges = top + _LINE * np.arange(entries.shape[1] + 1)
         cells += [box_corners((left, left + width), (edge, edge + _LINE)) for edge in edges[:-1]]
-        lines = [
-            (entry, style.ink_on(colour), "value")
-            for entry, colour in zip(entries[node], colours[node], strict=True)
-        ]
-        lines.append((_percent(tree.share[node]), style.MUTED, "share"))
-        for edge, (words, ink, gid) in zip(edges, lines, strict=True):
-            font = text.literal(words, zoom * _SIZE, ink)
-            ax.text(
-                left + width / 2, edge + _LINE / 2, words, ha="center", va="center_baseline", gid=gid, **font
-            )
+        x, heights, share = left + width / 2, edges + _LINE / 2, _percent(tree.share[node])
+        for y, entry, colour in zip(heights[:-1], entries[node], colours[node], strict=True):
+            text.draw_on_fill(ax, x, y, entry, zoom * _SIZE, colour)
+        text.draw(ax, x, heights[-1], share, zoom * _SIZE, style.MUTED, va="center_baseline", gid="share")
     ax.add_collection(PolyCollection(cells, facecolors=colours[layout.nodes].reshape(-1, 4), gid="nodes"))
     ax.add_collection(PolyCollection(frames, facecolors="none", edgecolors=style.DATA, linewidths=0.7))
 

@@ -198,8 +198,7 @@ def _draw_numbers(
     if only_if_legible and size < style.SMALLEST_SIZE + 0.5:
         return
     for row, column in np.argwhere(~np.isnan(values)):
-        number, ink = numbers[row, column], style.ink_on(backgrounds[row, column])
-        ax.text(column, row, number, ha="center", va="center_baseline", **text.literal(number, size, ink))
+        text.draw_on_fill(ax, column, row, numbers[row, column], size, backgrounds[row, column])
 
 
 def _rounded(values: np.ndarray, largest: float) -> list[str]:

@@ -195,7 +195,7 @@ def _without_nodes(whole: FigureFrame, hosts: list[Axes]) -> Axes | Figure:
     for panel in panels:
         panel.set_axis_off()
         message = "No connected features"
-        panel.text(0.5, 0.5, message, ha="center", transform=panel.transAxes, **text.literal(message))
+        text.draw(panel, 0.5, 0.5, message, style.LABEL_SIZE, va="baseline", transform=panel.transAxes)
     return style.drawn(panels)
 
 
@@ -258,8 +258,7 @@ def _draw_labels(ax: Axes, geometry: NetworkGeometry, reach: np.ndarray, edges: 
     rim = [] if geometry.layout.is_circle else [withStroke(linewidth=3, foreground=style.PAPER, alpha=0.9)]
     centres = geometry.to_data(placement.centres)
     for label, (x, y), rotation in zip(geometry.labels, centres, placement.rotations, strict=True):
-        font = text.literal(label, geometry.font_size)
-        ax.text(x, y, label, ha="center", va="center", rotation=rotation, path_effects=rim, zorder=4, **font)
+        text.draw(ax, x, y, label, geometry.font_size, rotation=rotation, path_effects=rim, zorder=4)
     if placement.leaders:
         leaders = [geometry.to_data(leader) for leader in placement.leaders]
         ax.add_collection(
