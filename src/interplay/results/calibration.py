@@ -85,8 +85,8 @@ class Calibration(Frozen):
         return tidy(self.info, keys, values)
 
     def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
-        """A panel for each feature. See `interplay.plots.diagnostics.calibration.plot_calibration` for the options."""
-        from interplay.plots.diagnostics.calibration import plot_calibration
+        """A panel for each feature. See `interplay.plots.diagnostics.curves.plot_calibration` for the options."""
+        from interplay.plots.diagnostics.curves import plot_calibration
 
         return plot_calibration(self, features, **options)
 

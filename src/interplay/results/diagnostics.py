@@ -117,8 +117,8 @@ class Diagnostics(Frozen):
         return tidy(self.info.over_all_targets(), keys, values)
 
     def plot(self, features: Any = None, **options: Any) -> Axes | Figure:
-        """PD and ALE with the flagged places. See `interplay.plots.diagnostics.flags.plot_diagnostics`."""
-        from interplay.plots.diagnostics.flags import plot_diagnostics
+        """PD and ALE with the flagged places. See `interplay.plots.diagnostics.curves.plot_diagnostics`."""
+        from interplay.plots.diagnostics.curves import plot_diagnostics
 
         return plot_diagnostics(self, features, **options)
 

@@ -1,8 +1,7 @@
 """Panels of curves, one for each feature and target: means, ICE curves and cluster means."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -136,25 +135,3 @@ def choose_features(
 ) -> tuple[list[str], str]:
     """The features to draw curves of, and a sentence if that leaves some out."""
     return captions.chosen(ranked, features, top, 6 if info.has_output_axis else 12, what)
-
-
-def draw_series(
-    spans: Mapping[str, Axis],
-    series: Callable[[str, int], list[MeanCurve]],
-    info: Info,
-    legend: Sequence[LegendEntry],
-    caption: str,
-    share_y: bool,
-    max_levels: int,
-    ax: Any,
-) -> list[tuple[Axes, FeatureAxis, str, int]]:
-    """Draw given curves for each feature and target. Returns each panel, its x axis, feature and target."""
-    contents = []
-    for target, (name, span) in product(range(len(info.targets)), spans.items()):
-        own = series(name, target)
-        x = FeatureAxis.of_axes([span, *(one.axis for one in own)], max_levels)
-        contents.append(CurveContent(Curve(span, np.zeros(0), np.zeros(0)), target, x, own))
-    hidden = captions.hidden_levels((content.x_axis for content in contents), info)
-    frame = FigureFrame([], legend, caption and captions.join(caption, "Grey bars: the data.", *hidden))
-    axes = draw_curve_panels(contents, info.labels, frame, ax, share_y)
-    return [(one, c.x_axis, c.curve.name, c.target) for one, c in zip(axes, contents, strict=True)]

@@ -304,7 +304,9 @@ def _draw_panel(
     spread = []
     for group in groups:
         rows, width = group.rows, _SLOT_FILL * panel.x.slot_width / group.n_slots
-        centres = positions[rows] + in_strip[rows] * width * (group.slot - (group.n_slots - 1) / 2)
+        centres = positions[rows] + np.where(
+            in_strip[rows], width * (group.slot - (group.n_slots - 1) / 2), 0
+        )
         jitter = np.where(in_strip[rows], 0.8 * width, min(0.4, panel.x.pad) if is_jittered else 0)
         spread.append(centres + jitter * rng.uniform(-0.5, 0.5, len(rows)))
         if band:

@@ -154,18 +154,18 @@ def _draw_cells(
             gid=name,
         )
     square = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
-    _stamp(ax, unknown, square, facecolor=style.UNKNOWN, linewidth=0, gid="unknown")
+    _draw_in_cells(ax, unknown, square, facecolor=style.UNKNOWN, linewidth=0, gid="unknown")
     across = np.array([[(edges[0], edge), (edges[-1], edge)] for edge in edges])
     seams = [*across, *across[..., ::-1]]
     ax.add_collection(LineCollection(seams, colors=style.PAPER, linewidths=min(cell / 25, 1.5), zorder=2))
     if border:
         outline = {"facecolor": "none", "edgecolor": style.INK, "linewidth": min(cell / 15, 1)}
-        _stamp(ax, diagonal, square, zorder=3, clip_on=False, gid="border", **outline)
+        _draw_in_cells(ax, diagonal, square, zorder=3, clip_on=False, gid="border", **outline)
     ax.set(xlim=(edges[0], edges[-1]), ylim=(edges[-1], edges[0]), frame_on=False)
     ax.grid(False)
 
 
-def _stamp(ax: Axes, cells: np.ndarray, shape: np.ndarray, **properties: Any) -> None:
+def _draw_in_cells(ax: Axes, cells: np.ndarray, shape: np.ndarray, **properties: Any) -> None:
     """Draw a polygon in each of the cells."""
     if cells.any():
         ax.add_collection(PolyCollection(list(np.argwhere(cells)[:, None, ::-1] + shape), **properties))
@@ -174,7 +174,7 @@ def _stamp(ax: Axes, cells: np.ndarray, shape: np.ndarray, **properties: Any) ->
 def _draw_marks(ax: Axes, dependent: np.ndarray, uncertain: np.ndarray, cell: float) -> None:
     # In small cells the corner grows to half the cell, or it would vanish.
     corner = _CORNER[0] + (_CORNER - _CORNER[0]) * np.clip(30 / cell, 0.6, 2.5)
-    _stamp(ax, dependent, corner, facecolor=style.CAUTION, linewidth=0, gid="dependent")
+    _draw_in_cells(ax, dependent, corner, facecolor=style.CAUTION, linewidth=0, gid="dependent")
     if uncertain.any():
         rows, columns = np.nonzero(uncertain)
         diameter = min(4, cell / 4)

@@ -1,5 +1,8 @@
-"""PD and ALE in one panel, with the places that the diagnostics flag."""
+"""Checks that set two curves side by side for each feature: PD against ALE, and observed against predicted."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,15 +12,21 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from interplay.data.axis import stretches
+from interplay.data.axis import Axis, stretches
 from interplay.plots.core import captions, style
 from interplay.plots.core.colours import LegendEntry, line_entry
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis
-from interplay.plots.effects.curve_panels import MeanCurve, choose_features, draw_series
+from interplay.plots.core.figure_frame import FigureFrame
+from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, choose_features, draw_curve_panels
+from interplay.results.base import Info
+from interplay.results.calibration import Calibration
+from interplay.results.curves import Curve
 from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics, Evidence
 
 _DEPENDENCE, _ALE = (style.INK, "-"), (style.GROUPS[0], (0, (3, 1.2)))
+_OBSERVED, _PREDICTED = (style.GROUPS[3], "-"), (style.INK, (0, (3, 1.2)))
 _SHADE: dict[str, Any] = {"facecolor": (style.CAUTION, 0.12), "linewidth": 0}
+_SHADE_NOTE = f"Shaded: {MOST_UNLIKE:.0%} or more of the rows behind PD are unlike any in the data."
 _MARKS: dict[str, tuple[str, dict[str, Any]]] = {
     "cliff": ("cliff", {"color": style.CAUTION, "linewidth": 3}),
     "thin_levels": ("thin level", {"color": style.CAUTION, "linestyle": "", "marker": "^", "markersize": 6}),
@@ -57,12 +66,10 @@ def plot_diagnostics(
         captions.source("pd", info),
         cut,
         "ALE is shifted to the same height, with 95% intervals.",
-        f"Shaded: {MOST_UNLIKE:.0%} or more of the rows behind PD are unlike any in the data."
-        if is_shaded
-        else "",
+        _SHADE_NOTE if is_shaded else "",
     )
     spans = {name: evidence[name].dependence.axis for name in names}
-    panels = draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
+    panels = _draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
     for one, along, name, target in panels:
         x = along.place_slots(spans[name])
         _shade(one, along, evidence[name])
@@ -87,3 +94,67 @@ def _shade(ax: Axes, along: FeatureAxis, evidence: Evidence) -> None:
     boxes = [[(low, 0), (low, 1), (high, 1), (high, 0)] for low, high in spans]
     shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), zorder=0.4, gid="unlike", **_SHADE)
     ax.add_collection(shading, autolim=False)
+
+
+def plot_calibration(
+    calibration: Calibration,
+    features: Any = None,
+    *,
+    top: int | None = None,
+    share_y: bool = True,
+    max_levels: int = MOST_LEVELS,
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw the mean response and the mean prediction along each feature, widest gap first.
+
+    The options are those of `interplay.plots.effects.curves.plot_curves`.
+    """
+    info = calibration.info
+    names, cut = choose_features(calibration.ranked(), features, top, info, "worst-fitting features")
+
+    def series(name: str, target: int) -> list[MeanCurve]:
+        part = calibration[name]
+        errors = np.nan_to_num(part.std_error[:, target])
+        return [
+            MeanCurve(part.axis, part.observed[:, target], errors, *_OBSERVED),
+            MeanCurve(part.axis, part.predicted[:, target], 0 * errors, *_PREDICTED),
+        ]
+
+    words = captions.join(
+        f"Means of {info.n_rows:,} rows, by level or quantile bin.",
+        cut,
+        "Bands and error bars: 95% intervals for the gap.",
+    )
+    spans = {name: calibration[name].span for name in names}
+    info = replace(info, labels=tuple(map(_mean_of, info.labels)))
+    legend = [line_entry("observed", *_OBSERVED), line_entry("predicted", *_PREDICTED)]
+    panels = _draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
+    return style.drawn([panel[0] for panel in panels])
+
+
+def _mean_of(label: str) -> str:
+    """The name of an axis that holds observations as well as predictions."""
+    return "mean response" if label == "prediction" else label.replace("predicted ", "mean ", 1)
+
+
+def _draw_series(
+    spans: Mapping[str, Axis],
+    series: Callable[[str, int], list[MeanCurve]],
+    info: Info,
+    legend: Sequence[LegendEntry],
+    caption: str,
+    share_y: bool,
+    max_levels: int,
+    ax: Any,
+) -> list[tuple[Axes, FeatureAxis, str, int]]:
+    """Draw given curves for each feature and target. Returns each panel, its x axis, feature and target."""
+    contents = []
+    for target, (name, span) in product(range(len(info.targets)), spans.items()):
+        own = series(name, target)
+        x = FeatureAxis.of_axes([span, *(one.axis for one in own)], max_levels)
+        contents.append(CurveContent(Curve(span, np.zeros(0), np.zeros(0)), target, x, own))
+    hidden = captions.hidden_levels((content.x_axis for content in contents), info)
+    frame = FigureFrame([], legend, caption and captions.join(caption, "Grey bars: the data.", *hidden))
+    axes = draw_curve_panels(contents, info.labels, frame, ax, share_y)
+    return [(one, c.x_axis, c.curve.name, c.target) for one, c in zip(axes, contents, strict=True)]
