@@ -63,8 +63,8 @@ class Associations(Result):
         )
 
     def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.associations.plot_associations` for the options."""
-        from interplay.plots.associations import plot_associations
+        """See `interplay.plots.diagnostics.associations.plot_associations` for the options."""
+        from interplay.plots.diagnostics.associations import plot_associations
 
         return plot_associations(self, **options)
 

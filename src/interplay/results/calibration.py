@@ -74,8 +74,8 @@ class Calibration(Result):
         return tidy(self.info, keys, values)
 
     def plot(self, features: Any = None, **options: Any) -> Drawing:
-        """A panel for each feature. See `interplay.plots.calibration.plot_calibration` for the options."""
-        from interplay.plots.calibration import plot_calibration
+        """A panel for each feature. See `interplay.plots.diagnostics.curves.plot_calibration` for the options."""
+        from interplay.plots.diagnostics.curves import plot_calibration
 
         return plot_calibration(self, features, **options)
 

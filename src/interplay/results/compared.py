@@ -73,9 +73,9 @@ class ComparedShapley(Compared[Shapley]):
 
     def dependence(self, features: Any = None, **options: Any) -> Drawing:
         """Influence sensitivity plots with a colour for each model."""
-        from interplay.plots.influence import plot_influence
+        from interplay.plots.shapley.dependence import plot_dependence
 
-        return plot_influence(self.results, features, **options)
+        return plot_dependence(self.results, features, **options)
 
     def plot(self, *arguments: Any, **options: Any) -> Drawing:
         return self.dependence(*arguments, **options)
@@ -150,8 +150,8 @@ class Differences(Result):
         return tidy(self.info, keys, {"gap": gaps, "difference": self.values, "std_error": self.std_error})
 
     def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.differences.plot_differences` for the options."""
-        from interplay.plots.differences import plot_differences
+        """See `interplay.plots.shapley.differences.plot_differences` for the options."""
+        from interplay.plots.shapley.differences import plot_differences
 
         return plot_differences(self, **options)
 

@@ -74,8 +74,8 @@ class Contrasts(Result):
         return tidy(self.info.over_all_targets(), columns, {})
 
     def plot(self, **options: Any) -> Drawing:
-        """The sizes with their intervals. See `interplay.plots.contrasts.plot_contrasts` for the options."""
-        from interplay.plots.contrasts import plot_contrasts
+        """The sizes with their intervals. See `interplay.plots.diagnostics.contrasts.plot_contrasts`."""
+        from interplay.plots.diagnostics.contrasts import plot_contrasts
 
         return plot_contrasts(self, **options)
 

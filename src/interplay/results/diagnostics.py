@@ -119,8 +119,8 @@ class Diagnostics(Result):
         return tidy(self.info.over_all_targets(), keys, values)
 
     def plot(self, features: Any = None, **options: Any) -> Drawing:
-        """PD and ALE with the flagged places. See `interplay.plots.diagnostics.plot_diagnostics`."""
-        from interplay.plots.diagnostics import plot_diagnostics
+        """PD and ALE with the flagged places. See `interplay.plots.diagnostics.curves.plot_diagnostics`."""
+        from interplay.plots.diagnostics.curves import plot_diagnostics
 
         return plot_diagnostics(self, features, **options)
 

@@ -132,8 +132,8 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
         )
 
     def plot(self, pairs: Any = None, **options: Any) -> Drawing:
-        """A panel for each pair. See `interplay.plots.surfaces.plot_surfaces` for the options."""
-        from interplay.plots.surfaces import plot_surfaces
+        """A panel for each pair. See `interplay.plots.effects.surfaces.plot_surfaces` for the options."""
+        from interplay.plots.effects.surfaces import plot_surfaces
 
         return plot_surfaces(self, pairs, **options)
 
@@ -176,8 +176,8 @@ class Rules(Result):
         return tidy(self.info, {"rule": self.conditions}, {"value": self.values})
 
     def plot(self, **options: Any) -> Drawing:
-        """The rules drawn on their surface. See `interplay.plots.rules.plot_rules` for the options."""
-        from interplay.plots.rules import plot_rules
+        """The rules drawn on their surface. See `interplay.plots.surrogates.rules.plot_rules` for the options."""
+        from interplay.plots.surrogates.rules import plot_rules
 
         return plot_rules(self, **options)
 
@@ -207,8 +207,8 @@ class Pairs(Result):
         return self.surfaces.to_frame()
 
     def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.pairs.plot_pairs` for the options."""
-        from interplay.plots.pairs import plot_pairs
+        """See `interplay.plots.effects.pairs.plot_pairs` for the options."""
+        from interplay.plots.effects.pairs import plot_pairs
 
         return plot_pairs(self, **options)
 
@@ -232,8 +232,8 @@ class Zen(Result):
         return self.surfaces.to_frame()
 
     def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.zen.plot_zen` for the options."""
-        from interplay.plots.zen import plot_zen
+        """See `interplay.plots.effects.zen.plot_zen` for the options."""
+        from interplay.plots.effects.zen import plot_zen
 
         return plot_zen(self, **options)
 

@@ -53,8 +53,8 @@ class Tree(Result):
         )
 
     def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.tree.plot_tree` for the options."""
-        from interplay.plots.tree import plot_tree
+        """See `interplay.plots.surrogates.tree.plot_tree` for the options."""
+        from interplay.plots.surrogates.tree import plot_tree
 
         return plot_tree(self, **options)
 

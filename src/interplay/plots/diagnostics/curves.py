@@ -1,0 +1,160 @@
+"""Checks that set two curves side by side for each feature: PD against ALE, and observed against predicted."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from interplay.data.axis import Axis, stretches
+from interplay.plots.core import captions, style
+from interplay.plots.core.colours import LegendEntry, line_entry
+from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis
+from interplay.plots.core.figure_frame import FigureFrame
+from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, choose_features, draw_curve_panels
+from interplay.results.base import Info
+from interplay.results.calibration import Calibration
+from interplay.results.curves import Curve
+from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics, Evidence
+
+_DEPENDENCE, _ALE = (style.INK, "-"), (style.GROUPS[0], (0, (3, 1.2)))
+_OBSERVED, _PREDICTED = (style.GROUPS[3], "-"), (style.INK, (0, (3, 1.2)))
+_SHADE: dict[str, Any] = {"facecolor": (style.CAUTION, 0.12), "linewidth": 0}
+_SHADE_NOTE = f"Shaded: {MOST_UNLIKE:.0%} or more of the rows behind PD are unlike any in the data."
+_MARKS: dict[str, tuple[str, dict[str, Any]]] = {
+    "cliff": ("cliff", {"color": style.CAUTION, "linewidth": 3}),
+    "thin_levels": ("thin level", {"color": style.CAUTION, "linestyle": "", "marker": "^", "markersize": 6}),
+}
+
+
+def plot_diagnostics(
+    diagnostics: Diagnostics,
+    features: Any = None,
+    *,
+    top: int | None = None,
+    share_y: bool = True,
+    max_levels: int = MOST_LEVELS,
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw each feature's PD and ALE, flagged features first, and mark cliffs, thin levels and extrapolation.
+
+    The options are those of `interplay.plots.effects.curves.plot_curves`.
+    """
+    info, evidence = diagnostics.info, diagnostics.evidence
+    names, cut = choose_features(diagnostics.ranked(), features, top, info, "most doubtful features")
+    marked = [c for c in diagnostics.flags if c.feature in names and c.kind in _MARKS and c.slots]
+
+    def series(name: str, target: int) -> list[MeanCurve]:
+        curves = ((evidence[name].dependence, _DEPENDENCE), (evidence[name].ale, _ALE))
+        return [MeanCurve(c.axis, c.means[0, :, target], c.errors[0, :, target], *look) for c, look in curves]
+
+    legend: list[LegendEntry] = [line_entry("PD", *_DEPENDENCE), line_entry("ALE", *_ALE)]
+    legend += [
+        (Line2D([], [], **_MARKS[kind][1]), _MARKS[kind][0]) for kind in dict.fromkeys(c.kind for c in marked)
+    ]
+    is_shaded = any((evidence[name].unlike >= MOST_UNLIKE).any() for name in names)
+    if is_shaded:
+        legend.append((Patch(**_SHADE), "extrapolation"))
+    words = captions.join(
+        captions.source("pd", info),
+        cut,
+        "ALE is shifted to the same height, with 95% intervals.",
+        _SHADE_NOTE if is_shaded else "",
+    )
+    spans = {name: evidence[name].dependence.axis for name in names}
+    panels = _draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
+    for one, along, name, target in panels:
+        x = along.place_slots(spans[name])
+        _shade(one, along, evidence[name])
+        for check in marked:
+            if check.feature == name and check.target in (None, info.targets[target]):
+                slots = list(check.slots)
+                y = evidence[name].dependence.means[0, slots, target]
+                if check.kind == "thin_levels":  # along the top, where they cover no dot
+                    y = np.full(len(slots), one.get_ylim()[1])
+                one.plot(x[slots], y, zorder=5, clip_on=False, gid=check.kind, **_MARKS[check.kind][1])
+    return style.drawn([panel[0] for panel in panels])
+
+
+def _shade(ax: Axes, along: FeatureAxis, evidence: Evidence) -> None:
+    axis = evidence.dependence.axis
+    slots, x = along.place_grid(axis)
+    edges = np.concatenate([along.ends[:1], (x[:-1] + x[1:]) / 2, along.ends[1:]])
+    is_unlike = evidence.unlike >= MOST_UNLIKE
+    spans = edges[stretches(is_unlike[slots])].tolist()
+    if axis.has_missing and is_unlike[-1]:
+        spans.append([along.missing_at - along.slot_width / 2, along.missing_at + along.slot_width / 2])
+    boxes = [[(low, 0), (low, 1), (high, 1), (high, 0)] for low, high in spans]
+    shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), zorder=0.4, gid="unlike", **_SHADE)
+    ax.add_collection(shading, autolim=False)
+
+
+def plot_calibration(
+    calibration: Calibration,
+    features: Any = None,
+    *,
+    top: int | None = None,
+    share_y: bool = True,
+    max_levels: int = MOST_LEVELS,
+    caption: bool = True,
+    ax: Any = None,
+) -> Axes | Figure:
+    """Draw the mean response and the mean prediction along each feature, widest gap first.
+
+    The options are those of `interplay.plots.effects.curves.plot_curves`.
+    """
+    info = calibration.info
+    names, cut = choose_features(calibration.ranked(), features, top, info, "worst-fitting features")
+
+    def series(name: str, target: int) -> list[MeanCurve]:
+        part = calibration[name]
+        errors = np.nan_to_num(part.std_error[:, target])
+        return [
+            MeanCurve(part.axis, part.observed[:, target], errors, *_OBSERVED),
+            MeanCurve(part.axis, part.predicted[:, target], 0 * errors, *_PREDICTED),
+        ]
+
+    words = captions.join(
+        f"Means of {info.n_rows:,} rows, by level or quantile bin.",
+        cut,
+        "Bands and error bars: 95% intervals for the gap.",
+    )
+    spans = {name: calibration[name].span for name in names}
+    info = replace(info, labels=tuple(map(_mean_of, info.labels)))
+    legend = [line_entry("observed", *_OBSERVED), line_entry("predicted", *_PREDICTED)]
+    panels = _draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
+    return style.drawn([panel[0] for panel in panels])
+
+
+def _mean_of(label: str) -> str:
+    """The name of an axis that holds observations as well as predictions."""
+    return "mean response" if label == "prediction" else label.replace("predicted ", "mean ", 1)
+
+
+def _draw_series(
+    spans: Mapping[str, Axis],
+    series: Callable[[str, int], list[MeanCurve]],
+    info: Info,
+    legend: Sequence[LegendEntry],
+    caption: str,
+    share_y: bool,
+    max_levels: int,
+    ax: Any,
+) -> list[tuple[Axes, FeatureAxis, str, int]]:
+    """Draw given curves for each feature and target. Returns each panel, its x axis, feature and target."""
+    contents = []
+    for target, (name, span) in product(range(len(info.targets)), spans.items()):
+        own = series(name, target)
+        x = FeatureAxis.of_axes([span, *(one.axis for one in own)], max_levels)
+        contents.append(CurveContent(Curve(span, np.zeros(0), np.zeros(0)), target, x, own))
+    hidden = captions.hidden_levels((content.x_axis for content in contents), info)
+    frame = FigureFrame([], legend, caption and captions.join(caption, "Grey bars: the data.", *hidden))
+    axes = draw_curve_panels(contents, info.labels, frame, ax, share_y)
+    return [(one, c.x_axis, c.curve.name, c.target) for one, c in zip(axes, contents, strict=True)]
