@@ -13,7 +13,6 @@ from interplay.context.context import MaxRows
 from interplay.context.grid_plan import GridPlan, plan_grids
 from interplay.errors import listing, unknown
 from interplay.explainer import Explainer
-from interplay.gathering import gather
 from interplay.methods.diagnostics import contrasts
 from interplay.methods.effects import ale, curves, surfaces
 from interplay.methods.shapley.plan import Request, affordable_rows
@@ -262,7 +261,15 @@ class Comparison:
 
         first = next(iter(self.explainers.values()))
         return write_report(
-            path, lambda: gather(first, self, by, monotone, target, max_features), title, notes
+            path,
+            first,
+            self,
+            title=title,
+            by=by,
+            monotone=monotone,
+            target=target,
+            notes=notes,
+            max_features=max_features,
         )
 
     def _check_same_rows(self) -> None:

@@ -13,7 +13,6 @@ from interplay.context.grid_plan import plan_grids
 from interplay.data.intake import column_name, column_names
 from interplay.engines.runner import Runner
 from interplay.errors import check_choice
-from interplay.gathering import gather
 from interplay.methods.diagnostics import contrasts
 from interplay.methods.diagnostics.associations import feature_associations
 from interplay.methods.diagnostics.calibration import calibration
@@ -661,5 +660,13 @@ class Explainer:
         from interplay.report import write_report
 
         return write_report(
-            path, lambda: gather(self, None, by, monotone, target, max_features), title, notes
+            path,
+            self,
+            None,
+            title=title,
+            by=by,
+            monotone=monotone,
+            target=target,
+            notes=notes,
+            max_features=max_features,
         )

@@ -59,12 +59,12 @@ def test_the_users_text_stays_text(page):
 
 @pytest.mark.parametrize("title", ["Heatmap", "Network", "Importance", "Pairs matrix", "Zen plot"])
 def test_figures_lead_to_panels(page, title):
-    spots = figure(page, title).locator(".spots a > *")
-    for spot in (spots.last, spots.nth(min(1, spots.count() - 1))):
-        spot.scroll_into_view_if_needed()
-        spot.hover(force=True)
+    hotspots = figure(page, title).locator(".hotspots a > *")
+    for hotspot in (hotspots.last, hotspots.nth(min(1, hotspots.count() - 1))):
+        hotspot.scroll_into_view_if_needed()
+        hotspot.hover(force=True)
         tip = page.locator("#tip").text_content()
-        spot.click(force=True)
+        hotspot.click(force=True)
         panel = page.locator(":target")
         named = {name for name in (MARKUP, FORMULA, "zone") if name in tip}
         assert named and all(name in panel.text_content() for name in named)
@@ -106,5 +106,5 @@ def test_it_reads_on_a_phone_with_scripts_off(browser, address):
     page.goto(address)
     assert page.evaluate("document.documentElement.scrollWidth") == 380
     assert page.locator("button, input").count() == 0 and len(column(page, "feature", 2)) == 3
-    figure(page, "Heatmap").locator(".spots a rect").first.click()
+    figure(page, "Heatmap").locator(".hotspots a rect").first.click()
     assert page.locator("article:target svg").count() == 4

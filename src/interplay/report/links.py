@@ -1,31 +1,25 @@
 """Element ids for features and pairs. They are numbers, so a name never reaches an id or an address."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from interplay.results.dossier import Dossier
+from interplay.results.vivi import Vivi
 
 
 class Name(NamedTuple):
-    """The user's text within a sentence, and where it leads."""
+    """The user's text within a sentence, and where it leads. It is bold if it leads nowhere."""
 
     text: str
     href: str = ""
 
 
 class Links:
-    """A feature or pair leads to its panel or, if it has none, to its row in a table."""
+    """Leads a feature or pair to its panel or, if it is not among the `panels`, to its row in a table."""
 
-    def __init__(self, dossier: Dossier) -> None:
-        self._number = {name: place for place, name in enumerate(dossier.importance.features)}
-        self._shown = set(dossier.shown)
-        strength, features = dossier.vivi.pair_strength(), dossier.vivi.features
-        self._strength = lambda a, b: strength[features.index(a), features.index(b)]
-        # Every pair that the zen plot or the pairs matrix shows gets a panel.
-        displays = [display.surfaces for display in (dossier.pairs, dossier.zen) if display]
-        self._drawn = {frozenset(pair): (pair, surfaces) for surfaces in displays for pair in surfaces}
-        self.pairs = sorted(self._drawn.values(), key=lambda one: -np.nan_to_num(self._strength(*one[0])))
+    def __init__(self, features: Sequence[str], panels: Iterable[Sequence[str]], vivi: Vivi) -> None:
+        self._number = {name: place for place, name in enumerate(features)}
+        self._panels = set(map(frozenset, panels))
+        self._strengths, self._order = vivi.pair_strength(), vivi.features
 
     def feature_id(self, name: str) -> str:
         return f"feature-{self._number[name]}"
@@ -34,14 +28,17 @@ class Links:
         return "pair-{}-{}".format(*sorted((self._number[first], self._number[second])))
 
     def has_panel(self, *names: str) -> bool:
-        return names[0] in self._shown if len(names) == 1 else frozenset(names) in self._drawn
+        return frozenset(names) in self._panels
+
+    def strength(self, first: str, second: str) -> float:
+        return self._strengths[self._order.index(first), self._order.index(second)]
 
     def feature(self, name: str) -> Name:
-        """A feature that only a challenger takes leads nowhere."""
+        """A link to the feature. One that only a challenger takes leads nowhere."""
         return Name(name, f"#{self.feature_id(name)}" if name in self._number else "")
 
     def pair(self, first: str, second: str) -> Name:
-        """The table lists only the pairs that interact."""
-        is_listed = self.has_panel(first, second) or self._strength(first, second) > 0
+        """A link to the pair, or to the head of the table, which lists only the pairs that interact."""
+        is_listed = self.has_panel(first, second) or self.strength(first, second) > 0
         href = f"#{self.pair_id(first, second)}" if is_listed else "#interaction-table"
         return Name(f"{first} \N{MULTIPLICATION SIGN} {second}", href)

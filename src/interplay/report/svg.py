@@ -5,6 +5,8 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import count
 
 import matplotlib as mpl
 import matplotlib.style
@@ -23,11 +25,13 @@ _PATH = re.compile(r'(?<=<path d=")[^"]*')
 _GLOBAL_STYLE = re.compile(r"<style.*?</style>", re.DOTALL)
 _SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+|\n")
 _INDENT = re.compile(r">\s*\n\s*<")
+_figure_numbers: ContextVar[Iterator[int]] = ContextVar("figure_numbers")
 
 
 @contextmanager
 def drawing() -> Iterator[None]:
-    """The same look whatever the user's settings, with text left as text for the browser to draw."""
+    """Draw one page's figures, in the same look whatever the user's settings, with text left as text."""
+    _figure_numbers.set(count())
     with (
         mpl.style.context(["default", {"svg.fonttype": "none"}]),
         style.detached(),
@@ -37,15 +41,15 @@ def drawing() -> Iterator[None]:
         yield
 
 
-def contents(figure: Figure, salt: str) -> Markup:
-    """What goes inside an <svg> whose units are points. `salt` keeps its ids apart from other figures'."""
+def contents(figure: Figure) -> Markup:
+    """What goes inside an <svg> whose units are points. Its ids are unique within one `drawing`."""
     for layer in (layer for ax in figure.axes for layer in ax.collections):
         if layer.get_gid() in ("tiles", "points"):
             n_marks = max(np.asarray(layer.get_array()).size, len(np.asarray(layer.get_offsets())))
             layer.set_rasterized(n_marks > _MOST_VECTOR_MARKS)
     figure.set_dpi(_RASTER_DPI)
     buffer = io.StringIO()
-    with mpl.rc_context({"svg.hashsalt": salt}):
+    with mpl.rc_context({"svg.hashsalt": f"figure {next(_figure_numbers.get())}"}):
         FigureCanvasSVG(figure).print_svg(
             buffer, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
         )

@@ -30,7 +30,7 @@ function probedText(shape, event) {
 
 function addTooltips() {
   const tip = document.body.appendChild(element("div", { id: "tip", hidden: true }));
-  for (const title of document.querySelectorAll(".spots title")) {
+  for (const title of document.querySelectorAll(".hotspots title")) {
     title.parentNode.dataset.tip = title.textContent; // or the browser would show its own tooltip too
     title.remove();
   }

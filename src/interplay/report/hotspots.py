@@ -25,7 +25,7 @@ _N_PROBED = 30
 
 
 @dataclass(frozen=True)
-class Spot:
+class Hotspot:
     """An SVG shape with a fixed `tip`, or with a `probe` from which the script reads the nearest value.
 
     A probe has `x` and perhaps `y`, each with a name and its points' places and labels, and `series` of
@@ -67,16 +67,16 @@ def _side(
     return {"name": name, "at": at.tolist(), "labels": [labels[slot] for slot in drawn.tolist()]}, drawn
 
 
-def along_curves(ax: Axes, axis: Axis, series: Mapping[str, np.ndarray], href: str = "") -> Spot:
-    """`series` have a value for each slot."""
+def along_curves(ax: Axes, axis: Axis, series: Mapping[str, np.ndarray], href: str = "") -> Hotspot:
+    """A probe of curves. Each of the `series` has a value for each slot."""
     x, drawn = _side(ax, axis.name, _rulers(ax)[0].place_slots(axis), slot_texts(axis), 0)
     values = [[label, [number(value) for value in one[drawn].tolist()]] for label, one in series.items()]
-    return Spot("rect", _box(ax), href, probe={"x": x, "series": values})
+    return Hotspot("rect", _box(ax), href, probe={"x": x, "series": values})
 
 
 def along_trends(
     ax: Axes, name: str, target: int, groups: Mapping[str, tuple[Shapley, np.ndarray | None]]
-) -> Iterator[Spot]:
+) -> Hotspot:
     """Each group's mean influence in a few cells of the feature. A group is a result and a row mask."""
     first = next(iter(groups.values()))[0]
     column = first.data[name]
@@ -92,29 +92,29 @@ def along_trends(
         totals = np.bincount(cell, weights, cells.size)
         sums = np.bincount(cell, weights * shapley.info.by_output(shapley[name])[:, target], cells.size)
         series[label] = sums / np.where(totals > 0, totals, np.nan)
-    yield along_curves(ax, axis, series)
+    return along_curves(ax, axis, series)
 
 
-def over_surface(ax: Axes, surface: Surface, target: int, label: str, href: str = "") -> Spot:
+def over_surface(ax: Axes, surface: Surface, target: int, label: str, href: str = "") -> Hotspot:
     (x, columns), (y, rows) = (
         _side(ax, axis.name, ruler.place_slots(axis), slot_texts(axis), along)
         for along, (axis, ruler) in enumerate(zip(surface.axes, _rulers(ax), strict=True))
     )
     values = [number(value) for value in surface.means[..., target][np.ix_(columns, rows)].ravel().tolist()]
-    return Spot("rect", _box(ax), href, probe={"x": x, "y": y, "series": [[label, values]]})
+    return Hotspot("rect", _box(ax), href, probe={"x": x, "y": y, "series": [[label, values]]})
 
 
-def over_panel(ax: Axes, name: Name) -> Spot:
-    return Spot("rect", _box(ax), name.href, name.text)
+def over_panel(ax: Axes, name: Name) -> Hotspot:
+    return Hotspot("rect", _box(ax), name.href, name.text)
 
 
-def over_rows(ax: Axes, tips: Sequence[Name]) -> Iterator[Spot]:
+def over_rows(ax: Axes, tips: Sequence[Name]) -> Iterator[Hotspot]:
     """A band for each row of a dot plot, from the top, that takes in the row's label."""
     for row, tip in enumerate(tips[::-1]):
         box = _box(ax, y=(row - 0.5, row + 0.5))
         if ax.yaxis.get_visible():
             box |= {"x": 0, "width": round(box["x"] + box["width"], 1)}
-        yield Spot("rect", box, tip.href, tip.text)
+        yield Hotspot("rect", box, tip.href, tip.text)
 
 
 def _entry(vivi: Vivi, row: int, column: int, target: int, links: Links) -> tuple[str, str]:
@@ -127,23 +127,25 @@ def _entry(vivi: Vivi, row: int, column: int, target: int, links: Links) -> tupl
     )
 
 
-def over_heatmap(ax: Axes, vivi: Vivi, target: int, links: Links) -> Iterator[Spot]:
+def over_heatmap(ax: Axes, vivi: Vivi, target: int, links: Links) -> Iterator[Hotspot]:
     for row, column in np.ndindex(vivi.values.shape[:2]):
         box = _box(ax, (column - 0.5, column + 0.5), (row - 0.5, row + 0.5))
-        yield Spot("rect", box, *_entry(vivi, row, column, target, links))
+        yield Hotspot("rect", box, *_entry(vivi, row, column, target, links))
     for row, name in enumerate(vivi.features):
         for label in (ax.get_xticklabels()[row], ax.get_yticklabels()[row]):
             (x0, y0), (x1, y1) = ax.transData.inverted().transform(label.get_window_extent())
-            yield Spot("rect", _box(ax, (x0, x1), (y0, y1)), links.feature(name).href, name)
+            yield Hotspot("rect", _box(ax, (x0, x1), (y0, y1)), links.feature(name).href, name)
 
 
-def over_network(ax: Axes, vivi: Vivi, target: int, links: Links) -> Iterator[Spot]:
+def over_network(ax: Axes, vivi: Vivi, target: int, links: Links) -> Iterator[Hotspot]:
     parts: dict[Any, Any] = {part.get_gid(): part for part in ax.collections}
     nodes = np.asarray(parts["nodes"].get_offsets())
     centres = _on_page(ax, nodes).tolist()
     for ends in parts["edges"].get_segments():
         row, column = (int(np.abs(nodes - end).sum(axis=1).argmin()) for end in ends)
         line = dict(zip(("x1", "y1", "x2", "y2"), [*centres[row], *centres[column]], strict=True))
-        yield Spot("line", line, *_entry(vivi, row, column, target, links))
+        yield Hotspot("line", line, *_entry(vivi, row, column, target, links))
     for node, (x, y) in enumerate(centres):
-        yield Spot("circle", {"cx": x, "cy": y, "r": _NODE_RADIUS}, *_entry(vivi, node, node, target, links))
+        yield Hotspot(
+            "circle", {"cx": x, "cy": y, "r": _NODE_RADIUS}, *_entry(vivi, node, node, target, links)
+        )

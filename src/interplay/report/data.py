@@ -1,0 +1,268 @@
+"""What the sections of a report share. No other module of the report looks inside an Explainer."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations, pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from interplay.context.context import Context
+from interplay.context.response import observed
+from interplay.data.segments import segment
+from interplay.errors import check_count
+from interplay.methods.diagnostics.monotone import directions
+from interplay.methods.interactions.vivi import combine
+from interplay.methods.shapley.plan import Request, affordable_rows
+from interplay.report.links import Links
+from interplay.report.privacy import Privacy
+from interplay.results.compared import ComparedShapley
+from interplay.results.diagnostics import Diagnostics
+from interplay.results.importance import Importance
+from interplay.results.interactions import Interactions
+from interplay.results.shapley import Shapley
+from interplay.results.vivi import Vivi
+from interplay.wording import in_words
+
+if TYPE_CHECKING:
+    from interplay.comparison import Comparison
+    from interplay.explainer import Explainer
+
+_MOST_TARGETS = 6
+_MOST_PANELS = 15
+_MOST_POINTS = 1500
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """One model and its checks. `name` is empty unless models are compared."""
+
+    name: str
+    kind: str
+    package: str
+    engine: str
+    n_features: int
+    predicted: np.ndarray  # (rows, targets)
+    observed: np.ndarray  # the same, and NaN without y
+    weights: np.ndarray | None
+    diagnostics: Diagnostics
+
+
+class ReportData:
+    """Checks a report's arguments, and computes on first use the results that several sections need.
+
+    Attributes
+    ----------
+    first, each : answer questions about the first model, and about all models if there are several.
+    target : what to pass to them as `target`.
+    segments : the segment of each row of X, if there is a `by`.
+    notices : what was chosen for the reader, to be said at the top.
+    """
+
+    def __init__(
+        self,
+        first: Explainer,
+        each: Comparison | None,
+        by: Any,
+        monotone: Any,
+        target: Any,
+        max_features: int | None,
+    ) -> None:
+        if max_features is not None:
+            check_count("max_features", max_features)
+        if each:
+            each = type(each)({name: _in_memory(one) for name, one in each.explainers.items()})
+            target = each._shared({"target": target}, "response")["target"]
+        self.first, self.each, self.by = _in_memory(first), each, by
+        self._explainers = each.explainers if each else {"": self.first}
+        self._context = context = self.first._context
+        self._max_features = max_features
+        self._directions = _own_directions(self._explainers, monotone, target)
+        self.segments = None if by is None else _segment_of_each_row(context, by)
+        self.target, self.notices = _drawn_targets(context, target)
+        if context.n_rows < (n_rows := first._context.n_rows):
+            self.notices.append(
+                f"This report rests on a sample of {context.n_rows:,} of the Dask frame's {n_rows:,} rows."
+            )
+        self.info = context.info(context.output(None, self.target, "response"), len(context.rows), True)
+        self.seed = first._seed_text
+        self.is_weighted = context.given.weights is not None
+        self.has_offset = context.given.offset is not None
+        self.has_response = bool(context.y)
+        contexts = [one._context for one in self._explainers.values()]
+        self.privacy = Privacy(
+            in_tables={name for one in contexts for name in one.whole.names},
+            taken=[one.rows.table[j] for one in contexts for j in one.number_of.values()],
+            used=[name for one in contexts for name in one.names if name not in one.model.dropped],
+        )
+
+    def with_progress(self, steps: Collection[Any]) -> Iterator[Any]:
+        return self._context.engine.runner.track(iter(steps), len(steps), "report")
+
+    @cached_property
+    def importance(self) -> Importance:
+        return self.first.importance(target=self.target)
+
+    @cached_property
+    def interactions(self) -> Interactions:
+        return self.first.interactions(target=self.target)
+
+    @cached_property
+    def vivi(self) -> Vivi:
+        return combine(self.first.features, self.importance, self.interactions).reorder()
+
+    @cached_property
+    def shapley(self) -> Shapley:
+        rows = _plotted_rows([self._context], self.target)
+        return self.privacy.without_hidden(self.first.shapley(rows=rows, target=self.target))
+
+    def compared_shapley(self) -> ComparedShapley | None:
+        """Every model's Shapley values, if the models have the same rows."""
+        if self.each is None or self.each._on_other_rows() is not None:
+            return None
+        scale = self.each._shared({"target": self.target}, "additive")["scale"]
+        rows = _plotted_rows([one._context for one in self._explainers.values()], self.target, scale)
+        found = self.each.shapley(rows=rows, target=self.target)
+        return ComparedShapley({name: self.privacy.without_hidden(one) for name, one in found.items()})
+
+    @cached_property
+    def models(self) -> list[ModelFacts]:
+        return [
+            _facts(name, ex, self._directions[name], self.target) for name, ex in self._explainers.items()
+        ]
+
+    @property
+    def showable_features(self) -> list[str]:
+        """The features of any model whose values may be shown."""
+        return self.privacy.showable(
+            dict.fromkeys(name for ex in self._explainers.values() for name in ex.features)
+        )
+
+    def _most_important(self, count: int) -> list[str]:
+        return self.privacy.showable(self.importance.top(len(self.first.features)))[:count]
+
+    @property
+    def panel_features(self) -> list[str]:
+        """The features that get a panel, most important first."""
+        usual = min(_MOST_PANELS, max(4, 24 // len(self.info.targets)))
+        return self._most_important(self._max_features or usual)
+
+    @property
+    def matrix_features(self) -> list[str]:
+        """The features of the pairs matrix."""
+        return self._most_important(3 if self.info.has_output_axis else 4)
+
+    @cached_property
+    def zen_paths(self) -> list[list[str]]:
+        """Paths through the strongest pairs."""
+        names, n_pairs = (
+            self.privacy.showable(self.interactions.features),
+            3 if self.info.has_output_axis else 6,
+        )
+        if len(names) < 2:
+            return []
+        strength = np.nan_to_num(self.interactions.as_vivi().select(names).pair_strength())
+        strongest = sorted(combinations(range(len(names)), 2), key=lambda pair: -strength[pair])[:n_pairs]
+        # Ranks, so that ties cannot let in more pairs.
+        ranks = np.zeros_like(strength)
+        for rank, (j, k) in enumerate(strongest):
+            ranks[j, k] = ranks[k, j] = n_pairs - rank if strength[j, k] > 0 else 0
+        return Vivi(ranks, tuple(names)).zen_path(0, connect=False) if ranks.any() else []
+
+    @cached_property
+    def links(self) -> Links:
+        """Where names lead. Every pair that the pairs matrix or the zen plot shows has a panel."""
+        alone = [[name] for name in self.panel_features]
+        in_zen = [pair for path in self.zen_paths for pair in pairwise(path)]
+        return Links(
+            self.first.features, [*alone, *combinations(self.matrix_features, 2), *in_zen], self.vivi
+        )
+
+
+def _in_memory(ex: Explainer) -> Explainer:
+    """Let a Dask frame's sample stand for the whole, so that all of the report describes the same rows."""
+    if ex._context.partitions is None:
+        return ex
+    twin, context = copy.copy(ex), ex._context
+    given, rows = (replace(part, coverage=1.0) for part in (context.given, context.rows))
+    twin._context = replace(context, given=given, rows=rows, partitions=None)
+    return twin
+
+
+def _own_directions(explainers: Mapping[str, Explainer], monotone: Any, target: Any) -> dict[str, Any]:
+    """Check the declared directions, and give each model those of its own features."""
+    taken, found = {name for ex in explainers.values() for name in ex.features}, {}
+    for model, ex in explainers.items():
+        own, lacked = monotone, taken - set(ex.features)
+        if isinstance(monotone, Mapping):
+            own = {key: value for key, value in monotone.items() if key not in lacked}
+        directions(ex._context, own, ex._context.output(None, target, "response"))
+        found[model] = own
+    return found
+
+
+def _segment_of_each_row(context: Context, by: Any) -> pd.Series:
+    found = segment(by, None, context.rows, context.whole)
+    if len(found.labels) < 2:
+        raise ValueError("by gives fewer than two segments. Name a column with several values.")
+    if len(found.labels) > len(context.rows) / 2:
+        raise ValueError("by gives most rows a segment of their own. Name a column with fewer values.")
+    codes = np.zeros(len(context.given), np.intp)  # rows without weight count in no segment
+    codes[context.rows.numbers] = found.of_row
+    return pd.Series(pd.Categorical.from_codes(codes, list(map(str, found.labels))), name=found.name)
+
+
+def _drawn_targets(context: Context, target: Any) -> tuple[Any, list[str]]:
+    """The target to ask for, and what the reader must know of the choice."""
+    output, every = context.output(None, target, "response"), context.model.targets
+    noun = "classes" if context.model.is_classifier else "outputs"
+    if target is None and len(output.targets) > _MOST_TARGETS:
+        places = np.arange(_MOST_TARGETS)
+        if context.model.is_classifier:
+            sample = context.rows.sample(_MOST_POINTS, context.rng("points"))
+            means = np.average(context.engine.predict(sample, output), axis=0, weights=sample.weights)
+            places = np.sort(np.argsort(-means, kind="stable")[:_MOST_TARGETS])
+        target = [every[place] for place in places]
+        which = "likeliest" if context.model.is_classifier else "first"
+        names = in_words(list(map(str, target)), _MOST_TARGETS)
+        return target, [
+            f"Of {len(every)} {noun}, the {_MOST_TARGETS} {which} are explained: {names}. "
+            "Pass target for others."
+        ]
+    if len(output.targets) == len(every):
+        return target, []
+    names = in_words([f"\u201c{label}\u201d" for label in output.targets], len(every))
+    return target, [f"Of the model's {len(every)} {noun}, this report explains {names}."]
+
+
+def _plotted_rows(contexts: list[Context], target: Any, scale: str | None = None) -> np.ndarray:
+    """The rows that get Shapley values, and so a point in the plots."""
+    affordable = min(affordable_rows(s, Request(), s.output(scale, target, "additive")) for s in contexts)
+    rows = contexts[0].rows
+    # Not drawn by weight, because the rows keep their weights.
+    size = min(affordable, _MOST_POINTS, len(rows))
+    return np.sort(contexts[0].rng("rows").choice(rows.numbers, size, replace=False))
+
+
+def _facts(name: str, ex: Explainer, monotone: Any, target: Any) -> ModelFacts:
+    context, estimator = ex._context, ex._context.model.estimator
+    rows, output = context.rows, context.output(None, target, "response")
+    predicted = context.engine.predict(rows, output)
+    actual = (
+        observed(context.y, context.model, output.targets)[rows.numbers] if context.y else np.nan * predicted
+    )
+    kind = type(estimator).__name__
+    if hasattr(estimator, "steps"):
+        estimator = estimator.steps[-1][1]
+        kind += f" ending in {type(estimator).__name__}"
+    package = type(estimator).__module__.partition(".")[0]
+    used = [feature for feature in ex.features if feature not in context.model.dropped]
+    checks = ex.diagnose(used, monotone=monotone, target=target)
+    return ModelFacts(
+        name, kind, package, ex.engine, len(ex.features), predicted, actual, rows.weights, checks
+    )

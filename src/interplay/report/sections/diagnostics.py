@@ -1,0 +1,68 @@
+"""Diagnostics: the cautions, and every check of every feature of every model."""
+
+import numpy as np
+
+from interplay.report.blocks import Definitions, PageBlock, RecordEntry, Section
+from interplay.report.data import ReportData
+from interplay.report.tables import ReportTable, TableCell, as_cell
+from interplay.results.diagnostics import CHECK_NAMES, FEWEST_ROWS, MOST_UNLIKE, Check
+from interplay.wording import percent
+
+_GUIDE = {
+    "Extrapolation": "The share of the rows behind PD that combine two values which next to no real row has. "
+    f"Flagged from {percent(MOST_UNLIKE)}.",
+    "PD and ALE disagree": "Their gap as a share of the effect. "
+    "Flagged if it is large, matters to the prediction and exceeds the noise.",
+    "Cliff": "The largest jump between close values, as a share of the curve's range. "
+    "Flagged if it is large and matters to the prediction.",
+    "Thin levels": f"The number of levels, missing among them, with fewer than {FEWEST_ROWS} rows.",
+    "Monotonicity": "The share of rows whose prediction ever moves against a declared direction. "
+    "Checked only where one is declared.",
+}
+
+
+def section(data: ReportData) -> Section:
+    blocks: list[PageBlock] = [_caution_table(data), _check_table(data), Definitions(_GUIDE, "guide")]
+    record = [
+        RecordEntry(f"Diagnostics of {model.name}" if model.name else "Diagnostics", model.diagnostics.info)
+        for model in data.models
+    ]
+    return Section("diagnostics", "Diagnostics", blocks, record)
+
+
+def _caution_table(data: ReportData) -> ReportTable:
+    records = [
+        {
+            "Model": model.name or None,
+            "Feature": data.links.feature(check.feature),
+            "Check": CHECK_NAMES[check.kind],
+            "Target": ("all" if check.target is None else str(check.target))
+            if data.info.has_output_axis
+            else None,
+            "What was found": check.detail,
+        }
+        for model in data.models
+        for check in model.diagnostics.flags
+    ]
+    return ReportTable("caution", "Cautions", records, if_empty="No check raised a caution.")
+
+
+def _check_table(data: ReportData) -> ReportTable:
+    used, records = {check.kind for model in data.models for check in model.diagnostics.checks}, []
+    for model in data.models:
+        ordered = sorted(model.diagnostics.checks, key=lambda check: (check.flagged, check.value))
+        worst = {(check.feature, check.kind): check for check in ordered}
+        for name in model.diagnostics.ranked():
+            cells = {
+                title: _cell(worst.get((name, kind))) for kind, title in CHECK_NAMES.items() if kind in used
+            }
+            records.append({"Model": model.name or None, "Feature": data.links.feature(name), **cells})
+    return ReportTable("check", "Every check", records)
+
+
+def _cell(check: Check | None) -> TableCell:
+    if check is None:
+        return as_cell(np.nan)
+    if check.kind == "thin_levels":
+        return as_cell(int(check.value))._replace(is_flagged=check.flagged)
+    return as_cell(check.value)._replace(text=percent(check.value), is_flagged=check.flagged)

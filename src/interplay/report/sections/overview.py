@@ -1,0 +1,105 @@
+"""Overview: the heatmap, network and importance of the strongest features, a table of all, and the fit."""
+
+from functools import partial
+
+import numpy as np
+
+from interplay.report import hotspots
+from interplay.report.blocks import Gallery, PageBlock, Paragraph, Section
+from interplay.report.data import ReportData
+from interplay.report.figures import MOST_FEATURES, importance_picture, picture
+from interplay.report.tables import ReportTable, target_entries
+
+_MOST_EDGES = 30
+
+
+def section(data: ReportData) -> Section:
+    blocks: list[PageBlock] = []
+    if len(data.first.features) > 1:
+        advice = "Click a feature or a pair to go to its panel. Point at a figure to read its values."
+        blocks += [Paragraph(advice), _heatmap_and_network(data)]
+    kinds = {"Permutation": data.importance, "Shapley": data.shapley.importance()}
+    caption = "Permutation shuffles one feature at a time. Shapley values share out each prediction."
+    blocks += [
+        Gallery([importance_picture(kinds, data.links, caption)]),
+        _feature_table(data),
+        _fit_table(data),
+    ]
+    if data.has_response:
+        warning = "If the model was fitted to these rows, its fit looks better here than it will on new ones."
+        blocks.append(Paragraph(warning, "quiet"))
+    return Section("overview", "Overview", blocks)
+
+
+def _heatmap_and_network(data: ReportData) -> Gallery:
+    vivi, cut = data.vivi, ""
+    if len(vivi.features) > MOST_FEATURES:
+        cut = f"The {MOST_FEATURES} strongest of {len(vivi.features)} features. "
+        vivi = vivi.top(MOST_FEATURES)
+    heatmap = picture(
+        vivi.heatmap(annotate=False),
+        "Heatmap",
+        lambda ax, target: hotspots.over_heatmap(ax, vivi, target, data.links),
+        f"{cut}Green on the diagonal is importance. Purple is how strongly two features interact.",
+    )
+    strengths = np.sort(np.nan_to_num(np.tril(vivi.pair_strength(), -1)), axis=None)[::-1]
+    threshold = float(strengths[_MOST_EDGES]) if (strengths > 0).sum() > _MOST_EDGES else None
+    network = picture(
+        vivi.network(threshold=threshold),
+        "Network",
+        lambda ax, target: hotspots.over_network(ax, vivi, target, data.links),
+        f"{cut}Larger nodes matter more, and thicker edges interact more.",
+    )
+    return Gallery([heatmap, network])
+
+
+def _feature_table(data: ReportData) -> ReportTable:
+    importance, influence, links = data.importance, data.shapley.importance(), data.links
+    values, errors = map(importance.info.by_output, (importance.values, importance.std_error))
+    flagged = [check.feature for check in data.models[0].diagnostics.flags]
+    records, ids = [], []
+    for rank, j in enumerate(importance.ranking(), 1):
+        name = importance.features[j]
+        sizes = np.atleast_1d(influence[name])
+        for place, target in enumerate(target_entries(data.info)):
+            own = place if importance.info.has_output_axis else 0
+            ids.append("" if place or links.has_panel(name) else links.feature_id(name))
+            records.append(
+                {
+                    "Rank": rank,
+                    "Feature": links.feature(name) if links.has_panel(name) else name,
+                    "Target": target,
+                    f"Importance: {importance.label}": values[j, own],
+                    "Standard error": errors[j, own],
+                    f"Mean |Shapley value|: {influence.info.output_name}": sizes[place],
+                    "Cautions": flagged.count(name),
+                }
+            )
+    return ReportTable("feature", "All features", records, ids)
+
+
+def _fit_table(data: ReportData) -> ReportTable:
+    is_fit_known = any(np.isfinite(model.observed).any() for model in data.models)
+    records = []
+    for model in data.models:
+        mean = partial(np.average, axis=0, weights=model.weights)
+        error = mean((model.observed - model.predicted) ** 2)
+        variance = mean((model.observed - mean(model.observed)) ** 2)
+        measures = {"Mean prediction": mean(model.predicted)}
+        if is_fit_known:
+            measures["Mean observed"] = mean(model.observed)
+            measures["RMSE"] = np.sqrt(error)
+            measures["R\N{SUPERSCRIPT TWO}"] = 1 - error / np.where(variance > 0, variance, np.nan)
+        records += [
+            {
+                "Model": model.name or None,
+                "Type": model.kind,
+                "Target": target,
+                "Engine": model.engine,
+                "Rows": len(model.predicted),
+                "Features": model.n_features,
+                **{heading: values[place] for heading, values in measures.items()},
+            }
+            for place, target in enumerate(target_entries(data.info))
+        ]
+    return ReportTable("model", "Fit on these rows", records)
