@@ -91,6 +91,17 @@ def test_a_dask_frame_is_reported_from_its_sample(tmp_path, monkeypatch):
     assert "a sample of 100 of the Dask frame's 200 rows" in words(write(ex, tmp_path))
 
 
+def test_the_record_says_what_each_result_sampled(tmp_path, capsys):
+    table = pd.DataFrame(rng.normal(size=(2000, 1)), columns=["a"])
+    model = DecisionTreeClassifier(max_depth=2).fit(table, table.a > 0)
+    html = write(Explainer(model, table, progress=True), tmp_path)
+    rows = re.findall(r"<tr><td>(.*?)</td>.*<td>(.*?)</td></tr>", html[html.index('id="sampling-table"') :])
+    sampled = dict(rows)
+    assert sampled["Importance"].startswith("shuffles, on ")
+    assert sampled["Partial dependence"] == "nothing" and sampled["Shapley values"] == "rows"
+    assert "report" in capsys.readouterr().err
+
+
 def test_a_failure_leaves_the_old_report(tmp_path):
     path, is_broken = tmp_path / "report.html", False
 

@@ -1,50 +1,26 @@
-"""The parts that a section is made of. `templates/blocks.html` renders each by the name of its class."""
+"""A section of the page, and the blocks of HTML that it is made of."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from interplay.report.figures import Picture
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
 from interplay.report.links import Name
-from interplay.report.tables import ReportTable
 from interplay.results.base import Info
 
+templates = Environment(
+    loader=PackageLoader("interplay.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+# Each macro is a function that escapes its text and returns a block, such as `html.paragraph(words)`.
+html: Any = templates.get_template("blocks.html").module
+
 Words = str | Sequence[str | Name]
-
-
-class Paragraph(NamedTuple):
-    words: Words
-    style: Literal["", "quiet", "chips"] = ""
-
-
-class Notices(NamedTuple):
-    items: Sequence[Words]
-
-
-class Cautions(NamedTuple):
-    items: Sequence[Words]
-
-
-class Definitions(NamedTuple):
-    """Headings with their text: one below another as "findings", or side by side as a "guide"."""
-
-    entries: Mapping[str, Words | Cautions]
-    style: Literal["findings", "guide"]
-
-
-class Gallery(NamedTuple):
-    pictures: Sequence[Picture]
-
-
-class Article(NamedTuple):
-    """A framed panel with a heading."""
-
-    heading: Words
-    blocks: Sequence[Paragraph | Cautions | Gallery]
-    id: str = ""
-
-
-PageBlock = Paragraph | Notices | Definitions | Gallery | Article | ReportTable
 
 
 class RecordEntry(NamedTuple):
@@ -55,12 +31,10 @@ class RecordEntry(NamedTuple):
     sampled: str = ""
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """A part of the page, with what it adds to the record at the end and to the findings at the top."""
 
-    id: str
     title: str
-    blocks: list[PageBlock]
-    record: list[RecordEntry] = field(default_factory=list)
-    findings: dict[str, Words] = field(default_factory=dict)
+    blocks: Sequence[Markup]
+    record: Sequence[RecordEntry] = ()
+    findings: Mapping[str, Words] = {}

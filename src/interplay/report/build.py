@@ -3,34 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from interplay.files import replacing
 from interplay.report import svg
-from interplay.report.blocks import Section
+from interplay.report.blocks import Section, templates
 from interplay.report.data import ReportData
-from interplay.report.sections import (
-    diagnostics,
-    features,
-    findings,
-    models,
-    overview,
-    pairs,
-    record,
-    segments,
-)
+from interplay.report.sections import findings, record
 from interplay.wording import counted
 
 if TYPE_CHECKING:
     from interplay.comparison import Comparison
     from interplay.explainer import Explainer
 
-# Each section with its place on the page, in the order in which Findings and Record sum them up.
-_SECTIONS = {overview: 1, features: 4, pairs: 5, diagnostics: 6, segments: 3, models: 2}
+# Modules of `sections` with their places on the page, in the order in which Findings and Record list them.
+_SECTIONS = {"overview": 1, "features": 4, "pairs": 5, "diagnostics": 6, "segments": 3, "models": 2}
 
 
 def write_report(
@@ -49,36 +39,28 @@ def write_report(
     sentences = [notes] if isinstance(notes, str) else [str(note) for note in notes]
     with replacing(path) as temporary:
         data = ReportData(first, each, by, monotone, target, max_features)
-        with svg.drawing():
-            sections = _sections(data, sentences)
-        temporary.write_text(_render(data, title, sections), encoding="utf-8", errors="replace")
+        page = templates.get_template("report.html").render(
+            title=title or ("Model comparison" if each else "Model report"),
+            sections=_sections(data, sentences),
+            subtitle=_subtitle(data),
+        )
+        temporary.write_text(page, encoding="utf-8", errors="replace")
     return Path(path).expanduser()
 
 
-def _sections(data: ReportData, notes: list[str]) -> list[Section]:
+def _sections(data: ReportData, notes: list[str]) -> dict[str, Section]:
+    """The sections that apply, by element id, in the order of the page."""
     made = {}
-    for module in data.with_progress(_SECTIONS):
-        if section := module.section(data):
-            made[_SECTIONS[module]] = section
-    opening = findings.section(data, list(made.values()), notes)
-    closing = record.section(data, [opening, *made.values()])
-    return [opening, *(made[place] for place in sorted(made)), closing]
+    with svg.drawing():
+        for name in data.with_progress(_SECTIONS):
+            if section := import_module(f"interplay.report.sections.{name}").section(data):
+                made[name] = section
+    opening = findings.section(data, made.values(), notes)
+    body = {name: made[name] for name in sorted(made, key=lambda name: _SECTIONS[name])}
+    return {"findings": opening, **body, "record": record.section(data, [opening, *made.values()])}
 
 
-def _render(data: ReportData, title: str | None, sections: list[Section]) -> str:
-    environment = Environment(
-        loader=PackageLoader("interplay.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    subtitle = [
-        ", ".join(model.name or model.kind for model in data.models),
-        counted(data.info.n_rows, "row"),
-        counted(len(data.first.features), "feature"),
-        ", ".join(data.info.labels),
-    ]
-    title = title or ("Model comparison" if data.each else "Model report")
-    return environment.get_template("report.html").render(title=title, subtitle=subtitle, sections=sections)
+def _subtitle(data: ReportData) -> str:
+    models = ", ".join(model.name or model.kind for model in data.models)
+    rows, features = counted(data.info.n_rows, "row"), counted(len(data.first.features), "feature")
+    return " \N{MIDDLE DOT} ".join([models, rows, features, ", ".join(data.info.labels)])

@@ -1,8 +1,10 @@
-"""The words and the table that the sections on models and on segments share."""
+"""What the sections on models and on segments share."""
+
+from markupsafe import Markup
 
 from interplay.report.blocks import Words
 from interplay.report.links import Links, Name
-from interplay.report.tables import ReportTable
+from interplay.report.tables import table
 from interplay.results.contrasts import Contrasts
 from interplay.wording import counted, number
 
@@ -29,7 +31,7 @@ def contrast_finding(contrasts: Contrasts, links: Links) -> Words:
     ]
 
 
-def contrast_table(name: str, contrasts: Contrasts, links: Links) -> ReportTable:
+def contrast_table(name: str, contrasts: Contrasts, links: Links) -> Markup:
     records = [
         {
             "Rank": rank,
@@ -45,4 +47,4 @@ def contrast_table(name: str, contrasts: Contrasts, links: Links) -> ReportTable
         }
         for rank, row in enumerate(contrasts.rows, 1)
     ]
-    return ReportTable(f"{name}-difference", "Where they differ", records)
+    return table(f"{name}-difference", "Where they differ", records)

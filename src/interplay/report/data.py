@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,6 @@ from interplay.methods.shapley.plan import Request, affordable_rows
 from interplay.report.links import Links
 from interplay.report.privacy import Privacy
 from interplay.results.compared import ComparedShapley
-from interplay.results.diagnostics import Diagnostics
 from interplay.results.importance import Importance
 from interplay.results.interactions import Interactions
 from interplay.results.shapley import Shapley
@@ -38,19 +37,25 @@ _MOST_PANELS = 15
 _MOST_POINTS = 1500
 
 
-@dataclass(frozen=True)
 class ModelFacts:
-    """One model and its checks. `name` is empty unless models are compared."""
+    """One model with its predictions and checks. `name` is empty unless models are compared."""
 
-    name: str
-    kind: str
-    package: str
-    engine: str
-    n_features: int
-    predicted: np.ndarray  # (rows, targets)
-    observed: np.ndarray  # the same, and NaN without y
-    weights: np.ndarray | None
-    diagnostics: Diagnostics
+    def __init__(self, name: str, ex: Explainer, monotone: Any, target: Any) -> None:
+        context, estimator = ex._context, ex._context.model.estimator
+        rows, output = context.rows, context.output(None, target, "response")
+        self.name, self.engine, self.features = name, ex.engine, ex.features
+        self.kind = type(estimator).__name__
+        if hasattr(estimator, "steps"):
+            estimator = estimator.steps[-1][1]
+            self.kind += f" ending in {type(estimator).__name__}"
+        self.package = type(estimator).__module__.partition(".")[0]
+        self.weights = rows.weights
+        self.predicted = context.engine.predict(rows, output)  # (rows, targets)
+        self.observed = np.nan * self.predicted
+        if context.y:
+            self.observed = observed(context.y, context.model, output.targets)[rows.numbers]
+        used = [feature for feature in ex.features if feature not in context.model.dropped]
+        self.diagnostics = ex.diagnose(used, monotone=monotone, target=target)
 
 
 class ReportData:
@@ -133,15 +138,9 @@ class ReportData:
     @cached_property
     def models(self) -> list[ModelFacts]:
         return [
-            _facts(name, ex, self._directions[name], self.target) for name, ex in self._explainers.items()
+            ModelFacts(name, self._explainers[name], own, self.target)
+            for name, own in self._directions.items()
         ]
-
-    @property
-    def showable_features(self) -> list[str]:
-        """The features of any model whose values may be shown."""
-        return self.privacy.showable(
-            dict.fromkeys(name for ex in self._explainers.values() for name in ex.features)
-        )
 
     def _most_important(self, count: int) -> list[str]:
         return self.privacy.showable(self.importance.top(len(self.first.features)))[:count]
@@ -160,10 +159,8 @@ class ReportData:
     @cached_property
     def zen_paths(self) -> list[list[str]]:
         """Paths through the strongest pairs."""
-        names, n_pairs = (
-            self.privacy.showable(self.interactions.features),
-            3 if self.info.has_output_axis else 6,
-        )
+        names = self.privacy.showable(self.interactions.features)
+        n_pairs = 3 if self.info.has_output_axis else 6
         if len(names) < 2:
             return []
         strength = np.nan_to_num(self.interactions.as_vivi().select(names).pair_strength())
@@ -177,11 +174,10 @@ class ReportData:
     @cached_property
     def links(self) -> Links:
         """Where names lead. Every pair that the pairs matrix or the zen plot shows has a panel."""
-        alone = [[name] for name in self.panel_features]
-        in_zen = [pair for path in self.zen_paths for pair in pairwise(path)]
-        return Links(
-            self.first.features, [*alone, *combinations(self.matrix_features, 2), *in_zen], self.vivi
-        )
+        panels = [[name] for name in self.panel_features]
+        panels += map(list, combinations(self.matrix_features, 2))
+        panels += [list(pair) for path in self.zen_paths for pair in pairwise(path)]
+        return Links(self.first.features, panels, self.vivi)
 
 
 def _in_memory(ex: Explainer) -> Explainer:
@@ -247,22 +243,3 @@ def _plotted_rows(contexts: list[Context], target: Any, scale: str | None = None
     # Not drawn by weight, because the rows keep their weights.
     size = min(affordable, _MOST_POINTS, len(rows))
     return np.sort(contexts[0].rng("rows").choice(rows.numbers, size, replace=False))
-
-
-def _facts(name: str, ex: Explainer, monotone: Any, target: Any) -> ModelFacts:
-    context, estimator = ex._context, ex._context.model.estimator
-    rows, output = context.rows, context.output(None, target, "response")
-    predicted = context.engine.predict(rows, output)
-    actual = (
-        observed(context.y, context.model, output.targets)[rows.numbers] if context.y else np.nan * predicted
-    )
-    kind = type(estimator).__name__
-    if hasattr(estimator, "steps"):
-        estimator = estimator.steps[-1][1]
-        kind += f" ending in {type(estimator).__name__}"
-    package = type(estimator).__module__.partition(".")[0]
-    used = [feature for feature in ex.features if feature not in context.model.dropped]
-    checks = ex.diagnose(used, monotone=monotone, target=target)
-    return ModelFacts(
-        name, kind, package, ex.engine, len(ex.features), predicted, actual, rows.weights, checks
-    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -14,6 +14,7 @@ from interplay.plots.importance import plot_importance
 from interplay.plots.panels import rulers_of
 from interplay.plots.text import POINTS_PER_INCH
 from interplay.report import hotspots, svg
+from interplay.report.blocks import html
 from interplay.report.hotspots import Hotspot
 from interplay.report.links import Links, Name
 from interplay.results.importance import Importance
@@ -23,23 +24,11 @@ from interplay.wording import number
 MOST_FEATURES = 20
 IN_PANEL: dict[str, Any] = {"caption": False, "max_levels": 25}  # options of a plot within a panel
 
-
-class Picture(NamedTuple):
-    """A figure as SVG. Sizes are in points."""
-
-    title: str
-    caption: str
-    width: float
-    height: float
-    contents: Markup
-    hotspots: list[Hotspot]
-    id: str = ""
+HotspotsOf = Callable[[Axes, int], Iterable[Hotspot]]
 
 
-def picture(
-    drawn: Any, title: str, hotspots_of: Callable[[Axes, int], Iterable[Hotspot]], caption: str = ""
-) -> Picture:
-    """Convert what a plot returned. `hotspots_of` gets each Axes with its number."""
+def picture(drawn: Any, title: str, hotspots_of: HotspotsOf, caption: str = "", anchor: str = "") -> Markup:
+    """Convert what a plot returned. `hotspots_of` gets each Axes with its number; `anchor` is an element id."""
     figure = drawn.figure
     contents = svg.contents(figure)
     panels = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
@@ -49,21 +38,21 @@ def picture(
     )
     found = [hotspot for place, ax in enumerate(panels) for hotspot in hotspots_of(ax, place)]
     width, height = (figure.get_size_inches() * POINTS_PER_INCH).round(1).tolist()
-    return Picture(title, words, width, height, contents, found)
+    return html.figure(title, words, width, height, contents, found, anchor)
 
 
-def curve_picture(drawn: Any, title: str, axis: Axis, series_of: Callable[[int], dict[str, Any]]) -> Picture:
+def curve_picture(drawn: Any, title: str, axis: Axis, series_of: Callable[[int], dict[str, Any]]) -> Markup:
     """Convert a plot of curves. `series_of` gives a target's values under the pointer, by label."""
     return picture(drawn, title, lambda ax, target: [hotspots.along_curves(ax, axis, series_of(target))])
 
 
-def influence_picture(drawn: Any, name: str, groups: Mapping[str, tuple[Shapley, Any]]) -> Picture:
+def influence_picture(drawn: Any, name: str, groups: Mapping[str, tuple[Shapley, Any]]) -> Markup:
     return picture(
         drawn, "Influence sensitivity", lambda ax, target: [hotspots.along_trends(ax, name, target, groups)]
     )
 
 
-def importance_picture(results: Mapping[str, Importance], links: Links, caption: str = "") -> Picture:
+def importance_picture(results: Mapping[str, Importance], links: Links, caption: str = "") -> Markup:
     # Labelled by target alone, so that a class keeps its colour on every scale.
     results = {
         title: replace(one, info=replace(one.info, labels=tuple(map(str, one.info.targets))))

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from markupsafe import Markup
 
 from interplay.files import spreadsheet_safe
+from interplay.report.blocks import html
 from interplay.report.links import Name
 from interplay.results.base import Info
 from interplay.wording import number
@@ -21,28 +23,15 @@ class TableCell(NamedTuple):
     is_flagged: bool = False
 
 
-class ReportTable:
-    """A table of records, which map headings to entries. An entry of None leaves its column out.
-
-    `ids` are the rows' element ids, and `if_empty` is shown where there are no records.
-    """
-
-    def __init__(
-        self,
-        name: str,
-        title: str,
-        records: Sequence[dict[str, Any]],
-        ids: Sequence[str] = (),
-        if_empty: str = "",
-    ) -> None:
-        self.name, self.title, self.ids, self.if_empty = name, title, ids, if_empty
-        self.rows = [[as_cell(entry) for entry in record.values() if entry is not None] for record in records]
-        first = records[0] if records else {}
-        self.header = [
-            as_cell(heading)._replace(is_number=as_cell(entry).is_number)
-            for heading, entry in first.items()
-            if entry is not None
-        ]
+def table(
+    name: str, title: str, records: Sequence[dict[str, Any]], ids: Sequence[str] = (), if_empty: str = ""
+) -> Markup:
+    """A table of records, which map headings to entries. An entry of None leaves its column out."""
+    rows = [{key: as_cell(entry) for key, entry in record.items() if entry is not None} for record in records]
+    header = (
+        [as_cell(key)._replace(is_number=cell.is_number) for key, cell in rows[0].items()] if rows else []
+    )
+    return html.table(name, title, header, [row.values() for row in rows], ids, if_empty)
 
 
 def as_cell(entry: Any) -> TableCell:

@@ -1,10 +1,11 @@
 """Diagnostics: the cautions, and every check of every feature of every model."""
 
 import numpy as np
+from markupsafe import Markup
 
-from interplay.report.blocks import Definitions, PageBlock, RecordEntry, Section
+from interplay.report.blocks import RecordEntry, Section, html
 from interplay.report.data import ReportData
-from interplay.report.tables import ReportTable, TableCell, as_cell
+from interplay.report.tables import TableCell, as_cell, table
 from interplay.results.diagnostics import CHECK_NAMES, FEWEST_ROWS, MOST_UNLIKE, Check
 from interplay.wording import percent
 
@@ -22,15 +23,15 @@ _GUIDE = {
 
 
 def section(data: ReportData) -> Section:
-    blocks: list[PageBlock] = [_caution_table(data), _check_table(data), Definitions(_GUIDE, "guide")]
+    blocks = [_caution_table(data), _check_table(data), html.guide(_GUIDE)]
     record = [
         RecordEntry(f"Diagnostics of {model.name}" if model.name else "Diagnostics", model.diagnostics.info)
         for model in data.models
     ]
-    return Section("diagnostics", "Diagnostics", blocks, record)
+    return Section("Diagnostics", blocks, record)
 
 
-def _caution_table(data: ReportData) -> ReportTable:
+def _caution_table(data: ReportData) -> Markup:
     records = [
         {
             "Model": model.name or None,
@@ -44,10 +45,10 @@ def _caution_table(data: ReportData) -> ReportTable:
         for model in data.models
         for check in model.diagnostics.flags
     ]
-    return ReportTable("caution", "Cautions", records, if_empty="No check raised a caution.")
+    return table("caution", "Cautions", records, if_empty="No check raised a caution.")
 
 
-def _check_table(data: ReportData) -> ReportTable:
+def _check_table(data: ReportData) -> Markup:
     used, records = {check.kind for model in data.models for check in model.diagnostics.checks}, []
     for model in data.models:
         ordered = sorted(model.diagnostics.checks, key=lambda check: (check.flagged, check.value))
@@ -57,7 +58,7 @@ def _check_table(data: ReportData) -> ReportTable:
                 title: _cell(worst.get((name, kind))) for kind, title in CHECK_NAMES.items() if kind in used
             }
             records.append({"Model": model.name or None, "Feature": data.links.feature(name), **cells})
-    return ReportTable("check", "Every check", records)
+    return table("check", "Every check", records)
 
 
 def _cell(check: Check | None) -> TableCell:

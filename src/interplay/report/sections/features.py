@@ -1,16 +1,8 @@
 """Features: a panel of curves for each of the most important features."""
 
-from interplay.report.blocks import (
-    Article,
-    Cautions,
-    Definitions,
-    Gallery,
-    PageBlock,
-    Paragraph,
-    RecordEntry,
-    Section,
-    Words,
-)
+from markupsafe import Markup
+
+from interplay.report.blocks import RecordEntry, Section, Words, html
 from interplay.report.data import ReportData
 from interplay.report.figures import IN_PANEL, curve_picture, influence_picture
 from interplay.report.links import Name
@@ -48,13 +40,13 @@ def section(data: ReportData) -> Section:
             calibration = data.first.calibration(names, target=data.target)
             record.append(RecordEntry("Observed against predicted", calibration.info))
         panels = [_panel(data, name, ice, calibration) for name in names]
-    blocks: list[PageBlock] = [
-        Paragraph(_introduction(data)),
-        Definitions(_GUIDE | _CALIBRATION_GUIDE if calibration else _GUIDE, "guide"),
-        Paragraph([data.links.feature(name) for name in names], "chips"),
+    blocks = [
+        html.paragraph(_introduction(data)),
+        html.guide(_GUIDE | _CALIBRATION_GUIDE if calibration else _GUIDE),
+        html.paragraph([data.links.feature(name) for name in names], "chips"),
         *panels,
     ]
-    return Section("features", "Features", blocks, record)
+    return Section("Features", blocks, record)
 
 
 def _introduction(data: ReportData) -> Words:
@@ -69,7 +61,7 @@ def _introduction(data: ReportData) -> Words:
     ]
 
 
-def _panel(data: ReportData, name: str, ice: Curves, calibration: Calibration | None) -> Article:
+def _panel(data: ReportData, name: str, ice: Curves, calibration: Calibration | None) -> Markup:
     diagnostics = data.models[0].diagnostics
     evidence = diagnostics.evidence[name]
     pictures = [
@@ -106,9 +98,9 @@ def _panel(data: ReportData, name: str, ice: Curves, calibration: Calibration | 
             },
         )
         pictures.append(fit)
-    cautions: list[Words] = []
+    cautions = []
     for check in diagnostics.flags:
         if check.feature == name:
             of_target = "" if check.target is None else f" ({check.target})"
             cautions.append([Name(f"{CHECK_NAMES[check.kind]}{of_target}."), f" {check.detail}"])
-    return Article(name, [Cautions(cautions), Gallery(pictures)], data.links.feature_id(name))
+    return html.panel(name, [html.cautions(cautions), html.gallery(pictures)], data.links.feature_id(name))

@@ -1,19 +1,10 @@
 """Findings: what the results say, in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from interplay.report.blocks import (
-    Cautions,
-    Definitions,
-    Notices,
-    PageBlock,
-    Paragraph,
-    RecordEntry,
-    Section,
-    Words,
-)
+from interplay.report.blocks import RecordEntry, Section, Words, html
 from interplay.report.data import ReportData
 from interplay.report.links import Name
 from interplay.results.strengths import Strengths
@@ -32,8 +23,8 @@ _CAUTIONS = {
 }
 
 
-def section(data: ReportData, others: Sequence[Section], notes: Sequence[str]) -> Section:
-    found: dict[str, Words | Cautions] = {"What matters": _importance(data)}
+def section(data: ReportData, others: Iterable[Section], notes: Sequence[str]) -> Section:
+    found: dict[str, Words] = {"What matters": _importance(data)}
     record = [
         RecordEntry("Importance", data.importance.info, f"shuffles, on {data.importance.rows}"),
         RecordEntry("Interactions (H)", data.interactions.info),
@@ -45,15 +36,15 @@ def section(data: ReportData, others: Sequence[Section], notes: Sequence[str]) -
     for other in others:
         found |= other.findings
     if cautions := list(_cautions(data)):
-        found["Cautions"] = Cautions(cautions)
+        found["Cautions"] = html.cautions(cautions)
     else:
         found["Cautions"] = ["None of the ", Name("checks", "#diagnostics"), " raised a caution."]
-    blocks: list[PageBlock] = [
-        Notices([*notes, *_notices(data)]),
-        Definitions(found, "findings"),
-        Paragraph("These findings describe the model, not causes in the world.", "quiet"),
+    blocks = [
+        html.notices([*notes, *_notices(data)]),
+        html.definitions(found),
+        html.paragraph("These findings describe the model, not causes in the world.", "quiet"),
     ]
-    return Section("findings", "Findings", blocks, record)
+    return Section("Findings", blocks, record)
 
 
 def _notices(data: ReportData) -> Iterator[Words]:

@@ -3,35 +3,36 @@
 from functools import partial
 
 import numpy as np
+from markupsafe import Markup
 
 from interplay.report import hotspots
-from interplay.report.blocks import Gallery, PageBlock, Paragraph, Section
+from interplay.report.blocks import Section, html
 from interplay.report.data import ReportData
 from interplay.report.figures import MOST_FEATURES, importance_picture, picture
-from interplay.report.tables import ReportTable, target_entries
+from interplay.report.tables import table, target_entries
 
 _MOST_EDGES = 30
 
 
 def section(data: ReportData) -> Section:
-    blocks: list[PageBlock] = []
+    blocks = []
     if len(data.first.features) > 1:
         advice = "Click a feature or a pair to go to its panel. Point at a figure to read its values."
-        blocks += [Paragraph(advice), _heatmap_and_network(data)]
+        blocks += [html.paragraph(advice), _heatmap_and_network(data)]
     kinds = {"Permutation": data.importance, "Shapley": data.shapley.importance()}
     caption = "Permutation shuffles one feature at a time. Shapley values share out each prediction."
     blocks += [
-        Gallery([importance_picture(kinds, data.links, caption)]),
+        html.gallery([importance_picture(kinds, data.links, caption)]),
         _feature_table(data),
         _fit_table(data),
     ]
     if data.has_response:
         warning = "If the model was fitted to these rows, its fit looks better here than it will on new ones."
-        blocks.append(Paragraph(warning, "quiet"))
-    return Section("overview", "Overview", blocks)
+        blocks.append(html.paragraph(warning, "quiet"))
+    return Section("Overview", blocks)
 
 
-def _heatmap_and_network(data: ReportData) -> Gallery:
+def _heatmap_and_network(data: ReportData) -> Markup:
     vivi, cut = data.vivi, ""
     if len(vivi.features) > MOST_FEATURES:
         cut = f"The {MOST_FEATURES} strongest of {len(vivi.features)} features. "
@@ -50,10 +51,10 @@ def _heatmap_and_network(data: ReportData) -> Gallery:
         lambda ax, target: hotspots.over_network(ax, vivi, target, data.links),
         f"{cut}Larger nodes matter more, and thicker edges interact more.",
     )
-    return Gallery([heatmap, network])
+    return html.gallery([heatmap, network])
 
 
-def _feature_table(data: ReportData) -> ReportTable:
+def _feature_table(data: ReportData) -> Markup:
     importance, influence, links = data.importance, data.shapley.importance(), data.links
     values, errors = map(importance.info.by_output, (importance.values, importance.std_error))
     flagged = [check.feature for check in data.models[0].diagnostics.flags]
@@ -75,10 +76,10 @@ def _feature_table(data: ReportData) -> ReportTable:
                     "Cautions": flagged.count(name),
                 }
             )
-    return ReportTable("feature", "All features", records, ids)
+    return table("feature", "All features", records, ids)
 
 
-def _fit_table(data: ReportData) -> ReportTable:
+def _fit_table(data: ReportData) -> Markup:
     is_fit_known = any(np.isfinite(model.observed).any() for model in data.models)
     records = []
     for model in data.models:
@@ -97,9 +98,9 @@ def _fit_table(data: ReportData) -> ReportTable:
                 "Target": target,
                 "Engine": model.engine,
                 "Rows": len(model.predicted),
-                "Features": model.n_features,
+                "Features": len(model.features),
                 **{heading: values[place] for heading, values in measures.items()},
             }
             for place, target in enumerate(target_entries(data.info))
         ]
-    return ReportTable("model", "Fit on these rows", records)
+    return table("model", "Fit on these rows", records)

@@ -3,15 +3,16 @@
 from itertools import product
 
 import numpy as np
+from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from interplay.plots.zen import zen_steps
 from interplay.report import hotspots
-from interplay.report.blocks import Article, Gallery, PageBlock, Paragraph, RecordEntry, Section
+from interplay.report.blocks import RecordEntry, Section, html
 from interplay.report.data import ReportData
-from interplay.report.figures import IN_PANEL, Picture, picture
+from interplay.report.figures import IN_PANEL, picture
 from interplay.report.links import Name
-from interplay.report.tables import ReportTable, target_entries
+from interplay.report.tables import table, target_entries
 from interplay.results.surfaces import Pairs, Surfaces, Zen
 from interplay.wording import number
 
@@ -33,18 +34,18 @@ def section(data: ReportData) -> Section | None:
         record.append(RecordEntry("Zen plot", zen.info))
         surfaces.append(zen.surfaces)
     screened = "" if data.interactions.info.exact else ", or was screened out as weak"
-    introduction = Paragraph(
+    introduction = html.paragraph(
         "Friedman's H is the standard deviation of what two features do together beyond their own curves. "
         "Dependence between them in the data inflates it. "
         f"A pair that is not in the table has an H of 0{screened}."
     )
-    blocks: list[PageBlock] = [introduction, _table(data), Gallery(pictures)]
+    blocks = [introduction, _table(data), html.gallery(pictures)]
     if surfaces:
         blocks.append(_panel(data, surfaces))
-    return Section("pairs", "Pairs", blocks, record)
+    return Section("Pairs", blocks, record)
 
 
-def _table(data: ReportData) -> ReportTable:
+def _table(data: ReportData) -> Markup:
     found, links, records, ids = data.interactions, data.links, [], []
     values, lower, upper = map(found.info.by_output, (found.values, found.lower, found.upper))
     strength = np.triu(np.nan_to_num(values).max(axis=2), 1)
@@ -65,10 +66,10 @@ def _table(data: ReportData) -> ReportTable:
                 }
             )
     if_empty = "No pair interacts, so there is no zen plot."
-    return ReportTable("interaction", "Pairs that interact", records, ids, if_empty)
+    return table("interaction", "Pairs that interact", records, ids, if_empty)
 
 
-def _matrix_picture(data: ReportData, pairs: Pairs) -> Picture:
+def _matrix_picture(data: ReportData, pairs: Pairs) -> Markup:
     cells = list(product(enumerate(data.info.labels), enumerate(pairs.features), enumerate(pairs.features)))
 
     def hotspots_of(ax: Axes, place: int) -> list[hotspots.Hotspot]:
@@ -76,17 +77,16 @@ def _matrix_picture(data: ReportData, pairs: Pairs) -> Picture:
         if row == column:
             curve, href = pairs.curves[x], data.links.feature(x).href
             return [hotspots.along_curves(ax, curve.axis, {label: curve.means[0, :, target]}, href)]
+        link = data.links.pair(x, y)
         if row < column:
-            return [
-                hotspots.over_surface(ax, pairs.surfaces[x, y], target, label, data.links.pair(x, y).href)
-            ]
-        return [hotspots.over_panel(ax, data.links.pair(x, y))]
+            return [hotspots.over_surface(ax, pairs.surfaces[x, y], target, label, link.href)]
+        return [hotspots.over_panel(ax, link)]
 
     caption = f"The {len(pairs.features)} most important features, alone and in pairs."
     return picture(pairs.plot(max_levels=_MOST_LEVELS), "Pairs matrix", hotspots_of, caption)
 
 
-def _zen_picture(data: ReportData, zen: Zen) -> Picture:
+def _zen_picture(data: ReportData, zen: Zen) -> Markup:
     steps = list(product(enumerate(data.info.labels), zen_steps(zen.paths)[0].values()))
 
     def hotspots_of(ax: Axes, place: int) -> list[hotspots.Hotspot]:
@@ -97,20 +97,21 @@ def _zen_picture(data: ReportData, zen: Zen) -> Picture:
     return picture(zen.plot(max_levels=_MOST_LEVELS), "Zen plot", hotspots_of, caption)
 
 
-def _panel(data: ReportData, results: list[Surfaces]) -> Article:
-    def surface(pair: tuple[str, str], surfaces: Surfaces) -> Picture:
+def _panel(data: ReportData, results: list[Surfaces]) -> Markup:
+    def surface(pair: tuple[str, str], surfaces: Surfaces) -> Markup:
         strength = ", ".join(filter(None, map(number, np.atleast_1d(data.interactions[pair]))))
         return picture(
             surfaces.plot(pair, **IN_PANEL),
             data.links.pair(*pair).text,
             lambda ax, target: [hotspots.over_surface(ax, surfaces[pair], target, data.info.labels[target])],
             f"{data.interactions.label}: {strength or 'not computed'}",
-        )._replace(id=data.links.pair_id(*pair))
+            data.links.pair_id(*pair),
+        )
 
     distinct = {frozenset(pair): (pair, surfaces) for surfaces in results for pair in surfaces}
     ranked = sorted(distinct.values(), key=lambda one: -np.nan_to_num(data.links.strength(*one[0])))
-    guide = Paragraph(
+    guide = html.paragraph(
         "The mean prediction when every row is given both values. Each has its own colour scale."
     )
-    gallery = Gallery([surface(pair, surfaces) for pair, surfaces in ranked])
-    return Article("Each of these pairs, strongest interaction first", [guide, gallery])
+    gallery = html.gallery([surface(pair, surfaces) for pair, surfaces in ranked])
+    return html.panel("Each of these pairs, strongest interaction first", [guide, gallery])

@@ -2,20 +2,20 @@
 
 import platform
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from markupsafe import Markup
 
-from interplay.report.blocks import Definitions, RecordEntry, Section
+from interplay.report.blocks import RecordEntry, Section, html
 from interplay.report.data import ReportData
 from interplay.report.privacy import shareable_notes
-from interplay.report.tables import ReportTable
+from interplay.report.tables import table
 
 _PACKAGES = ("interplay", "numpy", "numba", "matplotlib")
 
 
-def section(data: ReportData, others: Sequence[Section]) -> Section:
+def section(data: ReportData, others: Iterable[Section]) -> Section:
     records = [
         {
             "Result": entry.name,
@@ -27,8 +27,8 @@ def section(data: ReportData, others: Sequence[Section]) -> Section:
         for other in others
         for entry in other.record
     ]
-    table = ReportTable("sampling", "Scales, engines and sampling", records)
-    return Section("record", "Record", [Definitions(_facts(data), "findings"), table])
+    sampling = table("sampling", "Scales, engines and sampling", records)
+    return Section("Record", [html.definitions(_facts(data)), sampling])
 
 
 def _sampled(entry: RecordEntry, n_rows: int) -> str:

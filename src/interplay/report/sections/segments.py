@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from interplay.report.blocks import Article, Gallery, PageBlock, Paragraph, RecordEntry, Section
+from markupsafe import Markup
+
+from interplay.report.blocks import RecordEntry, Section, html
 from interplay.report.contrasts import HOW_MEASURED, MOST_OVERLAID, contrast_finding, contrast_table
 from interplay.report.data import ReportData
 from interplay.report.figures import IN_PANEL, curve_picture, influence_picture
@@ -19,9 +21,8 @@ def section(data: ReportData) -> Section | None:
     if data.segments is None or not names:
         return None
     by, segments = data.segments.name, data.segments.rename(None)
-    contrasts = data.first.contrasts(
-        [name for name in names if name != by] or names, by=data.by, target=data.target
-    )
+    others = [name for name in names if name != by]
+    contrasts = data.first.contrasts(others or names, by=data.by, target=data.target)
     if (n_segments := len(segments.cat.categories)) > _MOST_DRAWN:
         # Those that differ most keep a line of their own.
         kept = list(dict.fromkeys(row.group for row in contrasts.rows))[: _MOST_DRAWN - 1]
@@ -32,7 +33,7 @@ def section(data: ReportData) -> Section | None:
     of_points = segments.iloc[data.shapley.rows]
     groups = {str(label): (data.shapley, of_points.to_numpy() == label) for label in curves.segments}
 
-    def panel(name: str) -> Article:
+    def panel(name: str) -> Markup:
         dependence = curve_picture(
             curves.plot(name, **IN_PANEL),
             "Partial dependence",
@@ -40,14 +41,12 @@ def section(data: ReportData) -> Section | None:
             lambda target: dict(zip(groups, curves[name].means[..., target], strict=True)),
         )
         influence = influence_picture(data.shapley.dependence(name, by=of_points, **IN_PANEL), name, groups)
-        return Article([data.links.feature(name), f" by {contrasts.by}"], [Gallery([dependence, influence])])
+        return html.panel([data.links.feature(name), f" by {by}"], [html.gallery([dependence, influence])])
 
-    blocks: list[PageBlock] = [
-        Paragraph(["Each ", Name(contrasts.by), f" against the other rows. {HOW_MEASURED} {_CAVEAT}"]),
+    blocks = [
+        html.paragraph(["Each ", Name(contrasts.by), f" against the other rows. {HOW_MEASURED} {_CAVEAT}"]),
         contrast_table("segment", contrasts, data.links),
         *map(panel, curves),
     ]
     record = [RecordEntry("Segment differences", contrasts.info)]
-    return Section(
-        "segments", "Segments", blocks, record, {"Segments": contrast_finding(contrasts, data.links)}
-    )
+    return Section("Segments", blocks, record, {"Segments": contrast_finding(contrasts, data.links)})
