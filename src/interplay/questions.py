@@ -59,6 +59,10 @@ class _TypedQuestion(Protocol[Options, Answer]):
     ) -> Callable[Options, ComparedShapley]: ...
     @overload
     def __get__(
+        self: _TypedQuestion[Options, Contrasts], asker: Questions[ResultPerModel], owner: Any
+    ) -> Callable[Options, Any]: ...
+    @overload
+    def __get__(
         self, asker: Questions[ResultPerModel], owner: Any
     ) -> Callable[Options, Compared[Answer]]: ...
 
@@ -618,6 +622,7 @@ class Questions(Generic[Answers]):
         queries = resolve(self._contexts, features, target=target, grid=calibration.GRID)
         return self._ask(calibration.calibration, queries, n_bins)
 
+    @question
     def contrasts(
         self,
         features: Any = None,
@@ -627,7 +632,7 @@ class Questions(Generic[Answers]):
         scale: ScaleName = None,
         target: Any = None,
         max_rows: MaxRows = "auto",
-    ) -> Contrasts | Compared[Contrasts]:
+    ) -> Contrasts:
         """The features whose partial dependence has another shape in a segment than elsewhere, ranked.
 
         `by` is as in `partial_dependence`. By default its own column is not among the features.

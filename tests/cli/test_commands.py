@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from sklearn.linear_model import LinearRegression
 from skops import io as skops
 
-from interplay import Explainer
 from interplay.cli import main
+from interplay.questions import Questions
 
 FIT = "loans.csv --response status --drop score"
 
@@ -153,7 +153,7 @@ def test_a_bad_output_fails_before_any_work(loans, output, message):
 def test_an_interrupted_run_leaves_the_output_as_it_was(linear, monkeypatch, number, status):
     Path("out.csv").write_text("earlier")
     before = set(Path().iterdir())
-    monkeypatch.setattr(Explainer, "importance", lambda *_, **__: signal.raise_signal(number))
+    monkeypatch.setattr(Questions, "importance", lambda *_, **__: signal.raise_signal(number))
     done = CliRunner().invoke(main, ["importance", "loans.csv", "--model", "a.skops", "-o", "out.csv"])
     assert done.exit_code == status
     assert Path("out.csv").read_text() == "earlier"

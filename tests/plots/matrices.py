@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from interplay.results.base import Info
+from interplay.results.info import Info
 from interplay.results.vivi import Vivi
 
 AWKWARD_NAMES = ["$5 to $10", "_private", "two\nlines", "площадь", r"$\frac{$", "50%"]

@@ -4,7 +4,7 @@ from matplotlib import pyplot as plt
 from numpy.testing import assert_allclose
 
 from interplay.results.associations import Associations
-from interplay.results.base import Info
+from interplay.results.info import Info
 from tests.plots.checks import assert_legible
 from tests.plots.effects import LONG, marks, regression, tick_labels, words
 

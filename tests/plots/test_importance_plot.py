@@ -4,8 +4,8 @@ from matplotlib import pyplot as plt
 from numpy.testing import assert_allclose
 
 from interplay.plots.importance import plot_importance
-from interplay.results.base import Info
 from interplay.results.importance import Importance
+from interplay.results.info import Info
 from tests.plots.checks import assert_legible
 from tests.plots.effects import LONG, marks, panels, three_classes, tick_labels, words
 

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from interplay.results.base import Info
+from interplay.results.info import Info
 from interplay.results.vivi import Vivi
 
 CASES = json.loads((Path(__file__).parents[1] / "reference" / "reorder.json").read_text())["cases"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from interplay.results.base import Info
+from interplay.results.info import Info
 from interplay.results.vivi import Vivi
 
 CASES = json.loads((Path(__file__).parents[1] / "reference" / "zpath.json").read_text())["cases"]

@@ -48,8 +48,8 @@ def bind(
     *,
     sample_weight: Any,
     offset: Any,
-    feature_names: Sequence[str] | None,
-    categorical_features: Any,
+    feature_names: Sequence[str] | None = None,
+    categorical_features: Any = None,
     engine: str,
     runner: Runner,
     rng: Any,
@@ -113,6 +113,16 @@ def as_peers(contexts: Mapping[str, Context]) -> dict[str, Context]:
         )
 
     return {name: aligned(context) for name, context in contexts.items()}
+
+
+def sample_as_whole(context: Context) -> Context:
+    """The context in which a Dask frame's sample is taken for all of X."""
+    all_rows, rows = (replace(part, coverage=1.0) for part in (context.all_rows, context.rows))
+    return (
+        context
+        if context.partitions is None
+        else replace(context, all_rows=all_rows, rows=rows, partitions=None)
+    )
 
 
 def first_on_other_rows(contexts: Mapping[str, Context]) -> str | None:

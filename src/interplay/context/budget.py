@@ -129,7 +129,7 @@ def draw_cost(n_players: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class ShapleyEffort:
-    """How the user wants Shapley values computed, and what that leaves room for. The query's rows are the background."""
+    """How Shapley values are to be computed, and the sizes that allows. A query's rows are the background."""
 
     method: Literal["auto", "enumerate", "sample"] = "auto"
     interactions: bool = False

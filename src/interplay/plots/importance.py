@@ -12,10 +12,11 @@ from interplay.plots.core import captions, text
 from interplay.plots.core.colours import as_dots, group_colours, group_legend, line_entry
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import Z_95, draw_row_marks, draw_row_rules
+from interplay.plots.core.marks import draw_row_marks, draw_row_rules
 from interplay.plots.core.panels import Panel, open_each
 from interplay.plots.core.style import DATA, IMPORTANCE, MUTED, drawn
-from interplay.results.importance import Importance
+from interplay.results.importance import Scores
+from interplay.results.info import Z_95
 from interplay.results.selection import Selection
 
 _MOST_COLUMNS = 4
@@ -33,7 +34,7 @@ _MARK = IMPORTANCE(0.72)
 
 
 def plot_importance(
-    results: Importance | Sequence[Importance] | Mapping[str, Importance],
+    results: Scores | Sequence[Scores] | Mapping[str, Scores],
     *,
     top: int | None = _USUAL_TOP,
     style: Literal["dots", "bars"] = "dots",
@@ -46,7 +47,7 @@ def plot_importance(
 
     Parameters
     ----------
-    results : a list, or a dict whose legend become the titles. A feature that a result lacks stays blank there.
+    results : a list, or a dict whose keys become the titles. A feature that a result lacks stays blank there.
     top : how many features to draw; None for all.
     style : "dots" or "bars".
     caption : whether to say below the figure which rows were used.
@@ -60,35 +61,45 @@ def plot_importance(
 
 
 def plot_selection(
-    selection: Selection,
+    selections: Mapping[str, Selection],
     *,
     top: int | None = None,
     style: Literal["dots", "bars"] = "dots",
     caption: bool = True,
     ax: Any = None,
 ) -> Axes | Figure:
-    """Draw the importance that was tested, in colour for the selected features and in grey for the rest.
+    """Draw the importance that each model's test saw, in colour for the selected features and else in grey.
 
     `top` is by default 20, or as many as it takes to reach the last selected feature. The other options are
     those of `plot_importance`.
     """
-    ranked = selection.importance.top(len(selection.features))
-    if top is None:
-        top = max([_USUAL_TOP, *(ranked.index(name) + 1 for name in selection.selected)])
-    title = (
-        f"{len(selection.selected)} of {len(ranked)} selected at a false discovery rate of {selection.fdr:g}"
+    titles, last = [], _USUAL_TOP
+    first, *others = selections.values()
+    ranked = list(
+        dict.fromkeys(one.features[j] for one in (first, *others) for j in one.importance.ranking())
     )
-    return _plot([title], [selection.importance], top, style, caption, ax, selection.selected)
+    for name, one in zip(text.shorten(selections), selections.values(), strict=True):
+        last = max([last, *(ranked.index(feature) + 1 for feature in one.selected)])
+        count = f"{len(one.selected)} of {len(one.features)} selected"
+        titles.append(
+            f"{name}: {count} (FDR {one.fdr:g})"
+            if others
+            else f"{count} at a false discovery rate of {one.fdr:g}"
+        )
+    listed, selected = (
+        [getattr(one, field) for one in selections.values()] for field in ("importance", "selected")
+    )
+    return _plot(titles, listed, last if top is None else top, style, caption, ax, selected)
 
 
 def _plot(
     titles: Sequence[str],
-    listed: Sequence[Importance],
+    listed: Sequence[Scores],
     top: int | None,
     style: str,
     caption: bool,
     ax: Any,
-    selected: Sequence[str] | None = None,
+    selected: Sequence[Sequence[str]] | None = None,
 ) -> Axes | Figure:
     check_choice("style", style, ("dots", "bars"))
     ranked = list(dict.fromkeys(result.features[j] for result in listed for j in result.ranking()))
@@ -105,7 +116,7 @@ def _plot(
     extents: dict[str, list[np.ndarray]] = {}
     for result, (values, reach) in zip(listed, tables, strict=True):
         extents.setdefault(result.label, []).extend(
-            [values - reach, values + reach, np.array([_null(result)])]
+            [values - reach, values + reach, np.array([result.measure.null])]
         )
     rows = FeatureAxis.of_levels("", names[::-1])
     panels = []
@@ -127,24 +138,26 @@ def _plot(
     frame = FigureFrame([], as_dots(legend) if style == "dots" else legend, words if caption else "")
     height = max(len(names) * max(0.23, 0.09 * len(targets)), 0.8)
     axes = open_each(panels, frame, (3.8 if len(panels) == 1 else 2.6, height), ax)
-    for one, result, (values, reach) in zip(axes, listed, tables, strict=True):
+    for place, (one, result, (values, reach)) in enumerate(zip(axes, listed, tables, strict=True)):
         several = result.info.has_output_axis
         colours = [colour_of[label] for label in result.info.labels] if several else [_MARK]
         draw_row_rules(one, len(names))
-        one.axvline(_null(result), color=MUTED, linewidth=0.8, zorder=1.5, gid="reference")
+        one.axvline(result.measure.null, color=MUTED, linewidth=0.8, zorder=1.5, gid="reference")
         if selected is not None:
-            is_selected = np.array([[name in selected] for name in names[::-1]])
-            draw_row_marks(one, np.where(is_selected, np.nan, values), reach, _null(result), [DATA], style)
+            is_selected = np.array([[name in selected[place]] for name in names[::-1]])
+            draw_row_marks(
+                one, np.where(is_selected, np.nan, values), reach, result.measure.null, [DATA], style
+            )
             values = np.where(is_selected, values, np.nan)
-        draw_row_marks(one, values, reach, _null(result), colours, style)
+        draw_row_marks(one, values, reach, result.measure.null, colours, style)
     return drawn(axes)
 
 
-def _titled(results: Any) -> tuple[list[str], list[Importance]]:
-    if isinstance(results, Importance):
+def _titled(results: Any) -> tuple[list[str], list[Scores]]:
+    if isinstance(results, Scores):
         results = [results]
     listed = list(results.values() if isinstance(results, Mapping) else results)
-    if not listed or not all(isinstance(result, Importance) for result in listed):
+    if not listed or not all(isinstance(result, Scores) for result in listed):
         raise TypeError("results must be one or more Importance results, in a list or a dict.")
     if isinstance(results, Mapping):
         return text.shorten(results, 48), listed
@@ -152,23 +165,16 @@ def _titled(results: Any) -> tuple[list[str], list[Importance]]:
     return kinds if len(set(kinds)) > 1 else [""] * len(listed), listed
 
 
-def _null(result: Importance) -> float:
-    """The value of a feature that does not matter."""
-    return float(result.label.startswith("ratio"))
-
-
-def _table(result: Importance, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def _table(result: Scores, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """(names, targets) values, NaN where the result lacks a name, and the half widths of their intervals."""
     place = {name: j for j, name in enumerate(result.features)}
     rows = [place.get(name, -1) for name in names]
-    values, errors = (
-        np.vstack([result.info.by_output(array), np.full(len(result.info.targets), np.nan)])[rows]
-        for array in (result.values, result.std_error)
-    )
+    blank, found = np.full(len(result.info.targets), np.nan), result.by_target
+    values, errors = (np.vstack([array, blank])[rows] for array in (found.values, found.std_error))
     return values, Z_95 * np.nan_to_num(errors)
 
 
-def _sources(titles: Sequence[str], results: Sequence[Importance]) -> list[str]:
+def _sources(titles: Sequence[str], results: Sequence[Scores]) -> list[str]:
     sources = [f"for {result.info.output_name}, on {result.rows}." for result in results]
     if len(set(sources)) == 1:
         kinds = {result.kind for result in results}

@@ -55,7 +55,7 @@ class Selection(Result):
         """The importance plot, with the selected features marked."""
         from interplay.plots.importance import plot_selection
 
-        return plot_selection(self, **options)
+        return plot_selection({"": self}, **options)
 
     def __repr__(self) -> str:
         values, q = self.importance.values, self.q_values

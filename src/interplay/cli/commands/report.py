@@ -45,12 +45,14 @@ def report(inputs: InputOptions, output: Path, title: str | None, monotone: dict
     """
     with destination(output, PAGES, inputs) as path:
         from interplay.cli.loading.roles import open_study
+        from interplay.report import write_report
 
         study = open_study(inputs)
         directions = {study.feature("--monotone", name): way for name, way in monotone.items()}
         say(f"Computing the report on {len(study.rows):,} rows")
-        study.explainer.report(
+        write_report(
             path,
+            study.contexts,
             title=title,
             by=study.segments,
             monotone=directions or None,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,89 +16,75 @@ from interplay.cli.output import PICTURES, TABLES, destination, print_table, say
 
 if TYPE_CHECKING:
     from interplay.cli.loading.study import Study
-
-
-@dataclass(frozen=True)
-class CommandRequest:
-    """What a command was asked, as its library method takes it."""
-
-    study: Study
-    features: list[str] | None
-    options: dict[str, Any]
-    is_picture: bool
+    from interplay.results.compared import Compared
 
 
 @dataclass(frozen=True)
 class CommandResult:
-    result: Any
+    """A result for each model and segment by title, their table, and how to draw one result or several."""
+
+    results: Compared[Any]
     table: Callable[[], Any]
-    draw: Callable[[], Any]
+    draw: Callable[[Any], Any] = methodcaller("plot")
 
 
 def _deliver(
-    answer: Callable[[CommandRequest], CommandResult],
+    answer: Callable[..., CommandResult],
     inputs: InputOptions,
     output: Path | None,
     features: tuple[str, ...],
     **options: Any,
 ) -> None:
+    """Call `answer(study, features, **options)`, and print or write what it finds."""
     with destination(output, TABLES + PICTURES, inputs) if output else nullcontext() as path:
         from interplay.cli.loading.roles import open_study
 
         study = open_study(inputs)
-        is_picture = path is not None and path.suffix.lower() in PICTURES
-        request = CommandRequest(
-            study, study.features(features), options | {"target": study.target}, is_picture
-        )
+        names = study.features(features)
         say(f"Computing on {len(study.rows):,} rows")
-        found = answer(request)
-        for note in found.result.info.notes:
+        found = answer(study, names, target=study.target, **options)
+        first, *others = found.results.values()
+        shown = found.results if others else first
+        for note in shown.info.notes:
             study.log.add(note)
-        say(_caption(found.result))
+        # A bare table does not say what its numbers are in terms of.
+        say("Values: " + "; ".join(filter(None, [getattr(first, "label", ""), shown.info.summary()])))
         if path is None:
-            print_table(_with_data_rows(found.table(), study))
-        elif is_picture:
-            write_picture(found.draw, path)
+            print_table(_for_the_file(found.table(), study))
+        elif path.suffix.lower() in PICTURES:
+            write_picture(lambda: found.draw(shown), path)
         else:
-            write_table(_with_data_rows(found.table(), study), path)
+            write_table(_for_the_file(found.table(), study), path)
 
 
-def _caption(result: Any) -> str:
-    """Say what the numbers are in terms of, which a bare table does not."""
-    first = next(iter(result.results.values())) if hasattr(result, "results") else result
-    measure = f"{first.label}; " if hasattr(first, "label") else ""
-    return f"Values: {measure}{result.info.summary()}"
+def _for_the_file(table: Any, study: Study) -> Any:
+    """Number the rows as the file does, where results count only those explained, and name no lone model."""
+    table = table.assign(row=study.rows[table["row"]]) if "row" in table else table
+    return table if len(study.models) > 1 else table.drop(columns="model")
 
 
-def _with_data_rows(table: Any, study: Study) -> Any:
-    """Number the rows as the file does. Results count only the explained rows."""
-    return table.assign(row=study.rows[table["row"]]) if "row" in table else table
-
-
-def _by_segment(request: CommandRequest, ask: Callable[[Any], Any]) -> CommandResult:
+def _by_segment(study: Study, ask: Callable[[Any], Compared[Any]]) -> CommandResult:
     """Ask the same of each segment's rows, for results that have no segments of their own."""
-    from interplay.cli.loading.study import one_or_compared
+    import pandas as pd
 
-    study = request.study
+    from interplay.results.compared import Compared
+
     if study.segments is None:
-        result = ask(study.explainer)
-        return CommandResult(result, result.to_frame, result.plot)
-    explainers, segment_of, model_of = {}, {}, {}
-    for segment, part in study.in_segments().items():
-        for model, explainer in part.explainers.items():
-            name = f"{model}, {segment}" if len(study.models) > 1 else segment
-            explainers[name], segment_of[name], model_of[name] = explainer, segment, model
-    result = ask(one_or_compared(explainers))
+        results = ask(study.questions)
+        return CommandResult(results, results.to_frame)
+    found = {segment: ask(part.questions) for segment, part in study.in_segments().items()}
 
     def table() -> Any:
-        frame = result.to_frame()
-        names = frame.pop("model") if "model" in frame else list(explainers) * len(frame)
-        frame.insert(0, "segment", [segment_of[name] for name in names])
-        if len(study.models) > 1:
-            frame.insert(0, "model", [model_of[name] for name in names])
-        return frame
+        frame = pd.concat({segment: one.to_frame() for segment, one in found.items()}, names=["segment"])
+        frame.insert(1, "segment", frame.index.get_level_values("segment"))
+        return frame.reset_index(drop=True)
 
-    return CommandResult(result, table, result.plot)
+    titled = {
+        f"{model}, {segment}" if len(study.models) > 1 else segment: result
+        for segment, results in found.items()
+        for model, result in results.items()
+    }
+    return CommandResult(Compared(titled), table)
 
 
 @click.command()
@@ -115,9 +102,9 @@ def _by_segment(request: CommandRequest, ask: Callable[[Any], Any]) -> CommandRe
 def importance(inputs: InputOptions, kind: str, loss: str | None, repeats: int | None, **shared: Any) -> None:
     """How much each feature of DATA matters."""
 
-    def answer(request: CommandRequest) -> CommandResult:
-        options = request.options | {"features": request.features, "loss": loss, "n_repeats": repeats}
-        found = _by_segment(request, lambda explainer: explainer.importance(kind, **options))
+    def answer(study: Study, features: list[str] | None, **options: Any) -> CommandResult:
+        options |= {"features": features, "loss": loss, "n_repeats": repeats}
+        found = _by_segment(study, lambda models: models.importance(kind, **options))
         return replace(found, table=lambda: _most_important_first(found.table()))
 
     _deliver(answer, inputs, **shared)
@@ -126,7 +113,7 @@ def importance(inputs: InputOptions, kind: str, loss: str | None, repeats: int |
 def _most_important_first(table: Any) -> Any:
     """Sort within each model and segment. A feature's targets stay together."""
     blocks = [name for name in ("model", "segment") if name in table]
-    block = table.groupby(blocks, sort=False).ngroup() if blocks else 0
+    block = table.groupby(blocks, sort=False).ngroup()
     strength = table.groupby([*blocks, "feature"])["importance"].transform("mean")
     keys = table.assign(block=block, weakness=-strength)
     return table.loc[keys.sort_values(["block", "weakness"], kind="stable").index]
@@ -139,10 +126,8 @@ def _most_important_first(table: Any) -> Any:
 def interactions(inputs: InputOptions, **shared: Any) -> None:
     """How strongly each pair of features interacts: Friedman's H."""
 
-    def answer(request: CommandRequest) -> CommandResult:
-        return _by_segment(
-            request, lambda explainer: explainer.interactions(request.features, **request.options)
-        )
+    def answer(study: Study, features: list[str] | None, **options: Any) -> CommandResult:
+        return _by_segment(study, lambda models: models.interactions(features, **options))
 
     _deliver(answer, inputs, **shared)
 
@@ -165,31 +150,20 @@ def effects(
 ) -> None:
     """How the prediction changes with each feature."""
 
-    def answer(request: CommandRequest) -> CommandResult:
-        explainer, features, options = request.study.explainer, request.features, request.options
+    def answer(study: Study, features: list[str] | None, **options: Any) -> CommandResult:
+        draw = methodcaller("plot", features)
         if method == "ale":
-            found = _by_segment(request, lambda explainer: explainer.ale(features, n_bins=points, **options))
+            return replace(
+                _by_segment(study, lambda models: models.ale(features, n_bins=points, **options)), draw=draw
+            )
+        options |= {"by": study.segments, "center": center, "grid_resolution": points or 50}
+        if method == "ice":
+            results = study.questions.ice(features, n_curves=curves, **options)
         else:
-            options = options | {"by": request.study.segments, "center": center}
-            options |= {"grid_resolution": points} if points else {}
-            if method == "ice":
-                result = explainer.ice(features, n_curves=curves, **options)
-                found = CommandResult(result, lambda: _individual_curves(result), result.plot)
-            else:
-                result = explainer.partial_dependence(features, **options)
-                found = CommandResult(result, result.to_frame, result.plot)
-        return replace(found, draw=lambda: found.result.plot(features))
+            results = study.questions.partial_dependence(features, **options)
+        return CommandResult(results, lambda: results.to_frame(individual=method == "ice"), draw)
 
     _deliver(answer, inputs, **shared)
-
-
-def _individual_curves(result: Any) -> Any:
-    import pandas as pd
-
-    if not hasattr(result, "results"):
-        return result.to_frame(individual=True)
-    frames = {name: own.to_frame(individual=True) for name, own in result.items()}
-    return pd.concat(frames, names=["model"]).reset_index("model").reset_index(drop=True)
 
 
 @click.command()
@@ -217,23 +191,22 @@ def shapley(inputs: InputOptions, rows: tuple[int, ...], plot: str, **shared: An
     if plot != "dependence" and (len(inputs.models) > 1 or inputs.segment or shared["features"]):
         raise click.UsageError(f"--plot {plot} draws all features of one --model, without --segment.")
 
-    def answer(request: CommandRequest) -> CommandResult:
-        study, features = request.study, request.features
-        result = study.explainer.shapley(rows=study.places(rows) if rows else None, **request.options)
+    def answer(study: Study, features: list[str] | None, **options: Any) -> CommandResult:
+        results = study.questions.shapley(rows=study.places(rows) if rows else None, **options)
 
         def table() -> Any:
-            frame = result.to_frame()
+            frame = results.to_frame()
             if study.segments is not None:
                 frame.insert(0, "segment", study.segments.to_numpy()[frame["row"]])
             return frame if features is None else frame[frame["feature"].isin(features)]
 
-        def draw() -> Any:
+        def draw(result: Any) -> Any:
             if plot != "dependence":
                 return getattr(result, plot)()
-            first = next(iter(result.values())) if hasattr(result, "results") else result
+            first = next(iter(results.values()))
             by = None if study.segments is None else study.segments.iloc[first.rows]
             return result.dependence(features, by=by)
 
-        return CommandResult(result, table, draw)
+        return CommandResult(results, table, draw)
 
     _deliver(answer, inputs, **shared)

@@ -11,11 +11,14 @@ import pandas as pd
 from interplay.cli.options import InputOptions
 from interplay.cli.output import MessageLog
 from interplay.cli.spelling import chosen_name, respelled
-from interplay.comparison import compare
+from interplay.context.bind import as_peers, bind
+from interplay.context.context import Context
 from interplay.data.intake import as_column
 from interplay.data.segments import segment_column
-from interplay.explainer import Explainer
+from interplay.engines.runner import Runner
 from interplay.models import Model
+from interplay.questions import Questions, ResultPerModel
+from interplay.results.compared import Compared
 
 
 class BoundModel(NamedTuple):
@@ -38,18 +41,21 @@ class Study:
     log: MessageLog
 
     @cached_property
-    def explainers(self) -> dict[str, Explainer]:
+    def contexts(self) -> dict[str, Context]:
         inputs = self.inputs
-        options: dict[str, Any] = {"engine": inputs.engine, "n_jobs": inputs.threads, "rng": inputs.seed}
-        return {
-            name: Explainer(*bound, sample_weight=self.weights, offset=self.offsets, **options)
-            for name, bound in self.models.items()
+        options: dict[str, Any] = {
+            "sample_weight": self.weights,
+            "offset": self.offsets,
+            "engine": inputs.engine,
+            "rng": inputs.seed,
         }
+        runner = Runner(inputs.threads)
+        return as_peers({name: bind(*bound, runner=runner, **options) for name, bound in self.models.items()})
 
     @property
-    def explainer(self) -> Any:
-        """An Explainer, or a Comparison with the same methods."""
-        return one_or_compared(self.explainers)
+    def questions(self) -> Questions[ResultPerModel]:
+        """Answers with a result for each model, even if there is one."""
+        return Questions(self.contexts, Compared.of)
 
     def in_segments(self) -> dict[str, Self]:
         """For each segment, the study in which all other rows weigh nothing."""
@@ -87,7 +93,3 @@ class Study:
     @property
     def _features(self) -> list[str]:
         return list(dict.fromkeys(name for bound in self.models.values() for name in bound.model.columns))
-
-
-def one_or_compared(explainers: dict[str, Explainer]) -> Any:
-    return compare(explainers) if len(explainers) > 1 else next(iter(explainers.values()))

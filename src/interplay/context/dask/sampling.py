@@ -57,7 +57,11 @@ def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, 
         context = bind(estimator, sample, y, runner=runner, rng=0, **options)
         # Workers bind the model to a few rows, which is all that the engine needs of X.
         some = sample.iloc[:: 1 + len(sample) // 200].assign(**{} if weight is None else {weight: 1.0})
-        settings = options | {"engine": context.engine.name, "runner": Runner(1, False), "rng": 0}
+        settings: dict[str, Any] = options | {
+            "engine": context.engine.name,
+            "runner": Runner(1, False),
+            "rng": 0,
+        }
         recipe = Recipe(partial(bind, estimator, some, y, **settings))
         if isinstance(context.engine, PredictEngine):
             on_cluster(context.engine, recipe, runner)

@@ -1,5 +1,7 @@
 """The observed response against the prediction, along each feature."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from interplay.context.grid_plan import (
@@ -39,7 +41,10 @@ def calibration(query: Query, n_bins: int) -> Calibration:
             predicted=predicted,
             std_error=error,
         )
-    return Calibration(parts=found, info=query.info())
+    labels = tuple(
+        f"mean {quantity}" for quantity in query.output.quantities
+    )  # observed as well as predicted
+    return Calibration(parts=found, info=replace(query.info(), labels=labels))
 
 
 def _cell_means(

@@ -52,7 +52,7 @@ class ImportanceKind:
         if scale is not None:
             check_choice("scale", scale, ("response", "link"))
         own = {name: value for name, value in options.items() if name not in self.shared}
-        spacing = (options.get(name, default) for name, default in _GRID_DEFAULTS.items())
+        spacing: list[Any] = [options.get(name, default) for name, default in _GRID_DEFAULTS.items()]
         queries = resolve(
             contexts,
             features,

@@ -9,7 +9,6 @@ import numpy as np
 
 from interplay.engines.moments import weighted_sum
 from interplay.errors import unknown
-from interplay.results.info import LossFunction
 
 _FLOOR = float(np.finfo(np.float64).eps)
 

@@ -79,11 +79,16 @@ def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> S
     else:  # each row is compared with the background at its own offset
         base = query.engine.predict(rows, query.output) - totals
     is_exact = solution.variances is None
+    errors = (
+        np.broadcast_to(0.0, solution.values.shape)
+        if solution.variances is None
+        else np.sqrt(solution.variances)
+    )
     info = query.info(*notes, *solution.notes, used=[explained, query.plan], exact=is_exact)
     return Shapley(
         features=names,
         values=solution.values,
-        std_error=np.broadcast_to(0.0, solution.values.shape) if is_exact else np.sqrt(solution.variances),
+        std_error=errors,
         bases=base,
         predictions=base + totals,
         rows=explained.positions(rows.numbers),

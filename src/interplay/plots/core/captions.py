@@ -1,16 +1,16 @@
 """Choosing what to show, and saying below the figure what is shown and what is left out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from interplay.errors import check_count, unknown
+from interplay.notes import Topic
 from interplay.plots.core import text
 from interplay.plots.core.feature_axis import FeatureAxis
-from interplay.results.base import Info
 from interplay.results.curves import METHOD_NAMES
+from interplay.results.info import Info
 
 Item = TypeVar("Item")
 
@@ -27,17 +27,6 @@ def source(method: str, info: Info) -> str:
     if method == "approx":
         return f"{METHOD_NAMES[method]}, from one typical row."
     return f"{METHOD_NAMES[method]} over {'' if info.exact else 'a sample of '}{info.n_rows:,} rows."
-
-
-def shared_info(infos: Sequence[Info]) -> Info:
-    """The info that speaks for compared models. A plain function's output has no name, so another's wins."""
-    named = next((info for info in infos if info.labels != Info().labels), infos[0])
-    return replace(named, exact=all(info.exact for info in infos))
-
-
-def counted(number: int, noun: str) -> str:
-    """A number with its noun, such as "1 row" or "1,200 rows"."""
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def influence_label(output: str) -> str:
@@ -58,7 +47,7 @@ def hidden_levels(axes: Iterable[FeatureAxis], info: Info) -> list[str]:
     sentences = []
     for axis in axes:
         name, n_shown = text.shorten([axis.name])[0], len(axis.levels)
-        if any(note.startswith(f"{axis.name!r} has ") for note in info.notes):
+        if any(note.topic is Topic.COMMONEST_LEVELS and axis.name in note.columns for note in info.facts):
             sentences.append(f"{name}: only the {n_shown} commonest levels.")
         elif axis.n_hidden:
             sentences.append(f"{name}: the {n_shown} commonest of {n_shown + axis.n_hidden} levels.")

@@ -16,9 +16,10 @@ from matplotlib.colors import Colormap, Normalize, to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from interplay.data.axis import MISSING, Observed
+from interplay.data.axis import Observed
 from interplay.plots.core import style, text
 from interplay.plots.core.feature_axis import FeatureAxis, Limits, resolve_limits, round_ticks
+from interplay.wording import MISSING
 
 LegendEntry = tuple[Artist, str]
 

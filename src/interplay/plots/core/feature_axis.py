@@ -14,9 +14,10 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from interplay.data.axis import MISSING, Axis, Observed, as_text
+from interplay.data.axis import Axis, Observed
 from interplay.errors import check_count
 from interplay.plots.core import style, text
+from interplay.wording import MISSING, as_text
 
 Limits = tuple[float | None, float | None]
 

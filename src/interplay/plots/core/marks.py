@@ -20,9 +20,10 @@ from interplay.plots.core import style, text
 from interplay.plots.core.feature_axis import STRIP, FeatureAxis, TickLabels
 from interplay.plots.core.figure_frame import inner_size
 from interplay.plots.core.panels import Panel
+from interplay.results.info import Z_95
 
 # A 95% interval reaches this many standard errors each way.
-Z_95 = 1.96
+
 _SMOOTH_POINTS = 120
 _FEWEST_TO_SMOOTH = 5
 _MOST_DOTTED = 8

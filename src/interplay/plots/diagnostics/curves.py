@@ -1,7 +1,6 @@
 """Checks that set two curves side by side for each feature: PD against ALE, and observed against predicted."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -12,16 +11,17 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from interplay.data.axis import Axis, stretches
+from interplay.data.axis import Axis
 from interplay.plots.core import captions, style
 from interplay.plots.core.colours import LegendEntry, line_entry
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, choose_features, draw_curve_panels
-from interplay.results.base import Info
 from interplay.results.calibration import Calibration
 from interplay.results.curves import Curve
 from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics, Evidence
+from interplay.results.info import Info
+from interplay.wording import stretches
 
 _DEPENDENCE, _ALE = (style.INK, "-"), (style.GROUPS[0], (0, (3, 1.2)))
 _OBSERVED, _PREDICTED = (style.GROUPS[3], "-"), (style.INK, (0, (3, 1.2)))
@@ -127,15 +127,9 @@ def plot_calibration(
         "Bands and error bars: 95% intervals for the gap.",
     )
     spans = {name: calibration[name].span for name in names}
-    info = replace(info, labels=tuple(map(_mean_of, info.labels)))
     legend = [line_entry("observed", *_OBSERVED), line_entry("predicted", *_PREDICTED)]
     panels = _draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
     return style.drawn([panel[0] for panel in panels])
-
-
-def _mean_of(label: str) -> str:
-    """The name of an axis that holds observations as well as predictions."""
-    return "mean response" if label == "prediction" else label.replace("predicted ", "mean ", 1)
 
 
 def _draw_series(
@@ -153,7 +147,7 @@ def _draw_series(
     for target, (name, span) in product(range(len(info.targets)), spans.items()):
         own = series(name, target)
         x = FeatureAxis.of_axes([span, *(one.axis for one in own)], max_levels)
-        contents.append(CurveContent(Curve(span, np.zeros(0), np.zeros(0)), target, x, own))
+        contents.append(CurveContent(Curve(axis=span, means=np.zeros(0), errors=np.zeros(0)), target, x, own))
     hidden = captions.hidden_levels((content.x_axis for content in contents), info)
     frame = FigureFrame([], legend, caption and captions.join(caption, "Grey bars: the data.", *hidden))
     axes = draw_curve_panels(contents, info.labels, frame, ax, share_y)

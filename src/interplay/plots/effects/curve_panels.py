@@ -12,10 +12,10 @@ from interplay.plots.core import captions, marks
 from interplay.plots.core.colours import Colouring, LegendEntry, group_colours, line_entry
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import Z_95, CurvePath
+from interplay.plots.core.marks import CurvePath
 from interplay.plots.core.panels import feature_panels, open_each
-from interplay.results.base import Info
 from interplay.results.curves import Curve
+from interplay.results.info import Z_95, Info
 
 
 @dataclass(frozen=True)
@@ -53,20 +53,22 @@ class CurveContent:
             return np.zeros((0, self.curve.axis.n_slots)), np.zeros((0, 4))
         lines = np.concatenate(self.curve.lines[..., self.target])
         colours = self.colouring.colours
-        if self.by_cluster and self.curve.clustering:
-            colours = group_colours(len(self.curve.clustering.means))[self.curve.clustering.labels.ravel()]
+        if self.by_cluster and self.curve.cluster_lines is not None:
+            colours = group_colours(len(self.curve.cluster_lines))[
+                np.asarray(self.curve.line_clusters).ravel()
+            ]
         real = ~np.isnan(lines).all(axis=1)
         return lines[real], (colours[:, self.target] if colours.ndim == 3 else colours)[real]
 
     def cluster_means(self) -> np.ndarray:
-        if self.by_cluster and self.curve.clustering:
-            return self.curve.clustering.means[..., self.target]
+        if self.by_cluster and self.curve.cluster_lines is not None:
+            return self.curve.cluster_lines[..., self.target]
         return np.zeros((0, self.curve.axis.n_slots))
 
     def legend(self) -> list[LegendEntry]:
-        if not (self.by_cluster and self.curve.clustering):
+        sizes = self.curve.cluster_sizes
+        if not self.by_cluster or sizes is None:
             return []
-        sizes = self.curve.clustering.sizes
         return [
             line_entry(f"n = {size:,}", colour)
             for size, colour in zip(sizes, group_colours(len(sizes)), strict=True)

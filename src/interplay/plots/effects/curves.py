@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from interplay.data.axis import Axis, as_text
+from interplay.data.axis import Axis
 from interplay.errors import unknown
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.colours import (
@@ -30,6 +30,7 @@ from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits, 
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, choose_features, draw_curve_panels
 from interplay.results.curves import METHOD_NAMES, Curve, Curves
+from interplay.wording import as_text, counted
 
 _DEFAULT_BANDWIDTH = 0.04
 _LINESTYLES = ("-", (0, (3, 1.2)), (0, (1, 1)), (0, (4, 1, 1, 1)))
@@ -119,7 +120,7 @@ def _describe(curves: Curves, names: Sequence[str], contents: Sequence[CurveCont
     has_band = first.band and any(one.errors.any() for content in contents for one in content.series)
     is_smoothed = any(content.path.kernel is not None for content in contents)
     return [
-        f"Thin lines: ICE curves of {captions.counted(n_lines, 'row')}." if n_lines > 0 else "",
+        f"Thin lines: ICE curves of {counted(n_lines, 'row')}." if n_lines > 0 else "",
         "Thin lines: each model's ICE curves." if any(one.lines is not None for one in first.series) else "",
         "Coloured: each cluster's mean, with its number of curves above the panel."
         if first.by_cluster
@@ -153,7 +154,7 @@ def _colour_rule(curves: Curves, color: str | None) -> str:
     check_column_name(color)
     if color in curves.ice_rows.columns:
         return "column"
-    is_clustered = any(curve.clustering for curve in curves.values())
+    is_clustered = any(curve.cluster_lines is not None for curve in curves.values())
     offered = {"cluster": is_clustered, "segment": bool(curves.segments), "prediction": True, "none": True}
     rules = [rule for rule, applies in offered.items() if applies]
     if color == "cluster" and not is_clustered:

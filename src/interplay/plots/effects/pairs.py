@@ -8,14 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from interplay.errors import check_choice
+from interplay.notes import Topic
 from interplay.plots.core import captions, marks, style, text
 from interplay.plots.core.colours import ColourScale
 from interplay.plots.core.feature_axis import FeatureAxis, Limits, PanelSide, span_of
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import Z_95, CurvePath
+from interplay.plots.core.marks import CurvePath
 from interplay.plots.core.panels import Panel, open_together, repeat_for_targets
 from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_legend
 from interplay.results.curves import Curves
+from interplay.results.info import Z_95
 from interplay.results.surfaces import Pairs
 
 
@@ -130,6 +132,6 @@ def _caption(pairs: Pairs, x_axes: list[FeatureAxis]) -> str:
         f"Diagonal: each feature alone, with the ICE curves of {n_lines:,} rows;",
         f"height is {pairs.info.output_name}, on one scale. Above: each pair.",
         f"Below: {len(pairs.predictions):,} rows, less any beyond the grids; discrete values are jittered.",
-        *(note.split(". ")[0] + "." for note in pairs.info.notes if note.startswith("These are the")),
+        *(str(note) for note in pairs.info.facts if note.topic is Topic.STRONGEST_CURVES),
         *captions.hidden_levels(x_axes, pairs.info),
     )

@@ -10,16 +10,17 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from interplay.data.axis import MISSING, Axis
+from interplay.data.axis import Axis
 from interplay.errors import check_choice, listing
 from interplay.plots.core import captions, marks, style
 from interplay.plots.core.colours import ColourScale, LegendEntry, group_colours, group_legend
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits, span_of
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import MOST_VECTOR_TILES, Z_95, CurvePath
+from interplay.plots.core.marks import MOST_VECTOR_TILES, CurvePath
 from interplay.plots.core.panels import Panel, facet_cells, open_each
-from interplay.results.base import Info
+from interplay.results.info import Z_95, Info
 from interplay.results.surfaces import Surface, Surfaces
+from interplay.wording import MISSING
 
 _OUTSIDE = "#e2e2e2"
 _HATCH = "/////"

@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from interplay.data.axis import MISSING, Observed
+from interplay.data.axis import Observed
 from interplay.plots.core import captions, style
 from interplay.plots.core.colours import ColourScale, LegendEntry, as_dots, colour_by_column
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
@@ -18,6 +18,7 @@ from interplay.plots.core.marks import density, draw_points, jitter_rng
 from interplay.plots.core.panels import open_each
 from interplay.plots.shapley import shared
 from interplay.results.shapley import Shapley
+from interplay.wording import MISSING
 
 _INCHES_PER_ROW = 0.44
 _LONGEST_LEVEL = 18
@@ -56,7 +57,7 @@ def plot_beeswarm(
     info = shapley.info
     places = shared.leading(info.by_output(shapley.importance().values).mean(axis=1), top)
     names = [shapley.features[place] for place in places]
-    values, labels = shared.with_rest(info.by_output(shapley.values), places, names)
+    values, labels = shared.with_rest(shapley.by_target.values, places, names)
     columns = [*map(shapley.observed, names), *[None] * (len(labels) - len(names))]
     scale = ColourScale(
         "feature value, by rank",

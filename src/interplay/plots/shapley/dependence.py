@@ -13,11 +13,12 @@ from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from interplay.data.axis import Observed, as_text
+from interplay.data.axis import Observed
 from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.intake import as_column
 from interplay.data.segments import Segments, segment_column
 from interplay.errors import unknown
+from interplay.fitting.trends import fit_trend
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.colours import (
     Colouring,
@@ -30,11 +31,12 @@ from interplay.plots.core.colours import (
 )
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import Z_95, draw_backdrop, draw_counts, draw_density, draw_points, jitter_rng
+from interplay.plots.core.marks import draw_backdrop, draw_counts, draw_density, draw_points, jitter_rng
 from interplay.plots.core.panels import Panel, feature_panels, open_each
 from interplay.plots.shapley import shared
+from interplay.results.info import Z_95, Info
 from interplay.results.shapley import Shapley
-from interplay.results.trends import fit_trend
+from interplay.wording import as_text
 
 _LONGEST_OWN_ENTRY = 13
 _MOST_ERROR_BARS = 150
@@ -89,7 +91,7 @@ def plot_dependence(
     listed = list(results.values())
     if len({len(result.rows) for result in listed}) != 1:
         raise ValueError("results must explain the same rows. Compute them with interplay.compare.")
-    info, grouping = captions.shared_info([r.info for r in listed]), Grouping.of(results, color, by, by_bins)
+    info, grouping = Info.of_several({name: result.info for name, result in results.items()})
     facets = list(product(enumerate(info.labels), grouping.facets()))
     names, cut = _chosen(listed, features, top, usual=6 if len(facets) == 1 else 3)
     columns = [_column(listed, name) for name in names]

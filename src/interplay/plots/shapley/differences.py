@@ -39,10 +39,10 @@ def plot_differences(
     ax : one Axes, whose place the whole display takes.
     """
     info, models = differences.info, text.shorten(differences.models)
-    values, predictions = info.by_output(differences.values), info.by_output(differences.predictions)
+    values, predictions = differences.by_target.values, differences.by_target.predictions
     places = shared.leading(np.abs(values).mean(axis=(0, 2)), top)
     parts, labels = shared.with_rest(values, places, [differences.features[j] for j in places])
-    parts = np.concatenate([parts, info.by_output(differences.base)[:, None]], axis=1)
+    parts = np.concatenate([parts, differences.by_target.base[:, None]], axis=1)
     largest = float(np.abs(parts).max()) or 1.0
     label = f"{models[1]} \N{MINUS SIGN} {models[0]} ({info.output_name})"
     scale = ColourScale.fit(parts, label, palette, limits, span=(-largest, largest))

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from interplay.errors import check_count
-from interplay.plots.core import captions
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.plots.core.figure_frame import slot_size
 from interplay.plots.core.panels import Panel, facet_cells
 from interplay.plots.core.style import given_axes
 from interplay.results.shapley import Shapley
+from interplay.wording import counted
 
 
 def leading(sizes: np.ndarray, top: int | None) -> np.ndarray:
@@ -47,7 +47,7 @@ def source(results: Sequence[Shapley], rows: str = "") -> str:
     """How the values were computed, such as "Shapley values of 500 rows against 100 background rows."."""
     backgrounds = " and ".join(dict.fromkeys(f"{result.n_background:,}" for result in results))
     how = "Sampled " if any(result.std_error.any() for result in results) else ""
-    rows = rows or captions.counted(len(results[0].rows), "row")
+    rows = rows or counted(len(results[0].rows), "row")
     noun = "row" if backgrounds == "1" else "rows"
     return f"{how}Shapley values of {rows} against {backgrounds} background {noun}."
 

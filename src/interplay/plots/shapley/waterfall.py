@@ -7,14 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from interplay.data.axis import MISSING, as_text
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.feature_axis import FeatureAxis, span_of
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import Z_95, draw_row_rules
+from interplay.plots.core.marks import draw_row_rules
 from interplay.plots.core.panels import open_each
 from interplay.plots.shapley import shared
+from interplay.results.info import Z_95
 from interplay.results.shapley import Shapley
+from interplay.wording import MISSING, as_text
 
 _INCHES_PER_ROW = 0.27
 _BAR = 0.64
@@ -40,14 +41,14 @@ def plot_waterfall(
     """
     _check_row(row, len(shapley.rows))
     info = shapley.info
-    values = info.by_output(shapley.values)[row]
+    values = shapley.by_target.values[row]
     base = info.by_output(np.broadcast_to(shapley.base, shapley.predictions.shape))[row]
     places = shared.leading(np.abs(values).mean(axis=1), top)
     names = text.shorten(shapley.features[place] for place in places)
     labels = [name + _value(shapley, place, row) for name, place in zip(names, places, strict=True)]
     [steps], labels = shared.with_rest(values[None], places, labels)
     reach = np.zeros_like(steps)  # errors of different features are not independent, so the rest has none
-    reach[: len(places)] = Z_95 * info.by_output(shapley.std_error)[row, places]
+    reach[: len(places)] = Z_95 * shapley.by_target.std_error[row, places]
     totals = np.cumsum(np.vstack([base, steps]), axis=0)
 
     low, high = span_of(totals, totals[1:] - reach, totals[1:] + reach)

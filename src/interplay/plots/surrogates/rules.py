@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
-from interplay.data.axis import Axis, stretches
+from interplay.data.axis import Axis
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.colours import ColourScale, LegendEntry
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits
@@ -20,8 +20,8 @@ from interplay.plots.core.figure_frame import LEGEND_ROW, FigureFrame, inner_siz
 from interplay.plots.core.marks import box_corners
 from interplay.plots.core.panels import Panel, facet_cells, open_each
 from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_blocks, tile_legend
-from interplay.results.rules import Rules
-from interplay.results.surfaces import Surface
+from interplay.results.surfaces import Rules, Surface
+from interplay.wording import stretches
 
 _LONGEST_RULE = 400
 _MOST_LINES = 6
@@ -76,7 +76,7 @@ def plot_rules(
         width, height = np.min([slot_size(host) for host in style.given_axes(ax, len(panels))], axis=0)
         n_lines = int(_WORDS_SHARE * height / LEGEND_ROW / len(rules.conditions))
 
-    letters, values = _letters(len(rules.conditions)), text.value_texts(info.by_output(rules.values))
+    letters, values = _letters(len(rules.conditions)), text.value_texts(rules.by_target.values)
     words = captions.join(
         captions.source(method, info),
         f"Values are means over a rule's grid points{', target by target' if info.has_output_axis else ''}.",

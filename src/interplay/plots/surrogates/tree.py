@@ -54,7 +54,7 @@ def plot_tree(
     """
     check_count("max_targets", max_targets)
     host = None if ax is None else style.given_axes(ax, 1)[0]
-    values = tree.info.by_output(tree.values)
+    values = tree.by_target.values
     listed = np.sort(np.argsort(-values, axis=1, kind="stable")[:, :max_targets], axis=1)
     values = np.take_along_axis(values, listed, axis=1)
     scale = _fit_scale(tree, palette, limits)
@@ -87,7 +87,7 @@ def plot_tree(
 def _fit_scale(tree: Tree, palette: style.Palette | None, limits: Limits | None) -> ColourScale:
     usual: style.Palette = style.PREDICTION
     span = span_of(tree.values)
-    if tree.label.startswith("addition"):  # a boosted tree pushes the score up or down
+    if tree.measure.is_signed:  # a boosted tree pushes the score up or down
         reach = max(map(abs, span))
         span, usual = (-reach, reach), style.SIGNED
     elif tree.info.has_output_axis:  # most of the entries are near 0, and should recede

@@ -135,7 +135,7 @@ def _passes(values: np.ndarray, threshold: float | None) -> np.ndarray:
 def _graph(vivi: Vivi, threshold: float | None) -> nx.Graph:
     """The pairs drawn for any target. Weights are at most 1, so layouts do not depend on the units."""
     strength = vivi.pair_strength()
-    is_drawn = _passes(vivi.info.by_output(vivi.values), threshold).any(axis=-1)
+    is_drawn = _passes(vivi.by_target.values, threshold).any(axis=-1)
     largest = np.nanmax(abs(strength)) or 1
     graph = nx.Graph()
     graph.add_nodes_from(vivi.features)
@@ -146,7 +146,7 @@ def _graph(vivi: Vivi, threshold: float | None) -> nx.Graph:
 
 
 def _edges(vivi: Vivi, output: int, threshold: float | None) -> _Edges:
-    values = vivi.info.by_output(vivi.values)[..., output]
+    values = vivi.by_target.values[..., output]
     uncertain = vivi.info.by_output(shared.uncertain_cells(vivi))[..., output]
     ends = np.argwhere(np.tril(_passes(values, threshold), -1))
     ends = ends[np.argsort(values[tuple(ends.T)], kind="stable")]

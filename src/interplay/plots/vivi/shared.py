@@ -12,7 +12,7 @@ from interplay.plots.core import captions, style
 from interplay.plots.core.colours import ColourScale
 from interplay.plots.core.feature_axis import Limits
 from interplay.plots.core.figure_frame import FigureFrame, slot_size
-from interplay.results.base import Info
+from interplay.results.info import Info
 from interplay.results.vivi import STRONG_ASSOCIATION, Vivi
 
 DEPENDENT_LABEL = f"dependent features (association ≥ {STRONG_ASSOCIATION}): H may be inflated"
@@ -82,7 +82,7 @@ def legible_part(vivi: Vivi, max_features: int | None, hosts: list[Axes]) -> Viv
 def titles(info: Info, title: str | None) -> list[str]:
     """A title for each panel: what it explains, unless that is an unnamed prediction."""
     if not info.has_output_axis:
-        return [title if title is not None else "" if info.labels == Info().labels else info.labels[0]]
+        return [title if title is not None else info.labels[0] if info.is_named else ""]
     labels = info.labels if len(info.labels) == len(info.targets) else map(str, info.targets)
     return [f"{title}: {label}" if title else label for label in labels]
 
