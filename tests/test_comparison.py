@@ -2,11 +2,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib import pyplot as plt
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeRegressor
 
 from interplay import Explainer, compare
 from tests import twins
+from tests.plots.checks import assert_legible
 from tests.twins import assert_close
 
 RNG = np.random.default_rng(0)
@@ -76,3 +79,87 @@ def test_a_group_is_cut_down_to_what_each_model_takes():
     found = both.importance(groups={"pair": ["a", "c"]})
     assert found["linear"]["pair"] == both.importance()["linear"]["a"]
     assert found["boosted"]["pair"] == BOOSTED.importance(groups={"pair": ["a", "c"]})["pair"]
+
+
+QUESTIONS = {
+    "total": lambda ex: ex.total_interaction(scale="response"),
+    "overall": lambda ex: ex.overall_interactions(scale="response"),
+    "three-way": lambda ex: ex.three_way_interactions([("a", "b", "c")], scale="response"),
+    "pairs": lambda ex: ex.pairs(["a", "b"], grid_resolution=5),
+    "zen": lambda ex: ex.zen(["a", "b", "c"], grid_resolution=5),
+    "distill": lambda ex: ex.distill(),
+    "diagnose": lambda ex: ex.diagnose(["a", "b"], monotone={"a": 1}),
+    "calibration": lambda ex: ex.calibration(["a", "b"]),
+    "segments": lambda ex: ex.contrasts(by=X.c > 0),
+    "select": lambda ex: ex.select(X + 0.1, y),
+    "ALE surfaces": lambda ex: ex.surfaces(("a", "b"), method="ale"),
+}
+
+
+@pytest.mark.parametrize("ask", QUESTIONS.values(), ids=QUESTIONS)
+def test_a_comparison_answers_as_each_explainer_does_and_draws(ask):
+    found = ask(compare({"boosted": BOOSTED, "forest": FOREST}))
+    for name, ex in (("boosted", BOOSTED), ("forest", FOREST)):
+        pd.testing.assert_frame_equal(found[name].to_frame(), ask(ex).to_frame())
+    assert set(found.to_frame().model) == {"boosted", "forest"}
+    assert_legible(found.plot())
+    plt.close("all")
+
+
+def test_default_displays_use_features_that_all_models_take():
+    both = compare({"boosted": BOOSTED, "linear": LINEAR})
+    assert [one.features for one in both.pairs().values()] == [("a", "b")] * 2
+    assert both.zen()["linear"].paths == both.zen()["boosted"].paths
+    assert list(both.diagnose(monotone={"c": 1})["linear"].features) == ["a", "b"]
+
+
+def test_step_functions_stay_steps_on_every_models_splits():
+    trees = {depth: DecisionTreeRegressor(max_depth=depth).fit(X, X.a**depth) for depth in (1, 2)}
+    explainers = {depth: Explainer(tree, X) for depth, tree in trees.items()}
+    found = compare(explainers).partial_dependence("a", grid="splits")
+    splits = [ex.partial_dependence("a", grid="splits")["a"].grid for ex in explainers.values()]
+    for depth, tree in trees.items():
+        curve = found[depth]["a"]
+        assert curve.axis.is_stepped
+        np.testing.assert_array_equal(curve.grid, np.union1d(*splits))
+        assert_close(curve.values, twins.dependence(tree.predict, X, a=curve.grid))
+
+
+def test_a_grid_that_asks_for_missing_gets_it_from_every_model():
+    both = compare({name: Explainer(lambda X: X.a.fillna(7), X) for name in "pq"})
+    assert [one["a"].missing for one in both.partial_dependence("a", grid=[0, None]).values()] == [7, 7]
+
+
+def test_positions_count_the_first_models_columns():
+    other = Explainer(lambda X: X.a, X[["c", "b", "a"]], X.a)
+    found = compare({"first": Explainer(lambda X: X.a, X), "other": other})
+    assert [one.features for one in found.partial_dependence([0]).values()] == [("a",)] * 2
+    assert [one.pairs for one in found.surfaces((0, 1)).values()] == [(("a", "b"),)] * 2
+
+
+def test_compared_results_take_the_arguments_of_their_own():
+    both = compare({"boosted": BOOSTED, "forest": FOREST})
+    lines = both.ice("a", n_curves=3).to_frame(individual=True)
+    assert lines.groupby("model").row.nunique().to_dict() == {"boosted": 3, "forest": 3}
+    assert both.importance().sel("yes")["forest"]["a"] == FOREST.importance()["a"]
+
+
+def test_the_average_of_results_is_the_result_of_the_average_model():
+    def first(X):
+        return X.a * X.b
+
+    def second(X):
+        return X.c**2 - X.a
+
+    both = compare({"first": Explainer(first, X), "second": Explainer(second, X)})
+    average = Explainer(lambda X: (first(X) + second(X)) / 2, X)
+    for ask in (
+        lambda ex: ex.partial_dependence(),
+        lambda ex: ex.surfaces(),
+        lambda ex: ex.shapley(rows=[3, 4]),
+    ):
+        pd.testing.assert_frame_equal(ask(both).average().to_frame(), ask(average).to_frame(), atol=1e-12)
+    with pytest.raises(TypeError, match="no meaning"):
+        both.distill().average()
+    with pytest.raises(ValueError, match="differ in their features"):
+        compare({"boosted": BOOSTED, "linear": LINEAR}).importance().average()

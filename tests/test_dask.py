@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
 
-from interplay import Explainer
+from interplay import Explainer, compare
 from interplay.context.dask import sampling as intake
 from tests.twins import assert_close
 
@@ -202,3 +202,32 @@ def test_permutation_errors_include_the_sampling_of_donors(monkeypatch):
         found = Explainer(lambda X: X.a, frame, rng=seed).importance(loss="mse", max_rows=None)
         misses.append((found.values - 2 * X.a.var(ddof=0)) / found.std_error)
     assert np.median(np.abs(misses)) < 1.5
+
+
+@pytest.mark.usefixtures("small_sample")
+@pytest.mark.parametrize("pair", [("g", "h"), ("g", "a"), ("a", "b")])
+def test_the_hull_is_that_of_every_row(pair):
+    table = TABLE[["a", "b"]].assign(g="common", h=np.tile(["p", "q"], 30_000))
+    table.loc[[10, 11, 50_000, 50_001], "g"] = "rare"
+    options = {"hull": True, "max_rows": None, "percentiles": (0, 1), "grid_resolution": 6}
+    spread, local = (
+        Explainer(lambda X: X.a + (X.g == "rare"), X, rng=1).surfaces(pair, **options)
+        for X in (dd.from_pandas(table, npartitions=3), table)
+    )
+    assert spread.info.exact
+    np.testing.assert_allclose(spread[pair].means, local[pair].means, atol=1e-12)
+    assert np.isnan(local[pair].means).any() == (pair != ("g", "h"))
+
+
+@pytest.mark.usefixtures("small_sample")
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("max_rows", ["auto", 50])
+def test_compared_models_explain_the_same_rows_of_a_large_frame(seed, max_rows):
+    frame = dd.from_pandas(TABLE, npartitions=3)
+    other = Explainer(lambda X: X.a * X.k, frame[["a", "k"]], rng=seed)
+    found = compare({"trees": Explainer(MODEL, frame), "other": other}).shapley(max_rows=max_rows)
+    rows = TABLE.iloc[found["trees"].rows]
+    np.testing.assert_array_equal(found["trees"].rows, found["other"].rows)
+    assert_close(found["trees"].predictions, MODEL.predict(rows[FEATURES]))
+    assert_close(found["other"].predictions, rows.a * rows.k)
+    assert not found.info.exact

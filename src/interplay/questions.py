@@ -47,7 +47,7 @@ OneResult = Literal["one result"]
 ResultPerModel = Literal["a result for each model"]
 Answers = TypeVar("Answers", OneResult, ResultPerModel)
 Options = ParamSpec("Options")
-Answer = TypeVar("Answer")
+Answer = TypeVar("Answer", covariant=True)
 
 
 class _TypedQuestion(Protocol[Options, Answer]):

@@ -6,6 +6,7 @@ import pytest
 import xgboost
 from sklearn import ensemble
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
@@ -200,3 +201,12 @@ def test_a_tree_is_described_in_raw_names_and_units():
     assert_close(found.values, [16 / 3, 1 / 3, 0, 1, 31 / 3, 10, 11])
     assert_close(found.share * 6, [6, 3, 2, 1, 3, 2, 1])
     assert ex.tree(max_depth=1).is_cut.tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("kind", ["impurity", "oob", "feature_importances_"])
+@pytest.mark.parametrize("options", [{"scale": "bogus"}, {"max_rows": "x"}])
+def test_shared_keywords_are_checked_by_kinds_that_do_not_use_them(kind, options):
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    ex = Explainer(RandomForestRegressor(3).fit(X, X[:, 0]), X, X[:, 0])
+    with pytest.raises(ValueError, match=next(iter(options))):
+        ex.importance(kind, **options)

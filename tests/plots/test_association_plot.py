@@ -3,6 +3,7 @@ import pytest
 from matplotlib import pyplot as plt
 from numpy.testing import assert_allclose
 
+from interplay.fitting.seriation import cluster_order
 from interplay.results.associations import Associations
 from interplay.results.info import Info
 from tests.plots.checks import assert_legible
@@ -14,8 +15,17 @@ def paired(count):
     values = np.eye(count)
     for j in range(0, count - 1, 2):
         values[j, j + 1] = values[j + 1, j] = -0.95 + j / 20
-    return Associations.clustered(
-        [f"f{j}" for j in range(count)], values, np.zeros(count, bool), Info(n_rows=9)
+    return clustered(values)
+
+
+def clustered(values):
+    order, linkage = cluster_order(values)
+    return Associations(
+        features=tuple(f"f{j}" for j in order),
+        values=values[np.ix_(order, order)],
+        is_categorical=np.zeros(len(values), bool),
+        linkage=linkage,
+        info=Info(n_rows=9),
     )
 
 
@@ -43,7 +53,7 @@ def test_categories_are_marked_and_their_measures_named():
 
 def test_many_features_are_cut_to_the_most_associated():
     assert set(tick_labels(paired(9).plot(max_features=2).xaxis)) == {"f0", "f1"}
-    result = Associations.clustered([f"f{j}" for j in range(101)], np.eye(101), np.zeros(101, bool), Info())
+    result = clustered(np.eye(101))
     ax = result.plot()
     assert len(tick_labels(ax.xaxis)) == len(tick_labels(ax.yaxis)) == 100
     assert "The 100 most associated of 101 features." in words(ax)

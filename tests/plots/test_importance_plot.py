@@ -3,16 +3,25 @@ import pytest
 from matplotlib import pyplot as plt
 from numpy.testing import assert_allclose
 
+from interplay import Explainer
 from interplay.plots.importance import plot_importance
 from interplay.results.importance import Importance
-from interplay.results.info import Info
+from interplay.results.info import Info, Measure
 from tests.plots.checks import assert_legible
 from tests.plots.effects import LONG, marks, panels, three_classes, tick_labels, words
 
 
-def importance(values, errors=0.0, label="rise in RMSE", rows="50 rows of X"):
+def importance(values, errors=0.0, label="rise in RMSE", rows="50 rows of X", null=0.0):
     numbers = np.array(list(values.values()), float)
-    return Importance(tuple(values), numbers, numbers * 0 + errors, Info(), "permutation", label, rows)
+    return Importance(
+        features=tuple(values),
+        values=numbers,
+        std_error=numbers * 0 + errors,
+        info=Info(),
+        kind="permutation",
+        measure=Measure(label, null=null),
+        rows=rows,
+    )
 
 
 def test_dots_are_sorted_with_bars_where_the_error_is_known():
@@ -30,7 +39,7 @@ def test_a_cut_is_stated():
 
 
 def test_results_share_an_order_and_keep_their_own_axis():
-    ratio = importance({"c": 4, "a": 2}, label="ratio of MAE", rows="9 out-of-bag rows")
+    ratio = importance({"c": 4, "a": 2}, label="ratio of MAE", rows="9 out-of-bag rows", null=1.0)
     figure = plot_importance({"forest": importance({"a": 1, "b": 3}), "booster": ratio}, style="bars")
     left, right = panels(figure)
     assert tick_labels(left.yaxis) == ["c", "a", "b"]
@@ -57,3 +66,14 @@ def test_bad_options_are_refused():
         importance({"a": 1}).plot(style="bar")
     with pytest.raises(TypeError, match="Importance results"):
         plot_importance([])
+
+
+def test_the_reference_line_follows_the_measure_and_not_its_name():
+    def ratio_of_errors(y_true, y_pred):
+        return np.mean((y_true - y_pred) ** 2)
+
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    ex = Explainer(lambda X: X[:, 0], X, X.sum(axis=1))
+    for ratio, null in ((False, 0), (True, 1)):
+        [line] = marks(ex.importance(loss=ratio_of_errors, ratio=ratio).plot(), "reference")
+        assert line.get_xdata()[0] == null

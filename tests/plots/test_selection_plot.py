@@ -10,7 +10,12 @@ from tests.plots.test_importance_plot import importance
 
 def test_selected_features_are_marked_even_far_down_the_ranking():
     q_values = np.where(np.isin(np.arange(30), [29, 7]), 0.01, 0.5)
-    ax = Selection(importance({f"f{j}": j for j in range(30)}, 0.5), q_values, q_values, 0.05).plot()
+    ax = Selection(
+        importance=importance({f"f{j}": j for j in range(30)}, 0.5),
+        p_values=q_values,
+        q_values=q_values,
+        fdr=0.05,
+    ).plot()
     rest, selected = marks(ax, "importance")
     assert list(selected.get_xdata()) == [7, 29]
     assert list(rest.get_xdata()) == list(range(8, 29))
@@ -20,7 +25,9 @@ def test_selected_features_are_marked_even_far_down_the_ranking():
 
 
 def test_an_empty_selection_draws():
-    ax = Selection(importance({"a": 1, "b": 2}), np.ones(2), np.ones(2), 0.1).plot(style="bars")
+    ax = Selection(
+        importance=importance({"a": 1, "b": 2}), p_values=np.ones(2), q_values=np.ones(2), fdr=0.1
+    ).plot(style="bars")
     assert [bar.get_width() for bar in marks(ax, "importance")] == [1, 2]
     assert "0 of 2 selected" in words(ax)
 

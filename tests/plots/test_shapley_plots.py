@@ -107,7 +107,9 @@ def test_beeswarm_sorts_sums_the_rest_and_names_levels_and_missing():
 
 def test_waterfall_runs_from_the_rows_own_base_to_its_prediction():
     offsets = np.arange(120.0)
-    result = replace(shapley(), base=shapley().base + offsets, predictions=shapley().predictions + offsets)
+    result = replace(
+        shapley(), bases=shapley().bases + offsets[:, None], predictions=shapley().predictions + offsets
+    )
     ax = result.waterfall(5, top=3)
     bars = marks(ax, "step")
     starts, ends = np.array([(bar.get_x(), bar.get_x() + bar.get_width()) for bar in bars]).T

@@ -6,6 +6,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 from matplotlib import pyplot as plt
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
@@ -132,3 +133,14 @@ def test_the_values_of_a_column_that_a_pipeline_drops_stay_out(tmp_path, mixing)
     assert ex._context.model.dropped == {"illness", "pay"}
     html = write(ex, tmp_path, by=X.a > 0)
     assert not re.search(r"Rare fever|Sore throat|Bad back|>98[67],?\d\d\d", html)
+
+
+def test_notes_quote_no_values_of_the_data(tmp_path):
+    names = pd.Categorical([f"customer-{number}" for number in range(400)])
+    table = pd.DataFrame({"name": names, "size": np.arange(400.0), "secret": 1})
+    fitted = table[:200].assign(name=names[:200].remove_unused_categories())[["name", "size"]]
+    ex = Explainer(LGBMRegressor(n_estimators=3, verbose=-1).fit(fitted, fitted["size"]), table)
+    assert any("customer-200" in note for note in ex.importance().info.notes)
+    page = ex.report(tmp_path / "report.html").read_text()
+    assert "new to the model count as missing" in page
+    assert "customer-" not in page and "secret" not in page

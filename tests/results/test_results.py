@@ -20,6 +20,11 @@ CALLS = {
     "ale": lambda ex, **options: ex.ale(**options),
     "surfaces": lambda ex, **options: ex.surfaces(grid_resolution=3, **options),
     "pairs": lambda ex, **options: ex.pairs(grid_resolution=3, **options),
+    "overall": lambda ex, **options: ex.overall_interactions(**options),
+    "shapley": lambda ex, **options: ex.shapley(rows=[0, 1, 2], **options),
+    "calibration": lambda ex, **options: ex.calibration(**options),
+    "distill": lambda ex, **options: ex.distill(**options),
+    "tree": lambda ex, **options: ex.tree(**options),
     "zen": lambda ex, **options: ex.zen("all", grid_resolution=3, **options),
 }
 pytestmark = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
@@ -63,3 +68,11 @@ def test_selecting_a_target_equals_asking_for_it(call):
     pd.testing.assert_frame_equal(*(frame.sort_values(keys, ignore_index=True) for frame in (part, chosen)))
     with pytest.raises(ValueError, match="1, 2, 3"):
         result.sel(target=0)
+
+
+def test_stacked_results_give_each_other_back(call):
+    results = {f"class {label}": call(explainer(), target=label) for label in (1, 3)}
+    stacked = type(results["class 1"]).stack(results)
+    assert stacked.info.targets == tuple(f"{name}: {one.info.labels[0]}" for name, one in results.items())
+    for target, result in zip(stacked.info.targets, results.values(), strict=True):
+        pd.testing.assert_frame_equal(stacked.sel(target).to_frame(), result.to_frame())

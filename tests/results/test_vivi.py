@@ -30,6 +30,7 @@ def vivi():
         uncertain=VALUES == 0.1,
         importance_label="rise in RMSE",
         caption="Importance on 350 rows. H exact on 350 rows.",
+        importance_caption="Importance on 350 rows.",
     )
 
 
@@ -192,3 +193,8 @@ def test_importing_loads_no_heavy_library():
     heavy = "{'matplotlib', 'scipy', 'pandas', 'networkx'}"
     code = f"import sys, interplay.results.vivi; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_users_own_caption_is_never_cut():
+    caption = "Importance is discussed in section 2. See also table 1."
+    assert Vivi(VALUES, NAMES, caption=caption).with_importance([1, 2, 3]).caption == caption

@@ -121,6 +121,24 @@ def as_offsets(column: Column) -> np.ndarray:
     return column.floats()
 
 
+def as_numbers(values: Any, argument: str) -> np.ndarray:
+    """A copy as floats, with NaN for whatever is missing."""
+    try:
+        if nw.dependencies.is_pandas_dataframe(values) or nw.dependencies.is_pandas_series(values):
+            values = values.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
+        elif np.ma.isMaskedArray(values):
+            values = np.ma.filled(values.astype(float), np.nan)
+        array = np.array(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{argument} must hold only numbers, in rows of equal length ({error}). "
+            "Keep names out of the cells, and use NaN for an unknown entry."
+        ) from None
+    if np.isinf(array).any():
+        raise ValueError(f"{argument} holds infinite entries. Use NaN for an unknown entry.")
+    return array
+
+
 def column_name(key: Any, names: Sequence[str], argument: str) -> str:
     """The column that a user means by a name or, failing a column of that label, by a position."""
     if str(key) in names:

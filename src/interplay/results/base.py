@@ -82,7 +82,10 @@ class Result(Frozen):
 
         def stack_infos(infos: list[Info]) -> Info:
             info = Info.of_several(dict(zip(results, infos, strict=True)))
-            labels = tuple(f"{name}: {label}" for name in results for label in info.labels)
+            own = (one if one.is_named else info for one in infos)
+            labels = tuple(
+                f"{name}: {label}" for name, one in zip(results, own, strict=True) for label in one.labels
+            )
             return replace(info, targets=labels, labels=labels, units=info.output_name)
 
         return _merge(list(results.values()), lambda arrays: np.concatenate(arrays, axis=-1), stack_infos)

@@ -11,7 +11,7 @@ import numpy as np
 from interplay.errors import unknown
 from interplay.notes import Note
 
-Z_95 = 1.959964  # standard errors in half a 95% interval
+Z_95 = 1.96  # standard errors in half a 95% interval
 _UNNAMED = ("prediction",)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from interplay.data.intake import as_numbers
 from interplay.errors import check_count, listing, unknown
 from interplay.fitting.seriation import leading, mirrored, seriate
 from interplay.fitting.zen_path import zen_paths
@@ -242,24 +243,6 @@ class Vivi(Result):
         return replace(self, features=tuple(self.features[place] for place in places), **arrays)
 
 
-def _as_numbers(values: Any, argument: str) -> np.ndarray:
-    """A copy as floats, with NaN for whatever is missing."""
-    try:
-        if nw.dependencies.is_pandas_dataframe(values) or nw.dependencies.is_pandas_series(values):
-            values = values.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
-        elif np.ma.isMaskedArray(values):
-            values = np.ma.filled(values.astype(float), np.nan)
-        array = np.array(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"{argument} must hold only numbers, in rows of equal length ({error}). "
-            "Keep names out of the cells, and use NaN for an unknown entry."
-        ) from None
-    if np.isinf(array).any():
-        raise ValueError(f"{argument} holds infinite entries. Use NaN for an unknown entry.")
-    return array
-
-
 def _named_matrix(values: Any, features: Any, info: Info) -> tuple[np.ndarray, tuple[str, ...]]:
     """A square matrix and its feature names: those given, or a frame's, or x0, x1, ..."""
     frame = nw.from_native(values, pass_through=True)
@@ -268,7 +251,7 @@ def _named_matrix(values: Any, features: Any, info: Info) -> tuple[np.ndarray, t
         values = (
             _rows_in_column_order(values) if nw.dependencies.is_pandas_dataframe(values) else frame.to_numpy()
         )
-    matrix = _as_numbers(values, "values")
+    matrix = as_numbers(values, "values")
     outputs = (len(info.targets),) if info.has_output_axis else ()
     matrix = matrix[..., 0] if matrix.shape[2:] == (1,) else matrix
     if matrix.size == 0 or matrix.shape != matrix.shape[:1] * 2 + outputs or matrix.ndim < 2:
@@ -306,7 +289,7 @@ def _feature_names(features: Any, count: int) -> tuple[str, ...]:
 
 def _shaped(values: Any, shape: tuple[int, ...], argument: str) -> np.ndarray:
     """The values as numbers of this shape. An axis for one target may be left out."""
-    array, without_target = _as_numbers(values, argument), shape[:2] if shape[2:] == (1,) else shape
+    array, without_target = as_numbers(values, argument), shape[:2] if shape[2:] == (1,) else shape
     if array.shape not in (shape, without_target):
         raise ValueError(f"{argument} has shape {array.shape}, but this matrix needs {without_target}.")
     return array.reshape(shape)

@@ -91,7 +91,8 @@ def plot_dependence(
     listed = list(results.values())
     if len({len(result.rows) for result in listed}) != 1:
         raise ValueError("results must explain the same rows. Compute them with interplay.compare.")
-    info, grouping = Info.of_several({name: result.info for name, result in results.items()})
+    info = Info.of_several({name: result.info for name, result in results.items()})
+    grouping = Grouping.of(results, color, by, by_bins)
     facets = list(product(enumerate(info.labels), grouping.facets()))
     names, cut = _chosen(listed, features, top, usual=6 if len(facets) == 1 else 3)
     columns = [_column(listed, name) for name in names]

@@ -13,9 +13,9 @@ from matplotlib.path import Path
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 
+from interplay.data.intake import as_numbers
 from interplay.errors import check_choice, listing, unknown
 from interplay.plots.core import style, text
-from interplay.results.matrix_input import as_numbers
 
 NO_CLUSTER = -1
 
