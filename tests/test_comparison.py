@@ -127,7 +127,7 @@ def test_step_functions_stay_steps_on_every_models_splits():
 
 def test_a_grid_that_asks_for_missing_gets_it_from_every_model():
     both = compare({name: Explainer(lambda X: X.a.fillna(7), X) for name in "pq"})
-    assert [one["a"].missing for one in both.partial_dependence("a", grid=[0, None]).values()] == [7, 7]
+    assert_close([one["a"].missing for one in both.partial_dependence("a", grid=[0, None]).values()], [7, 7])
 
 
 def test_positions_count_the_first_models_columns():

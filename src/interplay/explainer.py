@@ -9,7 +9,6 @@ import narwhals.stable.v2 as nw
 
 from interplay.context.bind import as_peers, bind
 from interplay.context.budget import ShapleyEffort
-from interplay.context.query import resolve
 from interplay.engines.runner import Runner
 from interplay.methods.diagnostics.associations import feature_associations
 from interplay.methods.surrogates.single_tree import describe_tree
@@ -150,12 +149,11 @@ class Explainer(_QuestionsAndReport[OneResult]):
 
     def associations(self, features: Any = None) -> Associations:
         """How the features depend on each other in X, clustered. Its `groups()` suit `groups=` elsewhere."""
-        return self._ask(feature_associations, resolve(self._contexts, features))
+        return self._ask(feature_associations, self._resolve(features))
 
     def tree(self, index: int = 0, *, max_depth: int = 3, target: Any = None) -> Tree:
         """One of the model's trees, with its splits in the names and units of X."""
-        queries = resolve(self._contexts, default_scale="additive", target=target)
-        return self._ask(describe_tree, queries, index, max_depth)
+        return self._ask(describe_tree, self._on_own_scale(None, None, target, "auto"), index, max_depth)
 
     def shapley_frame(
         self,
@@ -178,14 +176,7 @@ class Explainer(_QuestionsAndReport[OneResult]):
             )
         from interplay.methods.shapley.dask_frame import shapley_frame
 
-        queries = resolve(
-            self._contexts,
-            scale=scale,
-            default_scale="additive",
-            target=target,
-            groups=groups,
-            background=background,
-        )
+        queries = self._on_own_scale(None, scale, target, "auto", groups=groups, background=background)
         return self._ask(shapley_frame, queries, ShapleyEffort(tolerance=tolerance, budget=budget))
 
 

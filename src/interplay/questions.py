@@ -97,9 +97,20 @@ class Questions(Generic[Answers]):
         asked = {name: query for name, query in queries.items() if query.features}
         return self._combine({name: method(query, *arguments, **options) for name, query in asked.items()})
 
+    def _resolve(self, features: Any = None, **keywords: Any) -> dict[str, Query]:
+        return resolve(self._contexts, features, **keywords)
+
+    def _on_own_scale(
+        self, features: Any, scale: ScaleName, target: Any, max_rows: MaxRows, **more: Any
+    ) -> dict[str, Query]:
+        """Resolve a question that defaults to the scale on which the models add up."""
+        return self._resolve(
+            features, scale=scale, default_scale="additive", target=target, max_rows=max_rows, **more
+        )
+
     def _first_query(self, features: Any, **keywords: Any) -> Query:
         """The first model's query, about those of the features that every model takes."""
-        first, *others = resolve(self._contexts, features, **keywords).values()
+        first, *others = self._resolve(features, **keywords).values()
         shared = set(first.names).intersection(*(query.names for query in others))
         return first.about([j for j in first.features if first.context.names[j] in shared])
 
@@ -198,18 +209,7 @@ class Questions(Generic[Answers]):
         It is in the units of the prediction. `normalize` divides it by the standard deviation of PD_jk,
         which flatters weak pairs. Dependence between two features inflates their H: see `association`.
         """
-        return self._ask(
-            pairwise_h,
-            resolve(
-                self._contexts,
-                features,
-                scale=scale,
-                default_scale="additive",
-                target=target,
-                max_rows=max_rows,
-            ),
-            normalize,
-        )
+        return self._ask(pairwise_h, self._on_own_scale(features, scale, target, max_rows), normalize)
 
     @question
     def total_interaction(
@@ -221,11 +221,7 @@ class Questions(Generic[Answers]):
         max_rows: MaxRows = "auto",
     ) -> Strengths:
         """How far the model is from the sum of its partial dependence curves. See the result's `share`."""
-        return self._ask(
-            higher.total_h,
-            resolve(self._contexts, scale=scale, default_scale="additive", target=target, max_rows=max_rows),
-            normalize,
-        )
+        return self._ask(higher.total_h, self._on_own_scale(None, scale, target, max_rows), normalize)
 
     @question
     def overall_interactions(
@@ -238,18 +234,7 @@ class Questions(Generic[Answers]):
         max_rows: MaxRows = "auto",
     ) -> Strengths:
         """For each feature, H with all others together: the standard deviation of f - PD_j - PD_others."""
-        return self._ask(
-            higher.overall_h,
-            resolve(
-                self._contexts,
-                features,
-                scale=scale,
-                default_scale="additive",
-                target=target,
-                max_rows=max_rows,
-            ),
-            normalize,
-        )
+        return self._ask(higher.overall_h, self._on_own_scale(features, scale, target, max_rows), normalize)
 
     @question
     def three_way_interactions(
@@ -269,14 +254,7 @@ class Questions(Generic[Answers]):
         """
         keys = features if features is None or np.isscalar(features) else list(features)
         triples = keys if isinstance(keys, list) and any(np.ndim(key) for key in keys) else None
-        queries = resolve(
-            self._contexts,
-            None if triples else keys,
-            scale=scale,
-            default_scale="additive",
-            target=target,
-            max_rows=max_rows,
-        )
+        queries = self._on_own_scale(None if triples else keys, scale, target, max_rows)
         return self._ask(higher.three_way_h, queries, triples, top, normalize)
 
     @question
@@ -303,9 +281,7 @@ class Questions(Generic[Answers]):
         asked = None if features is None else self._context.columns(features)
         known = set(self.features)
         taken = asked and ([name for name in asked if name in known] or asked)
-        queries = resolve(
-            self._contexts, taken, scale=scale, default_scale="additive", target=target, max_rows=max_rows
-        )
+        queries = self._on_own_scale(taken, scale, target, max_rows)
         # A loss compares responses, whatever the scale of H.
         own_scale = None if importance == "permutation" else scale
         diagonals = kind.compute(
@@ -351,14 +327,8 @@ class Questions(Generic[Answers]):
         background : the rows to average over, as a table or a mask over X. It is never sampled.
         """
         spec = GridSpec(grid, grid_resolution, percentiles)
-        queries = resolve(
-            self._contexts,
-            features,
-            grid=spec,
-            background=background,
-            scale=scale,
-            target=target,
-            max_rows=max_rows,
+        queries = self._resolve(
+            features, grid=spec, background=background, scale=scale, target=target, max_rows=max_rows
         )
         return self._ask(dependence_curves, queries, center=center, approx=approx, by=by, by_bins=by_bins)
 
@@ -389,14 +359,8 @@ class Questions(Generic[Answers]):
         rows : the positions of the rows, or a mask, in place of a random draw.
         """
         spec = GridSpec(grid, grid_resolution, percentiles)
-        queries = resolve(
-            self._contexts,
-            features,
-            grid=spec,
-            background=background,
-            scale=scale,
-            target=target,
-            max_rows=max_rows,
+        queries = self._resolve(
+            features, grid=spec, background=background, scale=scale, target=target, max_rows=max_rows
         )
         ice = IceChoice(n_curves, rows)
         return self._ask(
@@ -418,7 +382,7 @@ class Questions(Generic[Answers]):
         Curves are centred on the data. `n_bins` defaults to between 10 and 40, more for more distinct values.
         Unordered levels are put in order of similarity. The standard error comes from the spread within bins.
         """
-        queries = resolve(self._contexts, features, scale=scale, target=target, max_rows=max_rows)
+        queries = self._resolve(features, scale=scale, target=target, max_rows=max_rows)
         # The bins come from the rows, so compared models need the same sample.
         return self._ask(ale.ale_curves, budget.on_equal_rows(queries, ale.for_ale), n_bins)
 
@@ -455,14 +419,8 @@ class Questions(Generic[Answers]):
         pairs = named_pairs(self._context, pairs)
         features = None if pairs is None else chain.from_iterable(pairs)
         spec = GridSpec(grid, grid_resolution, percentiles, SURFACE_LEVELS) if method == "pd" else None
-        queries = resolve(
-            self._contexts,
-            features,
-            grid=spec,
-            background=background,
-            scale=scale,
-            target=target,
-            max_rows=max_rows,
+        queries = self._resolve(
+            features, grid=spec, background=background, scale=scale, target=target, max_rows=max_rows
         )
         if method == "pd":
             return self._ask(dependence_surfaces, queries, pairs, hull=hull, approx=approx)
@@ -491,7 +449,7 @@ class Questions(Generic[Answers]):
         """
         spec = GridSpec(grid, grid_resolution, percentiles, SURFACE_LEVELS)
         names, notes = displays.matrix_features(self._first_query(features, scale=scale, target=target))
-        queries = resolve(self._contexts, names, grid=spec, scale=scale, target=target, max_rows=max_rows)
+        queries = self._resolve(names, grid=spec, scale=scale, target=target, max_rows=max_rows)
         return self._ask(displays.pairs_matrix, queries, notes, n_curves, hull)
 
     @question
@@ -515,13 +473,8 @@ class Questions(Generic[Answers]):
         spec = GridSpec(grid, grid_resolution, percentiles, SURFACE_LEVELS)
         first = self._first_query(None, default_scale="additive", target=target, max_rows=max_rows)
         paths = displays.zen_paths(first, path)
-        queries = resolve(
-            self._contexts,
-            chain.from_iterable(paths),
-            grid=spec,
-            scale=scale,
-            target=target,
-            max_rows=max_rows,
+        queries = self._resolve(
+            chain.from_iterable(paths), grid=spec, scale=scale, target=target, max_rows=max_rows
         )
         return self._ask(displays.zen, queries, paths, hull)
 
@@ -560,15 +513,7 @@ class Questions(Generic[Answers]):
         budget : when sampling, the most predictions to spend on each row.
         """
         effort = ShapleyEffort(method=method, interactions=interactions, tolerance=tolerance, budget=budget)
-        queries = resolve(
-            self._contexts,
-            groups=groups,
-            background=background,
-            scale=scale,
-            default_scale="additive",
-            target=target,
-            max_rows=max_rows,
-        )
+        queries = self._on_own_scale(None, scale, target, max_rows, groups=groups, background=background)
         plans = rows_to_explain(queries, effort, X, rows, offset)
         return self._combine(
             {name: shapley_values(queries[name], plan, effort) for name, plan in plans.items()}
@@ -590,7 +535,7 @@ class Questions(Generic[Answers]):
         cross-validation finds no use for.
         """
         return self._ask(
-            distill, resolve(self._contexts, features, scale=scale, target=target, max_rows=max_rows), sparse
+            distill, self._resolve(features, scale=scale, target=target, max_rows=max_rows), sparse
         )
 
     @question
@@ -608,9 +553,7 @@ class Questions(Generic[Answers]):
         `monotone` gives features a direction to check: "increasing" or 1, "decreasing" or -1.
         """
         return self._ask(
-            diagnose,
-            resolve(self._contexts, features, scale=scale, target=target, max_rows=max_rows),
-            monotone,
+            diagnose, self._resolve(features, scale=scale, target=target, max_rows=max_rows), monotone
         )
 
     @question
@@ -619,7 +562,7 @@ class Questions(Generic[Answers]):
 
         Unlike partial dependence, it changes no row. On the rows that a model was fitted to, it flatters.
         """
-        queries = resolve(self._contexts, features, target=target, grid=calibration.GRID)
+        queries = self._resolve(features, target=target, grid=calibration.GRID)
         return self._ask(calibration.calibration, queries, n_bins)
 
     @question
@@ -645,9 +588,7 @@ class Questions(Generic[Answers]):
         if features is None and by is not None and np.ndim(by) == 0:
             own = self._context.column(by, "by")
             features = [name for name in self.features if name != own] or None
-        queries = resolve(
-            self._contexts, features, grid=contrasts.GRID, scale=scale, target=target, max_rows=max_rows
-        )
+        queries = self._resolve(features, grid=contrasts.GRID, scale=scale, target=target, max_rows=max_rows)
         if by is None:
             return contrasts.between_models(queries)
         return self._ask(contrasts.between_segments, queries, by, by_bins)

@@ -73,6 +73,7 @@ def test_selecting_a_target_equals_asking_for_it(call):
 def test_stacked_results_give_each_other_back(call):
     results = {f"class {label}": call(explainer(), target=label) for label in (1, 3)}
     stacked = type(results["class 1"]).stack(results)
-    assert stacked.info.targets == tuple(f"{name}: {one.info.labels[0]}" for name, one in results.items())
+    assert stacked.info.targets == tuple(results)
+    assert stacked.info.labels == tuple(f"{name}: {one.info.labels[0]}" for name, one in results.items())
     for target, result in zip(stacked.info.targets, results.values(), strict=True):
         pd.testing.assert_frame_equal(stacked.sel(target).to_frame(), result.to_frame())

@@ -1,7 +1,5 @@
 """A model bound to its data, as every question sees them."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The user's table behind one interface, whatever library holds it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, Self

@@ -1,7 +1,5 @@
 """k-means clustering of ICE curves."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from interplay.data.axis import Axis

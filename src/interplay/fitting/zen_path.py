@@ -16,7 +16,6 @@ class _Edge(NamedTuple):
     first: int
     second: int
     weight: float
-    is_added: bool = False
 
     def other(self, node: int) -> int:
         return self.second if node == self.first else self.first
@@ -84,7 +83,7 @@ def _greedy_walk(edges: list[_Edge]) -> list[int] | None:
         return None
     weights = {frozenset(edge[:2]): edge.weight for edge in edges}
     lightest = min(weights.values()) - 1
-    added = [_Edge(*pair, weights.get(frozenset(pair), lightest), is_added=True) for pair in pairs]
+    added = [_Edge(*pair, weights.get(frozenset(pair), lightest)) for pair in pairs]
     enlarged = _incidence(edges, added)
     start = _start(enlarged)
     # The walk need not return to its start, so the edge that would close it is spare.

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import MISSING, field, fields, replace
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    Drawing = Axes | Figure
-
+Drawing: TypeAlias = "Axes | Figure"
 Key = TypeVar("Key")
 Item = TypeVar("Item")
 
@@ -86,7 +85,13 @@ class Result(Frozen):
             labels = tuple(
                 f"{name}: {label}" for name, one in zip(results, own, strict=True) for label in one.labels
             )
-            return replace(info, targets=labels, labels=labels, units=info.output_name)
+            targets = [f"{name}: {target}" for name in results for target in info.targets]
+            return replace(
+                info,
+                targets=tuple(targets if info.has_output_axis else results),
+                labels=labels,
+                units=info.output_name,
+            )
 
         return _merge(list(results.values()), lambda arrays: np.concatenate(arrays, axis=-1), stack_infos)
 

@@ -1,20 +1,15 @@
 """Observed against predicted, along each feature."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from interplay.data.axis import Axis, slot_texts
 from interplay.data.frozen import Frozen
-from interplay.results.base import Result, known_key, with_target_axis
+from interplay.results.base import Drawing, Result, known_key, with_target_axis
 from interplay.results.info import Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.errors import check_count
-from interplay.results.base import Keyed, Result, per_target
+from interplay.results.base import Drawing, Keyed, Result, per_target
 from interplay.results.info import Info
 from interplay.results.shapley import Shapley
 from interplay.results.tables import describe, tidy
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 Each = TypeVar("Each", bound=Any)
 

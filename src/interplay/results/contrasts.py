@@ -1,19 +1,14 @@
 """Where curves differ between segments or between models, ranked."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-from interplay.results.base import Result, retargeted
+from interplay.results.base import Drawing, Result, retargeted
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,12 +11,9 @@ from interplay.data.axis import Axis, Observed
 from interplay.data.frozen import Frozen
 from interplay.errors import unknown
 from interplay.fitting.clusters import cluster_curves
-from interplay.results.base import Keyed, with_target_axis
+from interplay.results.base import Drawing, Keyed, with_target_axis
 from interplay.results.info import Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 Method = Literal["pd", "approx", "ale", "surrogate"]
 METHOD_NAMES: dict[str, str] = {

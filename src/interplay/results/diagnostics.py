@@ -1,22 +1,17 @@
 """Checks of where a model's curves should not be trusted."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from interplay.data.frozen import Frozen
 from interplay.errors import check_choice
-from interplay.results.base import Result, known_key, retargeted
+from interplay.results.base import Drawing, Result, known_key, retargeted
 from interplay.results.curves import Curve
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 MOST_UNLIKE = 0.1
 FEWEST_ROWS = 20

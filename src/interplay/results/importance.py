@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from interplay.errors import check_count, unknown
-from interplay.results.base import Result, known_key, per_target
+from interplay.results.base import Drawing, Result, known_key, per_target
 from interplay.results.info import Info, Measure
 from interplay.results.tables import describe, tidy
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -1,20 +1,15 @@
 """Pairwise interaction strength."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from interplay.errors import check_count
-from interplay.results.base import Result, known_key, per_target
+from interplay.results.base import Drawing, Result, known_key, per_target
 from interplay.results.info import Info
 from interplay.results.tables import MOST_ROWS_SHOWN, describe, tidy
 from interplay.results.vivi import Vivi
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

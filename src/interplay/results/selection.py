@@ -1,19 +1,14 @@
 """Features selected at a false discovery rate."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from interplay.results.base import Result
+from interplay.results.base import Drawing, Result
 from interplay.results.importance import Importance
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

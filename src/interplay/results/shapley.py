@@ -1,23 +1,18 @@
 """Each feature's influence on each row."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from interplay.data.axis import Observed
 from interplay.errors import unknown
 from interplay.fitting.trends import describe_trends, fit_trend, unexplained_after
-from interplay.results.base import Result, per_target, with_target_axis
+from interplay.results.base import Drawing, Result, per_target, with_target_axis
 from interplay.results.importance import Importance
 from interplay.results.info import Info, Measure
 from interplay.results.tables import describe, tidy, value_columns
 from interplay.results.trends import Trends
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 _NOTABLE = 0.1  # of a feature's influence
 

@@ -1,7 +1,5 @@
 """H statistics that are a list rather than a matrix."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from typing import Any
 

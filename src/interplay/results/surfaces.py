@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from interplay.data.axis import Axis, Observed
 from interplay.data.frozen import Frozen
 from interplay.fitting.rules import fit_rules
-from interplay.results.base import Keyed, Result, per_target, with_target_axis
+from interplay.results.base import Drawing, Keyed, Result, per_target, with_target_axis
 from interplay.results.curves import METHOD_NAMES, Curves
 from interplay.results.info import Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,21 +1,16 @@
 """An additive stand-in for a model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from interplay.data.alignment import named_like
 from interplay.data.axis import read_off
-from interplay.results.base import Result, per_target, with_target_axis
+from interplay.results.base import Drawing, Result, per_target, with_target_axis
 from interplay.results.curves import Curves
 from interplay.results.info import Info
 from interplay.results.tables import describe
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,18 +1,13 @@
 """One tree of a model, in the user's names and units."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from interplay.results.base import Result, per_target
+from interplay.results.base import Drawing, Result, per_target
 from interplay.results.info import Info, Measure
 from interplay.results.tables import describe, tidy
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,19 +1,14 @@
 """The trend of a feature's Shapley values along the feature, and what is left around it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from interplay.results.base import Result, per_target
+from interplay.results.base import Drawing, Result, per_target
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -14,13 +14,10 @@ from interplay.data.intake import as_numbers
 from interplay.errors import check_count, listing, unknown
 from interplay.fitting.seriation import leading, mirrored, seriate
 from interplay.fitting.zen_path import zen_paths
-from interplay.results.base import Result, per_target
+from interplay.results.base import Drawing, Result, per_target
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
 from interplay.wording import counted
-
-if TYPE_CHECKING:
-    from interplay.results.base import Drawing
 
 # From here on, a pair's H owes much to predictions at combinations that the data never shows.
 STRONG_ASSOCIATION = 0.7

@@ -1,7 +1,5 @@
 """Shapley values by the best way that the engine and the budget allow."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
