@@ -12,6 +12,7 @@ from interplay.context.budget import ShapleyEffort
 from interplay.engines.runner import Runner
 from interplay.methods.diagnostics.associations import feature_associations
 from interplay.methods.surrogates.single_tree import describe_tree
+from interplay.models.tasks import LinkName, Task, TaskName
 from interplay.questions import Answers, OneResult, Questions, ResultPerModel, ScaleName, only_result
 from interplay.results.associations import Associations
 from interplay.results.compared import Compared
@@ -64,6 +65,12 @@ class Explainer(_QuestionsAndReport[OneResult]):
     sample_weight : a weight for each row, or their column in `X`. Weights act as repeated rows.
     offset : for each row, an offset on the link scale, such as log exposure, or their column in `X`. Tables
         passed to methods bring their own in the column of that name.
+    task : what the model predicts, if it does not say so itself, as a function does not: "regression", "count",
+        "classes", "quantiles", "survival" (a risk), "ranking", "anomaly" (higher if more anomalous) or "clusters".
+    link : the scale on which such a model adds up: "identity", "log" or "logit". An offset and `scale="link"` need it.
+    classes : the labels of its classes, in the order of its outputs.
+    quantiles : the level of each of its outputs, such as [0.1, 0.5, 0.9].
+    query_groups : for a ranker, the id of each row's query, or their column in `X`.
     feature_names : names for an array's columns; by default x0, x1, ...
     categorical_features : numeric columns to treat as categories.
     engine : "tree" reads the model's trees, "predict" calls the model, and "auto" prefers "tree".
@@ -104,6 +111,11 @@ class Explainer(_QuestionsAndReport[OneResult]):
         *,
         sample_weight: Any = None,
         offset: Any = None,
+        task: TaskName | None = None,
+        link: LinkName | None = None,
+        classes: Any = None,
+        quantiles: Any = None,
+        query_groups: Any = None,
         feature_names: Sequence[str] | None = None,
         categorical_features: Any = None,
         engine: Literal["auto", "tree", "predict"] = "auto",
@@ -124,6 +136,8 @@ class Explainer(_QuestionsAndReport[OneResult]):
             offset=offset,
             feature_names=feature_names,
             categorical_features=categorical_features,
+            query_groups=query_groups,
+            task=Task.stated(task, link, classes, quantiles),
             engine=engine,
             runner=Runner(n_jobs, progress),
             rng=rng,
@@ -136,8 +150,13 @@ class Explainer(_QuestionsAndReport[OneResult]):
         return self._context.engine.name
 
     @property
+    def task(self) -> str | None:
+        """What the model predicts, as a value of `task`; None if that is unknown."""
+        return self._context.model.task.name
+
+    @property
     def targets(self) -> tuple[Any, ...]:
-        """The model's class labels or output names."""
+        """The model's class labels, quantiles, clusters or output names."""
         return self._context.model.targets
 
     def __repr__(self) -> str:

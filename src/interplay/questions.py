@@ -151,8 +151,9 @@ class Questions(Generic[Answers]):
             "pd": how much the partial dependence curve moves. Options: `measure` ("variance" or "slopes"),
             `grid`, `grid_resolution`, `percentiles`.
         groups : a dict from names to lists of features that count as one.
-        loss : "rmse" (the default), "mse", "mae", "log_loss", "brier", "poisson", "gamma", "auc", a
-            scikit-learn scorer or its name, or a function of (y_true, y_pred).
+        loss : by default that of the model's task. "rmse", "mse", "mae", "log_loss", "brier", "poisson", "gamma",
+            "auc", "pinball", "concordance", "ndcg", a scikit-learn scorer or its name, or a function of
+            (y_true, y_pred).
         """
         chosen = ImportanceKind.named(kind, self._contexts)
         options = chosen.accepting(kind, {"loss": loss, "n_repeats": n_repeats, "target": target, **options})

@@ -30,3 +30,14 @@ def test_text_and_outputs_that_are_no_tensor_are_refused():
         bind(nn.Linear(5, 1), make_data(table="text")[0])
     with pytest.raises(TypeError, match="returned a tuple"):
         bind(nn.GRU(5, 1), make_data()[0])
+
+
+def test_a_module_that_gives_logits_is_a_classifier_once_that_is_stated():
+    module, X = torch.nn.Linear(2, 3).double(), np.random.default_rng(0).normal(size=(50, 2)) * 5
+    probabilities = module(torch.tensor(X)).softmax(dim=1).detach().numpy()
+    ex = Explainer(
+        module, X, np.array(list("abc"))[probabilities.argmax(axis=1)], classes=list("abc"), link="logit"
+    )
+    np.testing.assert_allclose(ex.shapley(scale="response").predictions, probabilities, atol=1e-12)
+    assert not ex.interactions().values.any()
+    assert (ex.importance(loss="log_loss").values > 0).all()

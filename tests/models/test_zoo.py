@@ -16,9 +16,18 @@ pytestmark = [
 ]
 
 
+def scales_of(model):
+    """Both scales, unless the link is unknown, which must then be refused."""
+    if model.task.link is None and model.head.link is None and not model.is_classifier:
+        with pytest.raises(ValueError, match="link='identity'"):
+            model.output("link", None, default="response")
+        return ["response"]
+    return ["response", "link"]
+
+
 def assert_matches(model, raw, case, X):
-    for scale, reference in [("response", case.response), ("link", case.link or case.response)]:
-        expected = reference(X)
+    for scale in scales_of(model):
+        expected = case.link(X) if scale == "link" and case.link else case.response(X)
         actual = model.output(scale, None, default="response")(raw)
         assert actual.shape == expected.shape
         np.testing.assert_allclose(actual, expected, rtol=0, atol=case.tolerance * np.abs(expected).max())
@@ -34,7 +43,7 @@ def test_raw_scores_give_the_librarys_predictions_on_both_scales(name):
     assert (model.precision > 1e-10) == (case.tolerance > 1e-9)
     np.testing.assert_allclose(model.raw(table.build(np.array([3]))), raw[3:4], rtol=case.tolerance)
 
-    for scale in ("response", "link"):
+    for scale in scales_of(model):
         output = pickle.loads(pickle.dumps(model.output(scale, list(model.targets), default="response")))
         if output.linear is not None:
             matrix, constant = output.linear

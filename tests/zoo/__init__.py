@@ -13,6 +13,7 @@ from tests.zoo import (
     pipelines,
     sklearn_trees,
     statsmodels_results,
+    tasks,
     xgboost_models,
 )
 from tests.zoo.cases import CASES, Case, kept_classes
@@ -27,6 +28,7 @@ for _library, _module in [
     ("sklearn", sklearn_trees),
     ("sklearn", black_boxes),
     ("sklearn", pipelines),
+    ("sklearn", tasks),
     ("xgboost", xgboost_models),
     ("lightgbm", lightgbm_models),
     ("catboost", catboost_models),

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.context.context import Context, Peers
@@ -16,7 +17,7 @@ from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines import choose_engine
 from interplay.engines.runner import Runner
-from interplay.models import adapt
+from interplay.models import Task, adapt
 from interplay.models.model import sample_rows
 from interplay.models.probing import require_rows_alone
 
@@ -34,8 +35,25 @@ class _PerRow:
         self.named.add(column_name(values, self._table.names, argument))
         return self._table.named(values)
 
-    def response(self, y: Any) -> tuple[Column, ...]:
-        return () if y is None else tuple(self.column(part, "y") for part in _response_parts(y, self._table))
+    def response(self, y: Any) -> dict[str, Any]:
+        """A context's fields for y: its columns, and itself or the columns of the table that it names."""
+        parts = [] if y is None else _response_parts(y, self._table)
+        columns = tuple(self.column(part, "y") for part in parts)
+        if parts and isinstance(parts[0], str):
+            y = (
+                self._table.select(parts).native
+                if len(parts) > 1
+                else nw.to_native(columns[0].native, pass_through=True)
+            )
+        return {"y": columns, "y_as_given": y}
+
+    def groups(self, query_groups: Any) -> np.ndarray | None:
+        if query_groups is None:
+            return None
+        column = self.column(query_groups, "query_groups")
+        if column.missing.any():
+            raise ValueError("query_groups is missing in some rows. Give every row the id of its query.")
+        return column.codes
 
     def weights(self, sample_weight: Any) -> np.ndarray | None:
         return None if sample_weight is None else as_weights(self.column(sample_weight, "sample_weight"))
@@ -50,6 +68,8 @@ def bind(
     offset: Any,
     feature_names: Sequence[str] | None = None,
     categorical_features: Any = None,
+    query_groups: Any = None,
+    task: Task | None = None,
     engine: str,
     runner: Runner,
     rng: Any,
@@ -61,11 +81,12 @@ def bind(
     per_row = _PerRow(table)
     response, weights = per_row.response(y), per_row.weights(sample_weight)
     offsets = None if offset is None else as_offsets(per_row.column(offset, "offset"))
+    groups = per_row.groups(query_groups)
     offered = [name for name in table.names if name not in per_row.named]
     if not offered:
         raise ValueError("X has no column left for the model. Pass a table that holds its features.")
-    model = adapt(estimator, table.select(offered))
-    check_response(response, model)
+    model = adapt(estimator, table.select(offered), task)
+    check_response(response["y"], model)
 
     table = table.declare_categorical(model.categorical)
     all_rows = Rows(
@@ -80,7 +101,8 @@ def bind(
         table=table,
         all_rows=all_rows,
         rows=rows,
-        y=response,
+        **response,
+        query_groups=groups,
         **seeded(rng),
         library=table.library,
         offset_column=offset if isinstance(offset, str) else None,
@@ -151,9 +173,17 @@ def on_other_rows(context: Context, X: Any, y: Any, sample_weight: Any, offset: 
     all_rows = (
         plan.rows if sample_weight is None else replace(plan.rows, weights=per_row.weights(sample_weight))
     )
-    check_response(response, context.model)
+    check_response(response["y"], context.model)
     rows = all_rows.without_zero_weights()
-    return replace(context, table=plan.table, all_rows=all_rows, rows=rows, y=response, partitions=None)
+    return replace(
+        context,
+        table=plan.table,
+        all_rows=all_rows,
+        rows=rows,
+        **response,
+        query_groups=None,
+        partitions=None,
+    )
 
 
 def other_rows(context: Context, other: Any, argument: str, offset: Any = None) -> RowPlan:
@@ -221,6 +251,8 @@ def _response_parts(y: Any, X: Table) -> list[Any]:
         and all(isinstance(key, str) and key in X.names for key in y)
     ):
         return list(y)
+    if fields := getattr(getattr(y, "dtype", None), "names", None):
+        return [y[field] for field in fields]
     if np.ndim(y) != 2:
         return [y]
     table = as_table(y, argument="y")

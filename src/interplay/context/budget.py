@@ -48,6 +48,11 @@ def for_predictions(
     return for_rows(query, int(min(_affordable_rows(query, changes) * share, most)))
 
 
+def for_calls(query: Query, n_calls: int) -> Query:
+    """The query on as many rows as the model itself can be called on so many times, whatever the engine."""
+    return for_rows(query, _BUDGET // n_calls)
+
+
 def for_averages(query: Query, changes: Sequence[Change], share: float = 1.0) -> Query:
     """As `for_predictions`, where only the means over the rows are wanted."""
     if _has_shortcut(query, [change.features for change in changes]):

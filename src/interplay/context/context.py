@@ -40,6 +40,8 @@ class Context:
     all_rows: Rows  # with the model's columns
     rows: Rows  # those of positive weight
     y: tuple[Column, ...]
+    y_as_given: Any  # for the user's own losses
+    query_groups: np.ndarray | None  # the number of each row's query, for ranking
     seed: int
     seed_text: str  # as a reader would give it to repeat the work
     library: str  # of the results' tables
@@ -76,9 +78,9 @@ class Context:
         """A generator that depends on the seed and the purpose, not on what ran before."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
 
-    def output(self, scale: str | None, target: Any, default: DefaultScale) -> Output:
+    def output(self, scale: str | None, target: Any, default: DefaultScale, for_y: bool = False) -> Output:
         name = self.y[0].name if len(self.y) == 1 and self.y[0].name != "y" else None
-        return self.model.output(scale, target, default=default, response_name=name)
+        return self.model.output(scale, target, default=default, response_name=name, for_y=for_y)
 
     def column(self, key: Any, argument: str) -> str:
         """The name of the column that a user means by a name or a position."""

@@ -155,8 +155,8 @@ def _shared_outputs(
             units = listing([f"{name}: {output.units}" for name, output in outputs.items()])
             raise ValueError(f"The models' links differ ({units}). Use scale='response'.")
         scale = "response"
-    # A plain function's one output has no name, and stands for the others' one target.
-    named = [output.targets for output in outputs.values() if output.targets != Info().targets]
+    # A model's only output stands for the others' one target, whatever it is called.
+    named = [output.targets for name, output in outputs.items() if len(contexts[name].model.targets) > 1]
     if len({len(output.targets) for output in outputs.values()}) > 1 or len(set(map(frozenset, named))) > 1:
         found = "; ".join(f"{name}: {listing(output.targets)}" for name, output in outputs.items())
         raise ValueError(f"The models predict different targets ({found}). Choose a target that all have.")

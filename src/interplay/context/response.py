@@ -1,4 +1,4 @@
-"""The observed response, in the form of the model's predictions."""
+"""The observed response, in the form that the model's task gives it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +8,11 @@ import numpy as np
 from interplay.data.column import Column
 from interplay.errors import listing
 from interplay.models import Model
+
+_SURVIVAL_FORMS = (
+    "Give y as a structured array or two columns of event (True or 1) and time, as two columns that bound "
+    "the time, or as times that are negative where censored."
+)
 
 
 def check_response(y: Sequence[Column], model: Model) -> None:
@@ -27,20 +32,22 @@ def class_numbers(column: Column, classes: tuple[Any, ...]) -> np.ndarray:
     if strangers:
         raise ValueError(
             f"y holds {listing(strangers)}, but the model's classes are {listing(classes)}. "
-            "Give y in the labels that the model was fitted on."
+            "Give y in the labels that the model was fitted on, or list its labels as classes."
         )
     return np.array([place[level] for level in column.levels.tolist()])[column.codes]
 
 
 def observed(y: Sequence[Column], model: Model, targets: Sequence[Any]) -> np.ndarray:
-    """(rows, targets): the response, or for each class whether the row has it."""
+    """The response for each target, or for a class whether the row has it: (rows, targets)."""
     wanted = [model.targets.index(target) for target in targets]
-    if len(y) == 1 and model.is_classifier:
-        return (class_numbers(y[0], model.targets)[:, None] == wanted).astype(np.float64)
+    if len(y) == 1 and model.classes is not None:
+        return (class_numbers(y[0], model.classes)[:, None] == wanted).astype(np.float64)
+    if len(y) == 1 and model.targets == model.task.quantiles:
+        y = [y[0]] * len(model.targets)
     if len(y) != len(model.targets):
         raise ValueError(
-            f"y has {len(y)} columns but the model gives {len(model.targets)} outputs. "
-            "Give a column of y for each output (for class probabilities, 1 where the row has the class)."
+            f"y has {len(y)} columns but the model gives {len(model.targets)} outputs. Give a column of y for "
+            "each output, or say what the outputs are with task, classes or quantiles."
         )
     by_name = {column.name: column for column in y}
     columns = [by_name[target] for target in model.targets] if set(by_name) == set(model.targets) else y
@@ -48,7 +55,45 @@ def observed(y: Sequence[Column], model: Model, targets: Sequence[Any]) -> np.nd
         if column.values.dtype.kind not in "fiub" or not np.isfinite(column.floats()).all():
             raise ValueError(
                 "y must hold finite numbers to compare with this model's predictions, "
-                f"not {listing(column.levels.tolist())}. "
-                "For class labels, pass the classifier itself, or y as 0 and 1."
+                f"not {listing(column.levels.tolist())}. For class labels, list them as classes."
             )
     return np.column_stack([columns[place].floats() for place in wanted])
+
+
+def event_times(y: Sequence[Column]) -> np.ndarray:
+    """The earliest and the latest time at which each row's event can have come, (rows, 2): infinite if censored."""
+    if len(y) > 2 or any(column.values.dtype.kind not in "fiubm" for column in y):
+        raise ValueError(f"y is no survival outcome. {_SURVIVAL_FORMS}")
+    values = [column.floats() for column in y]
+    is_flag = [bool(np.isin(one, (0, 1)).all()) for one in values]
+    if sum(is_flag) == 2:  # times of only 0 and 1
+        is_flag = [column.kind == "boolean" for column in y]
+    if len(y) == 1 and not is_flag[0]:
+        time, happened = np.abs(values[0]), values[0] > 0
+    elif len(y) == 2 and sum(is_flag) == 1:
+        time, happened = values[is_flag.index(False)], values[is_flag.index(True)] == 1
+    elif len(y) == 2:
+        return _bounds(*values)
+    else:
+        raise ValueError(f"y says only whether an event came, and not when. {_SURVIVAL_FORMS}")
+    return np.column_stack([time, np.where(happened, time, np.inf)])
+
+
+def _bounds(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    upper = np.where(upper == -1, np.inf, upper)  # as CatBoost writes no bound
+    # A column of event codes may lie below the times too, but is neither equal to them nor infinite in any row.
+    if (lower > upper).any() or not ((lower == upper) | np.isinf(upper)).any():
+        raise ValueError(
+            f"Neither column of y holds only 0 and 1, nor do they bound a time. {_SURVIVAL_FORMS}"
+        )
+    return np.column_stack([lower, upper])
+
+
+def anomaly_flags(y: Sequence[Column]) -> np.ndarray:
+    """Which rows y marks as anomalies: by True or 1 beside False or 0, or by -1 beside 1, as scikit-learn does."""
+    labels = set(y[0].levels.tolist())
+    if len(y) > 1 or labels not in ({0, 1}, {-1, 1}):
+        raise ValueError(
+            "y must mark anomalies by 1 and other rows by 0, or anomalies by -1 and others by 1."
+        )
+    return (y[0].floats() == (-1 if -1 in labels else 1)).astype(np.float64)

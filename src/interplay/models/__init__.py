@@ -8,5 +8,6 @@ from interplay.models.model import Model, OutOfBag
 from interplay.models.outputs.heads import Head
 from interplay.models.outputs.output import Output
 from interplay.models.registry import adapt
+from interplay.models.tasks import Task
 
-__all__ = ["Ensemble", "Head", "Model", "OutOfBag", "Output", "UnreadableModel", "adapt"]
+__all__ = ["Ensemble", "Head", "Model", "OutOfBag", "Output", "Task", "UnreadableModel", "adapt"]

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from interplay.data.table import Table
 from interplay.models.inputs import are_made_up
-from interplay.models.model import Model
+from interplay.models.tasks import Task
 
 CUT_SHORT = "the file is cut short"
 
@@ -56,22 +55,13 @@ class Library:
     """How to recognise, adapt and load the models of one package."""
 
     package: str
-    accepts: Callable[[Any], bool]  # whether `adapter` describes an estimator
-    adapter: Callable[[Any, Table], Model]
+    task_of: Callable[[Any], Task]  # of any of its fitted estimators, whether or not `adapter` describes it
+    accepts: Callable[[Any], bool] = (
+        _never  # whether `adapter` describes an estimator; others are only called
+    )
+    adapter: Any = None  # a `Model` class that takes the estimator, the table and the task
     has_trees: bool = False
     fitted_columns: Callable[[Any], FittedColumns] | None = None  # of an estimator that it accepts
     file_format: FileFormat | None = None
     skops_types: tuple[str, ...] = ()  # its types that are safe to load from a skops file
-    # The rest describes estimators that are only called, such as the last step of a pipeline.
-    has_logit_link: Callable[[Any], bool] = _never  # a classifier adds up before it takes probabilities
-    has_log_link: Callable[[Any], bool] = _never  # a regressor predicts the exponential of what it adds up
-    has_linear_scores: Callable[[Any], bool] = _never  # `decision_function` is linear in its features
     replaces_spaces: bool = False  # the column names that it stores have underscores for spaces
-
-
-def has_log_link_loss(estimator: Any) -> bool:
-    """Whether an estimator's parameters name a loss that comes with a log link."""
-    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    losses = [parameters.get(name) for name in ("loss", "objective", "loss_function")]
-    names = ("poisson", "gamma", "tweedie")
-    return any(isinstance(loss, str) and name in loss.lower() for loss in losses for name in names)

@@ -9,9 +9,11 @@ from interplay.data.table import Table
 from interplay.errors import check_choice
 from interplay.models.ensemble import Ensemble
 from interplay.models.inputs import ColumnMatch, count_rows
+from interplay.models.outputs import heads
 from interplay.models.outputs.heads import Head
 from interplay.models.outputs.output import Output, make_output, output_names, target_places
 from interplay.models.predictions import as_scores, plain_labels
+from interplay.models.tasks import Task
 
 _N_SAMPLE_ROWS = 7
 
@@ -57,10 +59,13 @@ class Model(ABC):
 
     Attributes
     ----------
+    task : what its predictions mean.
+    given : the estimator as the user passed it, with any wrappers that `estimator` has lost.
     columns : names in the table that the model takes, in the model's order.
     categorical : those of them that it splits as categories.
     dropped : those of them that a pipeline takes only to drop.
     targets : class labels, or names of the outputs.
+    column_classes : for a function whose outputs are probabilities, the class that each stands for.
     head : the way from `raw` to the response and the link.
     adds_up_on_link : whether the link, rather than the response, is the model's own scale.
     precision : machine epsilon of the model's arithmetic.
@@ -73,6 +78,8 @@ class Model(ABC):
     """
 
     head: Head
+    given: Any = None
+    column_classes: tuple[Any, ...] | None = None
     targets: tuple[Any, ...]
     categorical: frozenset[str] = frozenset()
     dropped: frozenset[str] = frozenset()
@@ -83,14 +90,20 @@ class Model(ABC):
     absent_entry = 0.0
     precision = float(np.finfo(np.float64).eps)
 
-    def __init__(self, estimator: Any, match: ColumnMatch) -> None:
+    def __init__(self, estimator: Any, match: ColumnMatch, task: Task) -> None:
         self.estimator = estimator
+        self.task = task
         self.columns = match.columns
         self.notes = match.notes
 
     @property
     def is_classifier(self) -> bool:
-        return self.head.classifies
+        return self.head.classifies and self.task.name != "clusters"
+
+    @property
+    def classes(self) -> tuple[Any, ...] | None:
+        """The label in y that each target stands for, if the targets are classes."""
+        return self.targets if self.is_classifier else self.column_classes
 
     @abstractmethod
     def _predict(self, native: Any) -> Any:
@@ -124,7 +137,8 @@ class Model(ABC):
 
     def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
         link = self.head.link
-        if link is None and not self.is_classifier:
+        if link is None and not self.head.classifies:
+            self.task.require_link("offset")
             return offset
         if link is None or not link.is_linear:
             raise no_offset("it gives probabilities or classes, with no score behind them to add to")
@@ -137,22 +151,46 @@ class Model(ABC):
         *,
         default: Literal["response", "additive"],
         response_name: str | None = None,
+        for_y: bool = False,
     ) -> Output:
-        """The map from `raw` to the targets and scale that a user asked for."""
+        """The map from `raw` to the targets and scale that a user asked for.
+
+        With `for_y` the response can be compared with y, even if the model's own `predict` gives raw scores.
+        """
         if scale is None:
             scale = "link" if default == "additive" and self.adds_up_on_link else "response"
         check_choice("scale", scale, ("response", "link"))
-        name, chosen = "response", self.head.response
-        if scale == "link" and self.head.link is not None:
-            name, chosen = "link", self.head.link
+        head = (
+            heads.of_link(self.task.link, self.head.n_raw) if for_y and self.task.predicts_link else self.head
+        )
+        name, chosen = "response", head.response
+        if scale == "link" and head.link is not None:
+            name, chosen = "link", head.link
+        elif scale == "link" and not self.is_classifier:
+            self.task.require_link("scale='link'")
         places = target_places(target, self.targets, self.is_classifier)
         targets = [self.targets[place] for place in places]
-        return make_output(name, chosen.narrowed(places), self.head.response, targets, response_name)
+        return make_output(name, chosen.narrowed(places), head.response, targets, response_name, self.task)
+
+    def name_classes(self, labels: tuple[Any, ...]) -> None:
+        """Give the classes or clusters the user's labels."""
+        if len(labels) != len(self.targets):
+            raise ValueError(
+                f"classes has {len(labels)} labels, but the model has {len(self.targets)}. "
+                "Give one for each, in the order of its outputs."
+            )
+        self.targets = labels
 
     def _set_head(self, head: Head, labels: Any = None) -> None:
-        """Take a head, and name its targets by `labels` if there is one for each."""
-        self.head = head
-        if labels is not None and len(labels) == head.n_targets:
+        """Take a head, and name its targets by their quantiles, or by `labels` if there is one for each."""
+        self.head, quantiles = head, self.task.quantiles
+        if len(quantiles) == head.n_targets:
+            self.targets = quantiles
+        elif len(quantiles) > 1:
+            raise ValueError(
+                f"quantiles has {len(quantiles)} levels for {head.n_targets} outputs. Give one each."
+            )
+        elif labels is not None and len(labels) == head.n_targets:
             self.targets = plain_labels(labels)
         else:
             self.targets = tuple(range(head.n_targets)) if head.classifies else output_names(head.n_targets)
@@ -171,6 +209,6 @@ def no_offset(reason: str) -> ValueError:
     )
 
 
-def sample_rows(table: Table) -> np.ndarray:
+def sample_rows(table: Table, count: int = _N_SAMPLE_ROWS) -> np.ndarray:
     """A few rows, spread over the table, on which to see how a model answers."""
-    return np.linspace(0, len(table) - 1, _N_SAMPLE_ROWS).astype(np.intp)
+    return np.linspace(0, len(table) - 1, count).astype(np.intp)

@@ -64,6 +64,17 @@ def innermost(estimator: Any) -> Any:
     return innermost(estimator.steps[-1][1]) if comes_from(estimator, "sklearn", "Pipeline") else estimator
 
 
+def members_of(estimator: Any) -> list[Any]:
+    """The fitted models whose predictions an ensemble or a wrapper combines, by scikit-learn's conventions."""
+    for name in ("regressor_", "estimators_", "estimator_"):
+        found = getattr(estimator, name, None)
+        listed = list(found) if isinstance(found, list | tuple) else [found]
+        if members := [member for member in listed if hasattr(member, "predict")]:
+            final = getattr(estimator, "final_estimator_", None)
+            return members if final is None else [*members, final]
+    return []
+
+
 def _best_estimator(search: Any) -> Any:
     if hasattr(search, "best_estimator_"):
         return search.best_estimator_

@@ -52,7 +52,7 @@ def _as_floats(predictions: Any) -> np.ndarray:
             return np.where(missing, np.nan, values).astype(np.float64).reshape(array.shape)
     raise ValueError(
         f"The model's predictions are not numeric: it returned {array.ravel()[:1].tolist()}. Return numbers. "
-        "For a classifier, pass the model itself, or a function that gives its probabilities."
+        "If they are labels, list them all as classes, or pass a function that gives probabilities."
     )
 
 

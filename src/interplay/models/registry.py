@@ -1,14 +1,32 @@
 """The model libraries, and the choice of an adapter among them."""
 
+from dataclasses import replace
 from typing import Any
 
 from interplay.data.table import Table
 from interplay.models.generic import GenericModel
-from interplay.models.libraries import catboost, lightgbm, sklearn, statsmodels, torch, xgboost
+from interplay.models.libraries import (
+    catboost,
+    lifelines,
+    lightgbm,
+    sklearn,
+    sksurv,
+    statsmodels,
+    torch,
+    xgboost,
+)
 from interplay.models.library import FittedColumns, Library
 from interplay.models.model import Model
-from interplay.models.origin import comes_from, innermost, is_pipeline, overridden_method, unwrapped
+from interplay.models.origin import (
+    comes_from,
+    innermost,
+    is_pipeline,
+    members_of,
+    overridden_method,
+    unwrapped,
+)
 from interplay.models.pipelines.model import CalledPipeline, TreePipeline, split_pipeline
+from interplay.models.tasks import Task
 
 LIBRARIES = (
     statsmodels.LIBRARY,
@@ -16,12 +34,17 @@ LIBRARIES = (
     xgboost.LIBRARY,
     lightgbm.LIBRARY,
     catboost.LIBRARY,
+    lifelines.LIBRARY,
+    sksurv.LIBRARY,
     sklearn.LIBRARY,  # last, because other libraries' estimators inherit from its classes
 )
 
 
-def adapt(estimator: Any, table: Table) -> Model:
-    """Bind a fitted model, or a function from a table to predictions, to the columns of `table`."""
+def adapt(estimator: Any, table: Table, stated: Task | None = None) -> Model:
+    """Bind a fitted model, or a function from a table to predictions, to the columns of `table`.
+
+    `stated` is what the user says of its task.
+    """
     if isinstance(estimator, Model):  # already bound, by a caller that has named its classes
         return estimator
     if isinstance(estimator, type):
@@ -29,17 +52,49 @@ def adapt(estimator: Any, table: Table) -> Model:
             f"model is the class {estimator.__name__}, not a fitted model. "
             f"Pass {estimator.__name__}(...).fit(X, y)."
         )
-    estimator = unwrapped(estimator)
+    own, stated = task_of(estimator), stated or Task()
+    model = _adapted(unwrapped(estimator), table, own, own.amended(stated))
+    model.given = estimator
+    if stated.classes is not None:
+        model.name_classes(stated.classes)
+    return model
+
+
+def task_of(estimator: Any) -> Task:
+    """What a model says of its own predictions. A combination of regressors has the task that they share."""
+    estimator = innermost(estimator)
+    library = _library_of(estimator)
+    task = library.task_of(estimator)
+    if task.name != "regression" or library.accepts(estimator) or not (members := members_of(estimator)):
+        return task
+    tasks = {task_of(member) for member in members}
+    link = task.link if {one.link for one in tasks} == {"identity"} else None
+    if any(one.predicts_link or one.is_categorical for one in tasks):
+        return Task()
+    if len(shared := {replace(one, link=link) for one in tasks}) == 1:
+        return shared.pop()
+    return Task("regression", link) if all(one.estimates_y for one in tasks) else Task()
+
+
+def _adapted(estimator: Any, table: Table, own: Task, task: Task) -> Model:
     steps, final = split_pipeline(estimator) if is_pipeline(estimator) else ([], estimator)
     library = _library_of(innermost(final))
     if not steps and not library.has_trees and library.accepts(final):
-        return library.adapter(final, table)
+        return library.adapter(final, table, task)
     reason = _why_unreadable(final, library)
+    # Only a booster's raw scores can take another link than its library gives them.
+    is_restated = (task.link, task.is_categorical) != (own.link, own.is_categorical)
+    if reason is None and is_restated and library is sklearn.LIBRARY:
+        reason = "its trees do not add up on the link that was stated"
     if reason is None:
-        return TreePipeline(estimator, table, library.adapter) if steps else library.adapter(final, table)
+        return (
+            TreePipeline(estimator, table, task, library.adapter)
+            if steps
+            else library.adapter(final, table, task)
+        )
     if steps:
-        return CalledPipeline(estimator, table, reason, library)
-    return GenericModel(final, table, reason, library)
+        return CalledPipeline(estimator, table, task, reason, library)
+    return GenericModel(final, table, task, reason, library)
 
 
 def fitted_columns(estimator: Any) -> FittedColumns:

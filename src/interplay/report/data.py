@@ -12,11 +12,11 @@ from interplay.context.bind import first_on_other_rows, sample_as_whole
 from interplay.context.budget import ShapleyEffort
 from interplay.context.context import Context
 from interplay.context.query import resolve
-from interplay.context.response import observed
 from interplay.data.segments import segment
 from interplay.errors import check_count
 from interplay.methods.diagnostics.monotone import directions
 from interplay.methods.interactions.vivi import combine
+from interplay.methods.losses.fit import measures_of_fit
 from interplay.questions import OneResult, Questions, ResultPerModel, only_result
 from interplay.report.links import Links
 from interplay.report.privacy import Privacy
@@ -33,22 +33,18 @@ _MOST_POINTS = 1500
 
 
 class ModelFacts:
-    """One model with its predictions and checks. `name` is empty unless models are compared."""
+    """One model with its fit and its checks. `name` is empty unless models are compared."""
 
     def __init__(self, name: str, context: Context, monotone: Any, target: Any) -> None:
         ex, estimator = Questions[OneResult]({name: context}, only_result), context.model.estimator
-        rows, output = context.rows, context.output(None, target, "response")
         self.name, self.engine, self.features = name, context.engine.name, ex.features
         self.kind = type(estimator).__name__
         if hasattr(estimator, "steps"):
             estimator = estimator.steps[-1][1]
             self.kind += f" ending in {type(estimator).__name__}"
         self.package = type(estimator).__module__.partition(".")[0]
-        self.weights = rows.weights
-        self.predicted = context.engine.predict(rows, output)  # (rows, targets)
-        self.observed = np.nan * self.predicted
-        if context.y:
-            self.observed = observed(context.y, context.model, output.targets)[rows.numbers]
+        self.n_rows = len(context.rows)
+        self.fit = measures_of_fit(resolve({name: context}, target=target)[name])
         used = [feature for feature in ex.features if feature not in context.model.dropped]
         self.diagnostics = ex.diagnose(used, monotone=monotone, target=target)
 
@@ -94,7 +90,8 @@ class ReportData:
         self.seed = context.seed_text
         self.is_weighted = context.all_rows.weights is not None
         self.has_offset = context.all_rows.offset is not None
-        self.has_response = bool(context.y)
+        self.task = context.model.task
+        self.has_response = bool(context.y) and self.task.name not in ("anomaly", "clusters")
         self.privacy = Privacy(
             in_tables={name for one in contexts.values() for name in one.table.names},
             taken=[one.rows.table[j] for one in contexts.values() for j in one.number_of.values()],
@@ -187,7 +184,7 @@ def _segment_of_each_row(context: Context, by: Any) -> pd.Series:
 def _drawn_targets(context: Context, target: Any) -> tuple[Any, list[str]]:
     """The target to ask for, and what the reader must know of the choice."""
     output, every = context.output(None, target, "response"), context.model.targets
-    noun = "classes" if context.model.is_classifier else "outputs"
+    noun = context.model.task.name if context.model.head.classifies else "outputs"
     if target is None and len(output.targets) > _MOST_TARGETS:
         places = np.arange(_MOST_TARGETS)
         if context.model.is_classifier:

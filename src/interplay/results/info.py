@@ -44,10 +44,16 @@ class Info:
 
     @classmethod
     def of_several(cls, infos: Mapping[str, Info]) -> Info:
-        """One info for named results on the same scale. A plain function's output takes another's name."""
+        """One info for named results on the same scale. It names their output if those that do agree."""
         listed = list(infos.values())
+        named = [info for info in listed if info.is_named] or listed
+        shared = named[0]
+        if not shared.has_output_axis and len({info.labels for info in named}) > 1:
+            units = {info.units for info in named}
+            common = units.pop() if len(units) == 1 else _UNNAMED[0]
+            shared = replace(shared, units=common, labels=(common,))
         return replace(
-            next((info for info in listed if info.is_named), listed[0]),
+            shared,
             engine=" and ".join(dict.fromkeys(info.engine for info in listed)),
             n_rows=min(info.n_rows for info in listed),
             exact=all(info.exact for info in listed),

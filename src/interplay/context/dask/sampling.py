@@ -23,11 +23,8 @@ _SAMPLE_CELLS = 5_000_000
 
 def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, **options: Any) -> Context:
     """Bind in two passes: one counts the rows and lists the levels, and one fetches the sample."""
-    for argument, value in (
-        ("y", y),
-        ("sample_weight", options["sample_weight"]),
-        ("offset", options["offset"]),
-    ):
+    per_row = {"y": y} | {name: options[name] for name in ("sample_weight", "offset", "query_groups")}
+    for argument, value in per_row.items():
         names = value if isinstance(value, list) else [value]
         if value is not None and not all(isinstance(name, str) for name in names):
             raise TypeError(

@@ -24,10 +24,18 @@ def calibration(query: Query, n_bins: int) -> Calibration:
     query, context = query.in_memory(), query.context
     if not context.y:
         raise ValueError("calibration compares predictions with the response. Pass y to the Explainer.")
+    task = context.model.task
+    task.require_estimates("calibration")
     check_count("n_bins", n_bins)
     rows, found = query.rows, {}
     actual = observed(context.y, context.model, query.output.targets)[rows.numbers]
-    predictions = query.engine.predict(rows, query.output)
+    output = context.output("response", list(query.output.targets), "response", for_y=True)
+    predictions = query.engine.predict(rows, output)
+    labels = tuple(f"mean {quantity}" for quantity in output.quantities)  # observed as well as predicted
+    if task.quantiles:  # a quantile predicts the share of the rows that lie below it
+        levels = output.targets if len(task.quantiles) > 1 else task.quantiles
+        actual, predictions = 1.0 * (actual <= predictions), np.broadcast_to(levels, actual.shape)
+        labels = tuple(f"share at or below the {quantity}" for quantity in output.quantities)
     for j, profile in zip(query.features, query.plan.profiles(query.features), strict=True):
         bins = Bins.of(profile, n_bins, CHECKED_LEVELS)
         axis = Axis.of(Grid.of(query.grids.grids[j].profile, bins.middles(profile)))
@@ -41,9 +49,6 @@ def calibration(query: Query, n_bins: int) -> Calibration:
             predicted=predicted,
             std_error=error,
         )
-    labels = tuple(
-        f"mean {quantity}" for quantity in query.output.quantities
-    )  # observed as well as predicted
     return Calibration(parts=found, info=replace(query.info(), labels=labels))
 
 

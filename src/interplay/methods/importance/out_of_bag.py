@@ -24,7 +24,7 @@ def oob_importance(query: Query, *, n_repeats: int = 1, scaled: bool = False) ->
             "kind='oob' needs y, and no step that mixes columns before the trees. Use kind='permutation'."
         )
     is_per_class = model.is_classifier and query.names_target
-    truth = observed(context.y, model, output.targets)[rows.numbers]
+    actual = observed(context.y, model, output.targets)[rows.numbers]
     classes = class_numbers(context.y[0], model.targets)[rows.numbers] if model.is_classifier else None
     inputs = bag.inputs(rows.table.build(np.arange(len(rows))))
     fed = [np.flatnonzero(np.isin(bag.source, members)) for members in players.values()]
@@ -36,7 +36,7 @@ def oob_importance(query: Query, *, n_repeats: int = 1, scaled: bool = False) ->
             len(unseen), tables.shape[1], -1
         )
         if classes is None:
-            return (output(raw) - truth[unseen, None]) ** 2
+            return (output(raw) - actual[unseen, None]) ** 2
         votes = raw[..., 0] > 0.5 if raw.shape[-1] == 1 else raw.argmax(axis=-1)
         return (votes != classes[unseen, None])[..., None].astype(np.float64)
 
@@ -44,9 +44,9 @@ def oob_importance(query: Query, *, n_repeats: int = 1, scaled: bool = False) ->
         """The rise in the tree's error, (players, targets or 1); NaN where it has no row to judge by."""
         unseen = np.flatnonzero(bag.mask[tree, rows.numbers])
         if not len(unseen):
-            return np.full((len(fed), truth.shape[1] if is_per_class or classes is None else 1), np.nan)
+            return np.full((len(fed), actual.shape[1] if is_per_class or classes is None else 1), np.nan)
         own, weights = inputs[unseen], rows.weights_of(unseen)
-        counted = truth[unseen, None] if is_per_class else np.ones((len(unseen), 1, 1))
+        counted = actual[unseen, None] if is_per_class else np.ones((len(unseen), 1, 1))
         intact, found = errors(tree, unseen, own[:, None]), []
         donors = [
             draw(len(unseen), None if rows.weights is None else weights, len(unseen), seeds[tree])

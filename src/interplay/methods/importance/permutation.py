@@ -1,7 +1,6 @@
 """Permutation importance: how much worse the predictions get when a feature takes other rows' values."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,24 +9,20 @@ from interplay.context import budget
 from interplay.context.context import Context
 from interplay.context.query import Query
 from interplay.context.response import observed
-from interplay.data.rows import Rows, blocks, draw
+from interplay.data.rows import Rows, draw
 from interplay.engines.base import Change
 from interplay.engines.moments import weighted_sum
 from interplay.errors import check_choice, check_count
-from interplay.methods.importance.losses import LOSSES, Loss, as_loss, named_loss
 from interplay.methods.importance.similar_rows import SimilarRows
-from interplay.models import OutOfBag, Output
+from interplay.methods.losses.evaluator import LossEvaluator
+from interplay.models import OutOfBag
 from interplay.results.importance import Importance
-from interplay.results.info import Measure
-
-_HELD_PREDICTIONS = 1 << 24
-_CHANGE_NAMES = {LOSSES["rmse"]: "RMS", LOSSES["mse"]: "mean squared", LOSSES["mae"]: "mean absolute"}
 
 
 def permutation_importance(
     query: Query,
     *,
-    loss: Any = "rmse",
+    loss: Any = None,
     n_repeats: int = 5,
     ratio: bool = False,
     conditional: bool = False,
@@ -36,27 +31,41 @@ def permutation_importance(
     """The change in a loss when each player is shuffled, with the spread between repeats as its error."""
     check_count("n_repeats", n_repeats)
     context, groups = query.context, list(query.players.values())
-    evaluator, bag = LossEvaluator.of(query, loss, ratio), find_bag(context, out_of_bag)
+    evaluator = LossEvaluator.of(query, loss)
+    measure = evaluator.measure(ratio, conditional)
+    if evaluator.call is not None and out_of_bag is True:
+        raise ValueError("This scorer calls the model, which uses all its trees. Pass out_of_bag=False.")
+    bag = find_bag(context, out_of_bag) if evaluator.call is None else None
     if bag is not None:
         query = query.over(query.rows.where(bag.mask.any(axis=0)[query.rows.numbers]))
     n_rows, rows, lanes = query.plan.n_rows, query.rows, np.zeros((1, n_repeats), np.intp)
     if conditional or evaluator.loss.per_row is None:
         query = query.in_memory()
-    query = budget.for_predictions(query, [Change.borrowing(rows, group, lanes) for group in groups])
+    if evaluator.call is None:
+        query = budget.for_predictions(query, [Change.borrowing(rows, group, lanes) for group in groups])
+    else:
+        query = budget.for_calls(query, len(groups) * n_repeats)
     size = query.plan.n_rows
     if query.plan.is_distributed:
-        job = (replace(evaluator, actual=None), rows, groups, n_repeats, context.seed)
+        job = (
+            replace(evaluator, actual=None),
+            evaluator.actual is not None,
+            rows,
+            groups,
+            n_repeats,
+            context.seed,
+        )
         weight, totals = query.sum(_summed_losses, *job)
         base, *losses = (evaluator.loss.finish(total / weight) for total in totals)
-        repeats = evaluator.compare(base, np.array(losses))
+        repeats = _compared(base, np.array(losses), ratio)
     else:
         rng, found = context.rng("permutation"), []
         similar = SimilarRows(context.rows, context.rng("similar rows")) if conditional else None
         # With a sample of rows, each repeat takes a fresh one, so that their spread includes the sampling.
         for width in [n_repeats] if size == len(rows) else [1] * n_repeats:
-            part = rows.sample(size, rng)
+            part = _sample(rows, size, context.query_groups, rng)
             changes = shuffles(context.rows, part, groups, width, rng, similar)
-            found.append(evaluator.rises(context, part, changes, bag))
+            found.append(_compared(*evaluator.losses(context, part, changes, bag), ratio))
         repeats = np.concatenate(found, axis=1)
     errors = np.full_like(repeats[:, 0], np.nan)
     if n_repeats > 1:
@@ -65,21 +74,38 @@ def permutation_importance(
         query.info(exact=False),
         f"{n_rows:,} {'rows of X' if bag is None else 'out-of-bag rows'}",
     )
+    if repeats.shape[2] < len(info.targets):  # one loss over all targets
+        info = info.over_all_targets()
     return Importance(
         features=tuple(query.players),
         values=repeats.mean(axis=1),
         std_error=errors,
         kind="permutation",
-        measure=evaluator.measure(conditional),
+        measure=measure,
         rows=described if size == n_rows else f"samples of {size:,} of {described}",
-        info=info if repeats.shape[2] == len(info.targets) else info.over_all_targets(),
+        info=info,
     )
+
+
+def _sample(rows: Rows, size: int, query_groups: np.ndarray | None, rng: np.random.Generator) -> Rows:
+    """About so many rows. A ranker's come in whole queries."""
+    if query_groups is None or size >= len(rows):
+        return rows.sample(size, rng)
+    turn = rng.permutation(query_groups.max() + 1)[query_groups[rows.numbers]]
+    return rows.where(turn <= np.partition(turn, size - 1)[size - 1])
+
+
+def _compared(base: np.ndarray, losses: np.ndarray, ratio: bool) -> np.ndarray:
+    if ratio and not base.all():
+        raise ValueError("The model's loss on these rows is 0, so there is no ratio. Use ratio=False.")
+    return losses / base if ratio else losses - base
 
 
 def _summed_losses(
     part: Context,
     number: int,
-    evaluator: "LossEvaluator",
+    evaluator: LossEvaluator,
+    uses_y: bool,
     pool: Rows,
     groups: list[list[int]],
     n_repeats: int,
@@ -89,7 +115,7 @@ def _summed_losses(
     per_row, weights = evaluator.loss.per_row, part.rows.weights_of()
     assert per_row is not None
     evaluator = replace(
-        evaluator, actual=observed(part.y, part.model, evaluator.output.targets) if part.y else None
+        evaluator, actual=observed(part.y, part.model, evaluator.output.targets) if uses_y else None
     )
     donors = _pool_donors(pool, len(part.rows), n_repeats, seed, number)
     changes = [Change.borrowing(pool, group, donors) for group in groups]
@@ -141,88 +167,3 @@ def shuffles(
         return [Change.borrowing(pool, group, donors) for group in groups]
     places = np.searchsorted(pool.numbers, rows.numbers)
     return [Change.borrowing(pool, group, similar.donors(group, places, n_repeats, rng)) for group in groups]
-
-
-@dataclass(frozen=True)
-class LossEvaluator:
-    """Scores intact and shuffled predictions against the response."""
-
-    output: Output
-    loss: Loss
-    actual: np.ndarray | None  # (rows of X, targets); None compares with the model's own predictions
-    ratio: bool
-
-    @classmethod
-    def of(cls, query: Query, loss: Any, ratio: bool) -> "LossEvaluator":
-        context, output, own = query.context, query.output, named_loss(loss)
-        if not context.y:
-            if ratio:
-                raise ValueError("A ratio of losses needs y. Pass y to the Explainer, or use ratio=False.")
-            if own is None or own not in _CHANGE_NAMES:
-                raise ValueError(
-                    f"loss={loss!r} needs y. Pass y to the Explainer, or use 'rmse', 'mse' or 'mae'."
-                )
-            return cls(output, own, None, ratio)
-        if output.scale == "link":
-            raise ValueError(
-                "Losses compare predictions with y, so they use scale='response'. Leave out scale, or y."
-            )
-        model, classes = context.model, None
-        if model.is_classifier and len(context.y) == 1:
-            is_default = output.targets in (
-                model.targets,
-                model.targets[1:] if len(model.targets) == 2 else (),
-            )
-            classes = model.targets if is_default else (False, True) if len(output.targets) == 1 else None
-            if classes is None and own is None:
-                raise ValueError("A scorer or loss function needs one class or all as its target, not some.")
-        actual = observed(context.y, model, output.targets)
-        evaluator = cls(output, as_loss(loss, classes, actual), actual, ratio)
-        if ratio and evaluator.loss.is_score:
-            raise ValueError(
-                f"{evaluator.loss.name} is a score, and only losses have a ratio. Use ratio=False."
-            )
-        return evaluator
-
-    def measure(self, conditional: bool) -> Measure:
-        """What the results of `compare` are."""
-        suffix = ", conditional" if conditional else ""
-        if self.actual is None:
-            return Measure(f"{_CHANGE_NAMES[self.loss]} change in {self.output.units}{suffix}")
-        if self.ratio:
-            return Measure(f"ratio of {self.loss.name}{suffix}", null=1.0, is_loss=True)
-        return Measure(
-            f"{'fall' if self.loss.is_score else 'rise'} in {self.loss.name}{suffix}", is_loss=True
-        )
-
-    def outcomes(
-        self, context: Context, rows: Rows, changes: list[Change], bag: OutOfBag | None
-    ) -> tuple[np.ndarray, np.ndarray, Iterator[np.ndarray]]:
-        """The response and the intact predictions, (rows, 1, targets), then each change's predictions in turn."""
-        held = max(2, _HELD_PREDICTIONS // (len(rows) * changes[0].size * len(self.output.targets)))
-        changes = [Change(), *changes]
-        predictions = (
-            found
-            for batch in blocks(len(changes), held)
-            for found in context.engine.individual(rows, changes[batch], self.output, bag)
-        )
-        intact = next(predictions)[:, None]
-        return intact if self.actual is None else self.actual[rows.numbers, None], intact, predictions
-
-    def rises(self, context: Context, rows: Rows, changes: list[Change], bag: OutOfBag | None) -> np.ndarray:
-        """The change in the loss under each shuffle: (changes, repeats, targets or 1)."""
-        (actual, intact, predictions), weights = self.outcomes(context, rows, changes, bag), rows.weights_of()
-        base = self.loss.measure(actual, intact, weights)
-        # A shuffle that changes no prediction changes no loss, whatever the order of summation.
-        losses = np.array(
-            [
-                np.where((found == intact).all(), base, self.loss.measure(actual, found, weights))
-                for found in predictions
-            ]
-        )
-        return self.compare(base, losses)
-
-    def compare(self, base: np.ndarray, losses: np.ndarray) -> np.ndarray:
-        if self.ratio and not base.all():
-            raise ValueError("The model's loss on these rows is 0, so there is no ratio. Use ratio=False.")
-        return losses / base if self.ratio else losses - base

@@ -12,9 +12,10 @@ import numpy as np
 
 from interplay.context.query import Query
 from interplay.errors import check_count
-from interplay.methods.importance.losses import LOSSES, named_loss
-from interplay.methods.importance.permutation import LossEvaluator, shuffles
+from interplay.methods.importance.permutation import shuffles
 from interplay.methods.importance.similar_rows import SimilarRows
+from interplay.methods.losses.evaluator import LossEvaluator
+from interplay.methods.losses.named import loss_name
 from interplay.results.importance import Importance
 from interplay.results.selection import Selection
 
@@ -40,7 +41,7 @@ def select_features(query: Query, fdr: float, loss: Any, n_repeats: int) -> Sele
             "These are the model's training rows, on which noise looks useful. Pass held-out rows."
         )
     # A root is no mean over rows, so RMSE is tested as MSE.
-    evaluator = LossEvaluator.of(query, "mse" if named_loss(loss) is LOSSES["rmse"] else loss, ratio=False)
+    evaluator = LossEvaluator.of(query, "mse" if loss_name(loss) == "rmse" else loss)
     per_row = evaluator.loss.per_row
     if per_row is None:
         raise ValueError(

@@ -9,9 +9,10 @@ from interplay.data.table import Table
 from interplay.models.ensemble import Encoder, Ensemble, Levels, UnreadableModel
 from interplay.models.inputs import Converter, refuse_dates
 from interplay.models.model import Model, TreeKind, no_offset, sample_rows
-from interplay.models.outputs import heads
+from interplay.models.outputs import heads, scales
 from interplay.models.outputs.heads import Head
 from interplay.models.predictions import agree, as_scores, class_columns
+from interplay.models.tasks import Task
 from interplay.notes import Note, Topic
 
 
@@ -66,6 +67,12 @@ class BoosterModel(Model):
                 f"the predictions of objective {objective!r} are no known function of its trees"
             )
             head = (heads.identity if classes is None else heads.probability)(responses.shape[1])
+        elif head.link is None and not head.classifies and not self.task.predicts_link:
+            # The library leaves its raw scores as they are, but a custom objective may have put them on a link.
+            classifies = self.task.name == "classes" and self.task.link == "logit"
+            head = heads.logistic(head.n_raw) if classifies else heads.of_link(self.task.link, head.n_raw)
+            if self.task.is_categorical and not classifies:
+                raise ValueError("The booster predicts raw scores. If they are log-odds, pass link='logit'.")
         self._set_head(head, classes if head.classifies else None)
 
     def _note_unseen_levels(self, table: Table, encoders: list[Encoder]) -> None:
@@ -76,3 +83,37 @@ class BoosterModel(Model):
                 unseen = [level for level in column.levels.tolist() if level not in known]
                 if unseen:
                     self.notes += (Note(Topic.UNSEEN_LEVELS, columns=(column.name,), quoted=tuple(unseen)),)
+
+
+def task_of_objective(objective: Any, n_classes: int = 0) -> Task:
+    """Find what a custom objective makes a booster predict, from the response at which its gradient vanishes."""
+    is_multiclass = n_classes > 2
+    scores = np.linspace(-1.5, 2.0, 8)
+    if is_multiclass:
+        # The gradient's expectation over the classes, at scores that repeat for each class.
+        one_row = np.linspace(-1.0, 1.0, n_classes)
+        gradient = _gradient(objective, np.arange(n_classes), np.tile(one_row, (n_classes, 1)))
+        vanishes = gradient is not None and np.allclose(scales.softmax(one_row) @ gradient, 0, atol=1e-6)
+        return Task("classes", "logit") if vanishes else Task(quantity="raw score")
+    candidates: dict[str, Any] = (
+        {"logit": scales.sigmoid}
+        if n_classes
+        else {"identity": np.positive, "log": scales.exp, "logit": scales.sigmoid}
+    )
+    for link, inverse in candidates.items():
+        at_mean, elsewhere = (_gradient(objective, inverse(scores + shift), scores) for shift in (0.0, 0.5))
+        if (
+            at_mean is not None
+            and elsewhere is not None
+            and np.abs(at_mean).max() < 1e-6 * np.abs(elsewhere).min()
+        ):
+            return Task("classes" if n_classes else "regression", link)
+    return Task(quantity="raw score")
+
+
+def _gradient(objective: Any, y: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
+    """None if the objective cannot take made-up rows."""
+    try:
+        return np.reshape(objective(y, scores.copy())[0], scores.shape)
+    except Exception:
+        return None

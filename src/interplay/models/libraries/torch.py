@@ -12,15 +12,16 @@ from interplay.models.generic import GenericModel
 from interplay.models.inputs import MatrixConverter, refuse_dates
 from interplay.models.library import Library
 from interplay.models.origin import comes_from
+from interplay.models.tasks import Task
 
 # A module's mode is shared, so one thread must not restore it while another still predicts.
 _MODE_LOCK = Lock()
 
 
 class TorchModel(GenericModel):
-    """A function of X: the outputs are explained as they come, on one scale."""
+    """A function of X. Unless the user states a task, its outputs are explained as they come."""
 
-    def __init__(self, module: Any, table: Table) -> None:
+    def __init__(self, module: Any, table: Table, task: Task) -> None:
         import torch
 
         refuse_dates(table)
@@ -28,7 +29,7 @@ class TorchModel(GenericModel):
         tensors = chain(module.parameters(), module.buffers())
         like = next((tensor for tensor in tensors if tensor.is_floating_point()), torch.empty(0))
         self._placement = {"dtype": like.dtype, "device": like.device}
-        super().__init__(module, table, "there is no tree reader for a PyTorch module", LIBRARY)
+        super().__init__(module, table, task, "there is no tree reader for a PyTorch module", LIBRARY)
         self.precision = max(self.precision, torch.finfo(like.dtype).eps)
 
     def _call(self, method: str | None, native: Any) -> np.ndarray:
@@ -56,4 +57,6 @@ def _accepts(estimator: Any) -> bool:
     return comes_from(estimator, "torch", "Module") and not predicts
 
 
-LIBRARY = Library(package="torch", accepts=_accepts, adapter=TorchModel)
+LIBRARY = Library(
+    package="torch", task_of=lambda module: Task("regression"), accepts=_accepts, adapter=TorchModel
+)

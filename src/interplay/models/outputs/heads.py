@@ -18,6 +18,7 @@ class Head:
     response: Scale
     link: Scale | None = None
     classifies: bool = False
+    gives_labels: bool = False  # whether the response only says which class is predicted
 
     @property
     def n_raw(self) -> int:
@@ -55,14 +56,14 @@ def _logits(n_raw: int, factor: float = 1.0, before: Function | None = None) -> 
 
 
 def identity(n_raw: int) -> Head:
-    return Head(Scale("prediction", "{prediction}", _each(n_raw)))
+    return Head(Scale("{prediction}", "{prediction}", _each(n_raw)))
 
 
 def transformed(n_raw: int, function: Function, link: str = "raw score") -> Head:
     """A regressor that predicts `function` of its raw scores; `link` names the inverse."""
     return Head(
-        Scale("prediction", "{prediction}", _each(n_raw), before=function),
-        Scale(f"{link} of prediction", f"{link} of {{prediction}}", _each(n_raw)),
+        Scale("{prediction}", "{prediction}", _each(n_raw), before=function),
+        Scale(f"{link} of {{prediction}}", f"{link} of {{prediction}}", _each(n_raw)),
     )
 
 
@@ -84,7 +85,7 @@ def label_probabilities(n_raw: int) -> Head:
 
 def indicator(n_raw: int) -> Head:
     """Raw scores are 1 for the predicted class and 0 for the others."""
-    return Head(_of_class("indicator", _shares(n_raw)), classifies=True)
+    return Head(_of_class("indicator", _shares(n_raw)), classifies=True, gives_labels=True)
 
 
 def decision(n_raw: int) -> Head:
@@ -94,6 +95,7 @@ def decision(n_raw: int) -> Head:
         _of_class("indicator", _shares(n_raw), before=chosen),
         _of_class("decision score", _contrasts(1) if n_raw == 1 else _each(n_raw)),
         classifies=True,
+        gives_labels=True,
     )
 
 
@@ -125,6 +127,11 @@ def sigmoids(n_raw: int, factor: float = 1.0) -> Head:
     if n_raw > 1:
         return Head(_of_class("probability", own, after=scales.sigmoid), _of_class("log-odds", own))
     return Head(
-        Scale("prediction", "{prediction}", own, after=scales.sigmoid),
+        Scale("{prediction}", "{prediction}", own, after=scales.sigmoid),
         Scale("log-odds", "log-odds of {prediction}", own),
     )
+
+
+def of_link(link: str | None, n_raw: int) -> Head:
+    """The head of a regressor whose raw scores are on this link."""
+    return {"log": exponential, "logit": sigmoids}.get(link or "identity", identity)(n_raw)

@@ -46,7 +46,8 @@ class Scale:
     """`after(affine(before(raw)))`: one column for each target.
 
     `before` may mix a row's scores; `after` acts on each value alone. So choosing targets only narrows
-    `affine`. In `label`, {target} is a class or output and {prediction} reads "predicted price".
+    `affine`. In `units` and `label`, {target} is a class or output
+    and {prediction} names what is predicted.
     """
 
     units: str

@@ -17,6 +17,7 @@ from interplay.models.origin import is_pipeline, unwrapped
 from interplay.models.pipelines.column_paths import ColumnEncoder
 from interplay.models.pipelines.tracing import NamedSteps, StepTrace, is_skipped
 from interplay.models.probing import choose_converter, try_on_rows
+from interplay.models.tasks import Task
 
 _MEANS_OVER_SPLITS = ("gain", "cover")  # in XGBoost, which has their totals as well
 
@@ -32,8 +33,8 @@ def split_pipeline(pipeline: Any) -> tuple[NamedSteps, Any]:
 class CalledPipeline(GenericModel):
     """A pipeline that ends in no tree model. Its steps still tell which columns hold levels."""
 
-    def __init__(self, pipeline: Any, table: Table, unreadable: str, library: Library) -> None:
-        super().__init__(pipeline, table, unreadable, library)
+    def __init__(self, pipeline: Any, table: Table, task: Task, unreadable: str, library: Library) -> None:
+        super().__init__(pipeline, table, task, unreadable, library)
         steps, _ = split_pipeline(pipeline)
         rows = table.take(sample_rows(table)).select(self.columns).native
         trace = StepTrace(steps, self._to_inputs(rows), len(self.columns))
@@ -44,12 +45,12 @@ class CalledPipeline(GenericModel):
 class TreePipeline(Model):
     """Runs the steps, and leaves the rest to the final model's own `adapter`."""
 
-    def __init__(self, pipeline: Any, table: Table, adapter: Any) -> None:
+    def __init__(self, pipeline: Any, table: Table, task: Task, adapter: Any) -> None:
         self._steps, final = split_pipeline(pipeline)
         first = self._steps[0][1]
         width = getattr(first, "n_features_in_", None)
         match = match_columns(table, getattr(first, "feature_names_in_", None), width)
-        super().__init__(pipeline, match)
+        super().__init__(pipeline, match, task)
 
         sample = table.take(sample_rows(table)).select(self.columns)
         self._to_inputs = choose_converter(sample, match, width, self._transform)
@@ -57,7 +58,7 @@ class TreePipeline(Model):
             pipeline, lambda rows: StepTrace(self._steps, self._to_inputs(rows), sample.width), sample
         )
         transformed = as_table(_dense(trace.end.rows))
-        self._final: Model = adapter(final, transformed)
+        self._final: Model = adapter(final, transformed, task)
         self._inputs = transformed.select(self._final.columns)
         self._takes_all = self._inputs is transformed
 
@@ -70,7 +71,7 @@ class TreePipeline(Model):
         self.categorical = frozenset(self.columns[place] for place in levelled)
         self.dropped = frozenset(self.columns[place] for place in trace.dropped)
 
-        self.head, self.targets = self._final.head, self._final.targets
+        self.head, self.targets, self.task = self._final.head, self._final.targets, self._final.task
         self.adds_up_on_link, self.precision = self._final.adds_up_on_link, self._final.precision
         self.tree_kind, self.least_leaf_rows = self._final.tree_kind, self._final.least_leaf_rows
         self.impurity = self._final.impurity

@@ -36,7 +36,7 @@ def section(data: ReportData) -> Section:
     if names:
         ice = data.first.ice(names, n_curves=_N_CURVES, target=data.target)
         record.insert(0, RecordEntry("Partial dependence", ice.info))
-        if data.has_response:
+        if data.has_response and data.task.estimates_y:
             calibration = data.first.calibration(names, target=data.target)
             record.append(RecordEntry("Observed against predicted", calibration.info))
         panels = [_panel(data, name, ice, calibration) for name in names]

@@ -52,7 +52,12 @@ def _notices(data: ReportData) -> Iterator[Words]:
     if name := data.models[0].name:
         yield ["The report describes ", Name(name), ", except where it names another model."]
     if not data.has_response:
-        yield "No response was given, so nothing here says how well the model fits."
+        reason = (
+            "No response was given"
+            if data.task.name not in ("anomaly", "clusters")
+            else "The model has no response"
+        )
+        yield f"{reason}, so nothing here says how well the model fits."
 
 
 def _cautions(data: ReportData) -> Iterator[Words]:

@@ -1,7 +1,5 @@
 """Overview: the heatmap, network and importance of the strongest features, a table of all, and the fit."""
 
-from functools import partial
-
 import numpy as np
 from markupsafe import Markup
 
@@ -80,27 +78,18 @@ def _feature_table(data: ReportData) -> Markup:
 
 
 def _fit_table(data: ReportData) -> Markup:
-    is_fit_known = any(np.isfinite(model.observed).any() for model in data.models)
-    records = []
-    for model in data.models:
-        mean = partial(np.average, axis=0, weights=model.weights)
-        error = mean((model.observed - model.predicted) ** 2)
-        variance = mean((model.observed - mean(model.observed)) ** 2)
-        measures = {"Mean prediction": mean(model.predicted)}
-        if is_fit_known:
-            measures["Mean observed"] = mean(model.observed)
-            measures["RMSE"] = np.sqrt(error)
-            measures["R\N{SUPERSCRIPT TWO}"] = 1 - error / np.where(variance > 0, variance, np.nan)
-        records += [
-            {
-                "Model": model.name or None,
-                "Type": model.kind,
-                "Target": target,
-                "Engine": model.engine,
-                "Rows": len(model.predicted),
-                "Features": len(model.features),
-                **{heading: values[place] for heading, values in measures.items()},
-            }
-            for place, target in enumerate(target_entries(data.info))
-        ]
+    measures = dict.fromkeys(name for model in data.models for name in model.fit)
+    records = [
+        {
+            "Model": model.name or None,
+            "Type": model.kind,
+            "Target": target,
+            "Engine": model.engine,
+            "Rows": model.n_rows,
+            "Features": len(model.features),
+            **{name: model.fit[name][place] if name in model.fit else np.nan for name in measures},
+        }
+        for model in data.models
+        for place, target in enumerate(target_entries(data.info))
+    ]
     return table("model", "Fit on these rows", records)

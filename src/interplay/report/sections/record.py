@@ -48,6 +48,7 @@ def _facts(data: ReportData) -> dict[str, str]:
         "Versions": ", ".join([*listed, f"Python {platform.python_version()}"]),
         "Seed": data.seed,
         "Rows": f"{data.info.n_rows:,}{weighted}{offsets}",
+        "Task": data.task.name or "unknown",
         "Response": "given" if data.has_response else "not given",
         "Data in this file": "It holds no raw rows beyond the plotted points. It does name the levels of "
         "features and segments. It leaves out the levels of categorical features that look like identifiers, "

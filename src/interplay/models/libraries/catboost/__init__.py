@@ -12,22 +12,37 @@ from interplay.models.ensemble import Ensemble, Numbers
 from interplay.models.inputs import MatrixConverter, match_columns
 from interplay.models.libraries.booster import BoosterModel
 from interplay.models.libraries.catboost.trees import level_texts, read_catboost
-from interplay.models.library import FileFormat, FittedColumns, Library, has_log_link_loss
+from interplay.models.library import FileFormat, FittedColumns, Library
 from interplay.models.origin import comes_from, not_fitted
 from interplay.models.outputs import heads, scales
 from interplay.models.predictions import class_columns
+from interplay.models.tasks import LOG_HAZARD_RATIO, Task
 
 _MULTILABEL = ("MultiLogloss", "MultiCrossEntropy")
 _CLASSIFYING = ("Logloss", "CrossEntropy", "Focal", "MultiClass", "MultiClassOneVsAll", *_MULTILABEL)
+_RANKING = (
+    "YetiRank",
+    "YetiRankPairwise",
+    "PairLogit",
+    "PairLogitPairwise",
+    "QueryRMSE",
+    "QuerySoftMax",
+    "QueryCrossEntropy",
+    "LambdaMart",
+    "StochasticRank",
+    "StochasticFilter",
+    "GroupQuantile",
+)
+_UNKNOWN = ("", "PythonUserDefinedPerObject", "PythonUserDefinedMultiTarget")
 
 
 class CatBoostModel(BoosterModel):
-    def __init__(self, estimator: Any, table: Table) -> None:
+    def __init__(self, estimator: Any, table: Table, task: Task) -> None:
         if not estimator.is_fitted():
             raise not_fitted(estimator)
-        super().__init__(estimator, match_columns(table, estimator.feature_names_, None))
+        super().__init__(estimator, match_columns(table, estimator.feature_names_, None), task)
         table = table.select(self.columns)
-        self._loss = _loss(estimator)
+        self._loss = _loss(estimator)[0]
         self._threads = estimator.get_params().get("thread_count", -1)
         self._gives_probabilities = self._loss in _CLASSIFYING or hasattr(estimator, "predict_proba")
 
@@ -77,10 +92,38 @@ class CatBoostModel(BoosterModel):
         return read_catboost(self.estimator, table)
 
 
-def _loss(estimator: Any) -> str:
-    """The name of the loss. It is empty for a sum of models, which may keep no parameters."""
+def _loss(estimator: Any) -> tuple[str, str]:
+    """The name of the loss and its options. They are empty for a sum of models, which may keep no parameters."""
     parameters = estimator.get_all_params() if "params" in estimator.get_metadata() else {}
-    return str(parameters.get("loss_function", "")).partition(":")[0]
+    name, _, options = str(parameters.get("loss_function", "")).partition(":")
+    return name, options
+
+
+def _task_of(estimator: Any) -> Task:
+    if not estimator.is_fitted():
+        raise not_fitted(estimator)
+    loss, options = _loss(estimator)
+    if loss in _CLASSIFYING or hasattr(estimator, "predict_proba"):
+        return Task("classes", "logit")
+    if loss in _RANKING or comes_from(estimator, "catboost", "CatBoostRanker"):
+        return Task("ranking", "identity")
+    if loss in ("Quantile", "MultiQuantile", "LogLinQuantile"):
+        levels = re.search(r"alpha=([^;]+)", options)
+        quantiles = tuple(map(float, levels[1].split(","))) if levels else (0.5,)
+        is_logged = loss == "LogLinQuantile"
+        return Task(
+            "quantiles", "log" if is_logged else "identity", quantiles=quantiles, predicts_link=is_logged
+        )
+    if loss in ("Poisson", "Tweedie"):  # only a CatBoostRegressor undoes the link
+        is_plain = not comes_from(estimator, "catboost", "CatBoostRegressor")
+        return Task("count" if loss == "Poisson" else "regression", "log", predicts_link=is_plain)
+    log_time = Task("survival", "identity", quantity="log survival time", rises_with_risk=False)
+    known = {
+        "Cox": LOG_HAZARD_RATIO,
+        "SurvivalAft": log_time,
+        "RMSEWithUncertainty": Task("regression", "other"),
+    }
+    return Task(quantity="raw score") if loss in _UNKNOWN else known.get(loss, Task("regression", "identity"))
 
 
 class _FrameConverter:
@@ -112,11 +155,6 @@ def _fitted_columns(estimator: Any) -> FittedColumns:
     return FittedColumns(estimator.feature_names_, len(estimator.feature_names_), levels, made_up_prefix="")
 
 
-def _has_log_link(estimator: Any) -> bool:
-    # The plain class predicts raw scores, whatever the loss.
-    return comes_from(estimator, "catboost", "CatBoostRegressor") and has_log_link_loss(estimator)
-
-
 def _load(path: Path, tell: Callable[[str], None]) -> Any:
     import catboost
 
@@ -130,12 +168,11 @@ def _load(path: Path, tell: Callable[[str], None]) -> Any:
 
 LIBRARY = Library(
     package="catboost",
+    task_of=_task_of,
     accepts=lambda estimator: comes_from(estimator, "catboost", "CatBoost"),
     adapter=CatBoostModel,
     has_trees=True,
     fitted_columns=_fitted_columns,
     file_format=FileFormat("a CatBoost model", "CatBoost .cbm", b"CBM1", _load),
     skops_types=("catboost.core.CatBoostClassifier", "catboost.core.CatBoostRegressor"),
-    has_logit_link=lambda estimator: True,
-    has_log_link=_has_log_link,
 )

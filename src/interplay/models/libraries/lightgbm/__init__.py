@@ -14,11 +14,12 @@ from interplay.data.table import Table
 from interplay.errors import listing
 from interplay.models.ensemble import Encoder, Ensemble, Numbers, category_encoder, holds_labels
 from interplay.models.inputs import MatrixConverter, match_columns
-from interplay.models.libraries.booster import BoosterModel
+from interplay.models.libraries.booster import BoosterModel, task_of_objective
 from interplay.models.libraries.lightgbm.trees import LightGBMEncoder, read_header, read_lightgbm
-from interplay.models.library import CUT_SHORT, FileFormat, FittedColumns, Library, has_log_link_loss
+from interplay.models.library import CUT_SHORT, FileFormat, FittedColumns, Library
 from interplay.models.origin import comes_from, not_fitted
 from interplay.models.outputs import heads, scales
+from interplay.models.tasks import Task
 
 
 class LightGBMModel(BoosterModel):
@@ -26,13 +27,13 @@ class LightGBMModel(BoosterModel):
 
     _to_inputs: MatrixConverter
 
-    def __init__(self, estimator: Any, table: Table) -> None:
+    def __init__(self, estimator: Any, table: Table, task: Task) -> None:
         self._is_native = comes_from(estimator, "lightgbm", "Booster")
         if not (self._is_native or estimator.__sklearn_is_fitted__()):
             raise not_fitted(estimator)
         self._booster = booster = estimator if self._is_native else estimator.booster_
         match = match_columns(table, booster.feature_name(), booster.num_feature(), underscores=True)
-        super().__init__(estimator, match)
+        super().__init__(estimator, match, task)
         table = table.select(self.columns)
 
         header = read_header(booster.model_to_string(num_iteration=1))
@@ -116,6 +117,35 @@ class LightGBMModel(BoosterModel):
         return read_lightgbm(self._booster.model_to_string(), encoders)
 
 
+def _task_of(estimator: Any) -> Task:
+    is_native = comes_from(estimator, "lightgbm", "Booster")
+    if not (is_native or estimator.__sklearn_is_fitted__()):
+        raise not_fitted(estimator)
+    is_classifier = comes_from(estimator, "lightgbm", "LGBMClassifier")
+    text = (estimator if is_native else estimator.booster_).model_to_string(num_iteration=1)
+    objective, *options = read_header(text).get("objective", "custom").split()
+    if objective in ("lambdarank", "rank_xendcg") or comes_from(estimator, "lightgbm", "LGBMRanker"):
+        return Task("ranking", "identity")
+    if objective == "custom":
+        return task_of_objective(
+            getattr(estimator, "objective", None), len(estimator.classes_) if is_classifier else 0
+        )
+    if objective == "quantile":
+        [level] = re.findall(r"(?m)^\[alpha: (.*)\]", text)
+        return Task("quantiles", "other" if "sqrt" in options else "identity", quantiles=(float(level),))
+    if objective in ("binary", "cross_entropy", "multiclass", "multiclassova"):
+        predicts_shares = objective in ("binary", "cross_entropy") and not is_classifier
+        return Task(
+            "regression" if predicts_shares and not (is_native and objective == "binary") else "classes",
+            "logit",
+        )
+    if objective in ("poisson", "gamma", "tweedie"):
+        return Task("count" if objective == "poisson" else "regression", "log")
+    return Task(
+        "regression", "other" if objective == "cross_entropy_lambda" or "sqrt" in options else "identity"
+    )
+
+
 def _categorical_places(header: dict[str, str]) -> list[int]:
     # A number is described by its range, a category by its codes, and an unusable feature by "none".
     described = header["feature_infos"].split()
@@ -158,6 +188,7 @@ def _native_stderr_dropped() -> Iterator[None]:
 
 LIBRARY = Library(
     package="lightgbm",
+    task_of=_task_of,
     accepts=lambda estimator: comes_from(estimator, "lightgbm", "LGBMModel", "Booster"),
     adapter=LightGBMModel,
     has_trees=True,
@@ -168,7 +199,5 @@ LIBRARY = Library(
         "lightgbm.sklearn.LGBMClassifier",
         "lightgbm.sklearn.LGBMRegressor",
     ),
-    has_logit_link=lambda estimator: True,
-    has_log_link=has_log_link_loss,
     replaces_spaces=True,
 )

@@ -18,6 +18,7 @@ from interplay.models.inputs import (
     unchanged,
 )
 from interplay.models.libraries.sklearn.out_of_bag import find_out_of_bag
+from interplay.models.libraries.sklearn.tasks import task_of
 from interplay.models.libraries.sklearn.trees import (
     fitted_levels,
     is_bagging_of_trees,
@@ -26,11 +27,12 @@ from interplay.models.libraries.sklearn.trees import (
     read_gradient_boosting,
     read_histogram_boosting,
 )
-from interplay.models.library import FittedColumns, Library, has_log_link_loss
+from interplay.models.library import FittedColumns, Library
 from interplay.models.model import Model, OutOfBag, feature_importances
 from interplay.models.origin import comes_from, is_pipeline, not_fitted
 from interplay.models.outputs import heads
 from interplay.models.predictions import class_columns, log_of_mean, require_classes
+from interplay.models.tasks import Task
 
 _BOOSTERS = ("BaseGradientBoosting", "BaseHistGradientBoosting")
 _FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegressor", "ExtraTreesClassifier")
@@ -43,11 +45,11 @@ _IMPURITIES = {"gini": "Gini impurity", "squared_error": "the sum of squares", "
 class SklearnTreeModel(Model):
     """Describes a model from its attributes alone: one call of a large forest costs more than reading it."""
 
-    def __init__(self, estimator: Any, table: Table) -> None:
+    def __init__(self, estimator: Any, table: Table, task: Task) -> None:
         if not any(hasattr(estimator, name) for name in ("tree_", "estimators_", "n_iter_")):
             raise not_fitted(estimator)
         match = match_columns(table, getattr(estimator, "feature_names_in_", None), estimator.n_features_in_)
-        super().__init__(estimator, match)
+        super().__init__(estimator, match, task)
         self._to_inputs: Converter = as_array if has_text_labels(table.native) else unchanged
         if match.model_names is not None:
             self._to_inputs = converter_by_name(table.select(self.columns), match.model_names)
@@ -62,7 +64,7 @@ class SklearnTreeModel(Model):
             self.least_leaf_rows = (
                 least if least >= 1 else int(np.ceil(least * estimator.tree_.n_node_samples[0]))
             )
-        self._set_head(_head(estimator), getattr(estimator, "classes_", None))
+        self._set_head(_head(estimator, task), getattr(estimator, "classes_", None))
 
     @cached_property
     def _sequential(self) -> Any:
@@ -107,9 +109,9 @@ def _is_booster(estimator: Any) -> bool:
     return comes_from(estimator, "sklearn", *_BOOSTERS)
 
 
-def _head(estimator: Any) -> heads.Head:
+def _head(estimator: Any, task: Task) -> heads.Head:
     if not hasattr(estimator, "classes_"):
-        if _has_log_link(estimator):
+        if task.link == "log":
             return heads.exponential(1)
         return heads.identity(getattr(estimator, "n_outputs_", 1))
     require_classes(estimator.classes_)
@@ -125,18 +127,6 @@ def _accepts(estimator: Any) -> bool:
     if hasattr(estimator, "predict_proba") and getattr(estimator, "n_outputs_", 1) > 1:
         return False
     return is_tree(estimator) or is_bagging_of_trees(estimator) or comes_from(estimator, "sklearn", *_FORESTS)
-
-
-def _has_logit_link(estimator: Any) -> bool:
-    return comes_from(estimator, "sklearn", *_BOOSTERS, "LinearClassifierMixin", "MLPClassifier")
-
-
-def _has_log_link(estimator: Any) -> bool:
-    if comes_from(estimator, "sklearn", "PoissonRegressor", "GammaRegressor"):
-        return True
-    if comes_from(estimator, "sklearn", "TweedieRegressor"):
-        return bool(estimator.link == "log" or (estimator.link == "auto" and estimator.power > 0))
-    return comes_from(estimator, "sklearn", *_BOOSTERS, "MLPRegressor") and has_log_link_loss(estimator)
 
 
 def fitted_columns(estimator: Any) -> FittedColumns:
@@ -173,6 +163,7 @@ def _encoded_levels(step: Any, names: list[str]) -> dict[str, Any]:
 
 LIBRARY = Library(
     package="sklearn",
+    task_of=task_of,
     accepts=_accepts,
     adapter=SklearnTreeModel,
     has_trees=True,
@@ -200,7 +191,4 @@ LIBRARY = Library(
         "sklearn.utils._bunch.Bunch",
         "sklearn.utils.validation.check_array",
     ),
-    has_logit_link=_has_logit_link,
-    has_log_link=_has_log_link,
-    has_linear_scores=lambda estimator: comes_from(estimator, "sklearn", "LinearClassifierMixin"),
 )

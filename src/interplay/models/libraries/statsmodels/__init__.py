@@ -14,12 +14,13 @@ from interplay.models.origin import comes_from
 from interplay.models.outputs import heads
 from interplay.models.predictions import agree, as_scores, class_columns
 from interplay.models.probing import try_on_rows
+from interplay.models.tasks import HAZARD_RATIO, Task
 
 
 class StatsmodelsModel(Model):
     """Gives the linear predictor as raw scores, without any offset or exposure from fitting."""
 
-    def __init__(self, results: Any, table: Table) -> None:
+    def __init__(self, results: Any, table: Table, task: Task) -> None:
         if comes_from(results, "statsmodels", "Model"):
             raise ValueError(f"The {type(results).__name__} is not fitted. Pass the result of its fit().")
         model = results.model
@@ -31,7 +32,7 @@ class StatsmodelsModel(Model):
         self._is_ordered = comes_from(model, "statsmodels", "OrderedModel")
         has_formula = getattr(model, "formula", None) is not None
         self._design = FormulaDesign(model, table) if has_formula else ArrayDesign(model, table)
-        super().__init__(results, self._design.match)
+        super().__init__(results, self._design.match, task)
         self.categorical = self._design.categorical
 
         sample = table.take(sample_rows(table)).select(self.columns)
@@ -67,6 +68,24 @@ class StatsmodelsModel(Model):
         if not self.adds_up_on_link and comes_from(model, "statsmodels", "DiscreteModel", "OrderedModel"):
             raise no_offset(f"the predictions of a {type(model).__name__} have no single link")
         return offset
+
+
+def _task_of(results: Any) -> Task:
+    model = getattr(results, "model", results)
+    family = getattr(model, "family", None)
+    if comes_from(model, "statsmodels", "PHReg"):
+        return HAZARD_RATIO
+    if comes_from(model, "statsmodels", "QuantReg") and hasattr(results, "q"):
+        return Task("quantiles", "identity", quantiles=(float(results.q),))
+    if comes_from(model, "statsmodels", "CountModel") or comes_from(
+        family, "statsmodels", "Poisson", "NegativeBinomial"
+    ):
+        return Task("count", "other")
+    head = _linked_head(model, 3)
+    if comes_from(model, "statsmodels", "OrderedModel") or (head is not None and head.classifies):
+        return Task("classes", "other")
+    is_linear = comes_from(model, "statsmodels", "RegressionModel", "GLM", "RLM", "MixedLM")
+    return Task("regression", "other" if head or is_linear else None)
 
 
 def _linked_head(model: Any, n_outputs: int) -> heads.Head | None:
@@ -113,6 +132,7 @@ def _level(dummy: str) -> Any:
 
 LIBRARY = Library(
     package="statsmodels",
+    task_of=_task_of,
     accepts=lambda estimator: comes_from(estimator, "statsmodels", "ResultsWrapper", "Results", "Model"),
     adapter=StatsmodelsModel,
 )

@@ -16,12 +16,13 @@ from interplay.data.column import Column
 from interplay.data.table import Table
 from interplay.models.ensemble import Encoder, Ensemble, Numbers, category_encoder
 from interplay.models.inputs import MatrixConverter, match_columns
-from interplay.models.libraries.booster import BoosterModel
+from interplay.models.libraries.booster import BoosterModel, task_of_objective
 from interplay.models.libraries.xgboost import ubjson
 from interplay.models.libraries.xgboost.trees import LOG_LINK, LOGISTIC, SavedBooster, XGBoostEncoder
-from interplay.models.library import CUT_SHORT, FileFormat, FittedColumns, Library, has_log_link_loss
+from interplay.models.library import CUT_SHORT, FileFormat, FittedColumns, Library
 from interplay.models.origin import comes_from, not_fitted
 from interplay.models.outputs import heads
+from interplay.models.tasks import HAZARD_RATIO, SURVIVAL_TIME, Task
 
 _IMPORTANCES = ("weight", "gain", "cover", "total_gain", "total_cover")
 
@@ -33,14 +34,14 @@ class XGBoostModel(BoosterModel):
     absent_entry = np.nan
     _to_inputs: MatrixConverter
 
-    def __init__(self, estimator: Any, table: Table) -> None:
+    def __init__(self, estimator: Any, table: Table, task: Task) -> None:
         self._is_native = comes_from(estimator, "xgboost", "Booster")
         try:
             self._booster = booster = estimator if self._is_native else estimator.get_booster()
             width = booster.num_features()
         except ValueError as error:
             raise not_fitted(estimator) from error
-        super().__init__(estimator, match_columns(table, booster.feature_names, width))
+        super().__init__(estimator, match_columns(table, booster.feature_names, width), task)
         table = table.select(self.columns)
 
         learner = json.loads(booster.save_config())["learner"]
@@ -139,6 +140,37 @@ class XGBoostModel(BoosterModel):
         return self._saved.read(self._n_rounds, self.head.n_raw, encoders)
 
 
+def _task_of(estimator: Any) -> Task:
+    is_classifier = comes_from(estimator, "xgboost", "XGBClassifier")
+    if (
+        callable(getattr(estimator, "objective", None)) and not is_classifier
+    ):  # a classifier applies its own link
+        return task_of_objective(estimator.objective)
+    try:
+        booster = estimator.get_booster() if hasattr(estimator, "get_booster") else estimator
+        objective = json.loads(booster.save_config())["learner"]["objective"]
+    except ValueError as error:
+        raise not_fitted(estimator) from error
+    name = objective["name"]
+    if name == "reg:quantileerror":
+        levels = np.ravel(
+            json.loads(objective["quantile_loss_param"]["quantile_alpha"].replace("(", "[").replace(")", "]"))
+        )
+        return Task("quantiles", "identity", quantiles=tuple(levels.round(7).tolist()))
+    if name == "reg:logistic":
+        return Task("classes" if is_classifier else "regression", "logit")
+    if name.startswith(("binary:", "multi:")):
+        return Task("classes", "logit", predicts_link=name == "binary:logitraw")
+    if name.startswith("rank:"):
+        return Task("ranking", "identity")
+    known = {
+        "survival:cox": HAZARD_RATIO,
+        "survival:aft": SURVIVAL_TIME,
+        "count:poisson": Task("count", "log"),
+    }
+    return known.get(name, Task("regression", "log" if name in LOG_LINK else "identity"))
+
+
 def _text_levels(stored: list[bytes], column: Column) -> list[str]:
     """Decode stored levels. Some versions cut their UTF-8 by counts of characters, which garbles accents.
 
@@ -199,6 +231,7 @@ def _load(path: Path, tell: Callable[[str], None]) -> Any:
 
 LIBRARY = Library(
     package="xgboost",
+    task_of=_task_of,
     accepts=lambda estimator: comes_from(estimator, "xgboost", "XGBModel", "Booster"),
     adapter=XGBoostModel,
     has_trees=True,
@@ -211,6 +244,4 @@ LIBRARY = Library(
         "xgboost.sklearn.XGBRFClassifier",
         "xgboost.sklearn.XGBRFRegressor",
     ),
-    has_logit_link=lambda estimator: True,
-    has_log_link=has_log_link_loss,
 )

@@ -1,0 +1,1 @@
+"""How far predictions are from y: our own losses, the user's functions and scorers, and measures of fit."""
