@@ -258,7 +258,7 @@ def test_quantiles_are_named_by_their_levels_and_calibrated_by_their_coverage():
     model = MODELS["xgboost quantiles"][0]()
     ex = Explainer(model, X, AMOUNT)
     assert ex.targets == (0.1, 0.9)
-    assert ex.importance(target=0.9)["a"] == ex.importance().sel(0.9)["a"]
+    assert_close(ex.importance(target=0.9).values, ex.importance().sel(0.9).values)
     part = ex.calibration("noise", n_bins=1)["noise"]
     assert_close(part.observed[0], (AMOUNT.to_numpy()[:, None] <= model.predict(X)).mean(axis=0), 0.02)
     assert_close(part.predicted[0], [0.1, 0.9])

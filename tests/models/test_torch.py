@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from interplay import Explainer
 from tests.models.walker import bind, predictions
 from tests.zoo import make_data
 

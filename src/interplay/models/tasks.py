@@ -105,7 +105,8 @@ class Task:
         if self.name is None:
             raise ValueError(
                 f"{purpose} compares predictions with y, but what this model predicts cannot be read from it. "
-                "Tell the Explainer with task, and with link if it predicts raw scores, such as link='logit'."
+                "Tell the Explainer with task and, if it predicts raw scores, with link: for log-odds, "
+                "task='classes' and link='logit'."
             )
         if not self.estimates_y:
             raise ValueError(

@@ -19,8 +19,7 @@ def concordance(times: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> np
         raise ValueError("Concordance needs a row that outlived another's event, and y has none.")
     result = np.empty(risks.shape[1:])
     for place in np.ndindex(result.shape):
-        # Sums of trees that tie may differ in their last bits.
-        rank = np.unique(risks[:, *place].round(12), return_inverse=True)[1]
+        rank = np.unique(risks[:, *place], return_inverse=True)[1]
         result[place] = _concordant_share(by_event, by_survival, n_outlived, rank, plain(weights, np.float64))
     return result
 

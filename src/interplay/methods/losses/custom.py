@@ -161,7 +161,7 @@ class _Inputs:
             return False
         with warnings.catch_warnings(action="ignore"):
             theirs = np.ravel(given.predict(table if isinstance(table, np.ndarray) else _as_pandas(table)))
-        ours = stand_in.predict(_usual_shape(self.context.engine.predict(rows, output)))
+        ours = stand_in.predict(_usual_shape(self.context.engine.predict(rows, output).round(12)))
         is_relabelled = not set(theirs.tolist()) <= set(stand_in.classes_.tolist())
         return not is_relabelled and not np.array_equal(ours, theirs)
 
@@ -211,8 +211,8 @@ def _stand_in(classes: tuple[Any, ...] | None, has_scores: bool) -> Any:
 
         def predict(self, found: np.ndarray) -> np.ndarray:
             if found.ndim == 1:
-                return self.classes_[(found.round(12) > (0 if has_scores else 0.5)).astype(int)]
-            return self.classes_[found.round(12).argmax(axis=1)]
+                return self.classes_[(found > (0 if has_scores else 0.5)).astype(int)]
+            return self.classes_[found.argmax(axis=1)]
 
     class WithScores(Classifier):
         def decision_function(self, scores: np.ndarray) -> np.ndarray:

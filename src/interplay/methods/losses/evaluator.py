@@ -88,6 +88,8 @@ class LossEvaluator:
             for batch in blocks(len(changes), held)
             for found in context.engine.individual(rows, changes[batch], self.output, bag)
         )
+        if self.loss.per_row is None and context.engine.name == "tree":
+            predictions = (_with_ties_restored(found, self.output) for found in predictions)
         intact = next(predictions)[:, None]
         return intact if self.actual is None else self.actual[rows.numbers, None], intact, predictions
 
@@ -107,6 +109,13 @@ class LossEvaluator:
                 for found in predictions
             ]
         )
+
+
+def _with_ties_restored(predictions: np.ndarray, output: Output) -> np.ndarray:
+    """Round off the last bits, in which equal sums of trees may differ, so that losses of ranks see the ties."""
+    sizes = np.abs(predictions) if output.linear is None else np.abs(predictions).max()
+    step = np.ldexp(1.0, np.maximum(np.frexp(sizes)[1] - 38, -1000))
+    return np.round(predictions / step) * step
 
 
 def _tables(rows: Rows, change: Change) -> Iterator[Any]:

@@ -90,8 +90,7 @@ def _one_minus_auc(actual: np.ndarray, predictions: np.ndarray, weights: np.ndar
         _require(
             np.array_equal(np.unique(is_hit), [0, 1]), "AUC needs rows with each class and rows without it"
         )
-        # Sums of trees that tie may differ in their last bits.
-        rank = np.unique(predictions[:, repeat, target].round(12), return_inverse=True)[1]
+        rank = np.unique(predictions[:, repeat, target], return_inverse=True)[1]
         hits, others = np.bincount(rank, weights * is_hit), np.bincount(rank, weights * (1 - is_hit))
         result[repeat, target] = 1 - np.sum(hits * (np.cumsum(others) - others / 2)) / (
             hits.sum() * others.sum()
@@ -131,7 +130,7 @@ def _one_minus_ndcg(actual: np.ndarray, predictions: np.ndarray, weights: np.nda
     best, query_weights = gains(relevance), np.bincount(query, weights) / sizes
     result = np.empty(predictions.shape[1:])
     for place in np.ndindex(result.shape):
-        shares = gains(predictions[:, *place].round(12)) / np.where(best > 0, best, 1.0)
+        shares = gains(predictions[:, *place]) / np.where(best > 0, best, 1.0)
         result[place] = 1 - np.average(shares, weights=query_weights)
     return result
 

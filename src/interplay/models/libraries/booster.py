@@ -9,7 +9,7 @@ from interplay.data.table import Table
 from interplay.models.ensemble import Encoder, Ensemble, Levels, UnreadableModel
 from interplay.models.inputs import Converter, refuse_dates
 from interplay.models.model import Model, TreeKind, no_offset, sample_rows
-from interplay.models.outputs import heads, scales
+from interplay.models.outputs import heads
 from interplay.models.outputs.heads import Head
 from interplay.models.predictions import agree, as_scores, class_columns
 from interplay.models.tasks import Task
@@ -87,27 +87,20 @@ class BoosterModel(Model):
 
 def task_of_objective(objective: Any, n_classes: int = 0) -> Task:
     """Find what a custom objective makes a booster predict, from the response at which its gradient vanishes."""
-    is_multiclass = n_classes > 2
+    if n_classes:
+        scores = np.array([0.7]) if n_classes == 2 else np.linspace(-1.0, 1.0, n_classes)
+        each_class = np.tile(scores, (n_classes, 1)) if n_classes > 2 else np.repeat(scores, 2)
+        gradient = _gradient(objective, np.arange(float(n_classes)), each_class)
+        chances = heads.logistic(len(scores)).response(scores)
+        if gradient is not None and np.abs(chances @ gradient).max() < 1e-6 * np.abs(gradient).max():
+            return Task("classes", "logit")
+        return Task(quantity="raw score")
     scores = np.linspace(-1.5, 2.0, 8)
-    if is_multiclass:
-        # The gradient's expectation over the classes, at scores that repeat for each class.
-        one_row = np.linspace(-1.0, 1.0, n_classes)
-        gradient = _gradient(objective, np.arange(n_classes), np.tile(one_row, (n_classes, 1)))
-        vanishes = gradient is not None and np.allclose(scales.softmax(one_row) @ gradient, 0, atol=1e-6)
-        return Task("classes", "logit") if vanishes else Task(quantity="raw score")
-    candidates: dict[str, Any] = (
-        {"logit": scales.sigmoid}
-        if n_classes
-        else {"identity": np.positive, "log": scales.exp, "logit": scales.sigmoid}
-    )
-    for link, inverse in candidates.items():
-        at_mean, elsewhere = (_gradient(objective, inverse(scores + shift), scores) for shift in (0.0, 0.5))
-        if (
-            at_mean is not None
-            and elsewhere is not None
-            and np.abs(at_mean).max() < 1e-6 * np.abs(elsewhere).min()
-        ):
-            return Task("classes" if n_classes else "regression", link)
+    for link in ("identity", "log", "logit"):
+        means = (heads.of_link(link, 1).response(scores[:, None] + shift)[:, 0] for shift in (0.0, 0.5))
+        here, elsewhere = (_gradient(objective, y, scores) for y in means)
+        if here is not None and elsewhere is not None and np.abs(here).max() < 1e-6 * np.abs(elsewhere).min():
+            return Task("regression", link)
     return Task(quantity="raw score")
 
 

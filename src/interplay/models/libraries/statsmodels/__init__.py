@@ -37,6 +37,10 @@ class StatsmodelsModel(Model):
 
         sample = table.take(sample_rows(table)).select(self.columns)
         self._options: dict[str, str] = {}
+        if comes_from(model, "statsmodels", "PHReg"):
+            self.adds_up_on_link = True
+            self._set_head(heads.exponential(1))
+            return
         means = self._try(sample)
         head = _linked_head(model, means.shape[1])
         if head is not None:
@@ -57,6 +61,8 @@ class StatsmodelsModel(Model):
         raise UnreadableModel(f"there is no tree reader for a {type(self.estimator.model).__name__}")
 
     def _predict(self, native: Any) -> Any:
+        if comes_from(self.estimator.model, "statsmodels", "PHReg"):
+            return self.estimator.predict(exog=self._design(native), pred_type="lhr").predicted_values
         found = self.estimator.predict(self._design(native), **self._options)
         return class_columns(np.asarray(found)) if self._is_ordered else found
 
