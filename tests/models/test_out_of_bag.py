@@ -65,6 +65,33 @@ def test_out_of_bag_means_equal_scikit_learns(name, weighted):
     assert model.out_of_bag(table.take(np.roll(np.arange(N_ROWS), 1))) is None
 
 
+@pytest.mark.parametrize("gaps", [0, 0.3])
+@pytest.mark.parametrize("zeros", ["none", "most", "a region"])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        RandomForestClassifier(max_samples=0.5, class_weight="balanced_subsample"),
+        RandomForestClassifier(max_depth=3, class_weight={0: 0, 1: 1, 2: 3}),
+        ExtraTreesRegressor(bootstrap=True, min_samples_leaf=3),
+        BaggingRegressor(n_estimators=100, max_features=3, max_samples=200),
+    ],
+    ids=["balanced", "a class of weight 0", "extra trees", "bagging"],
+)
+def test_training_rows_are_told_from_others_despite_gaps_and_weights_of_zero(estimator, zeros, gaps):
+    rng = np.random.default_rng(0)
+    X, other = rng.normal(size=(2, 400, 4))
+    y = np.digitize(X[:, 0] + rng.normal(size=400), [-0.5, 0.5])
+    weights = {"none": None, "most": 1.0 * (rng.random(400) < 0.3), "a region": 1.0 * (X[:, 1] > 0)}[zeros]
+    is_missing = rng.random(X.shape) < gaps
+    X[is_missing] = other[is_missing] = np.nan
+    estimator = clone(estimator).set_params(random_state=0).fit(X, y, sample_weight=weights)
+    found = out_of_bag(estimator, X)
+    for is_unseen, drawn in zip(found.mask, estimator.estimators_samples_, strict=True):
+        np.testing.assert_array_equal(np.flatnonzero(~is_unseen), np.unique(drawn))
+    assert out_of_bag(estimator, other) is None
+    assert out_of_bag(estimator, X[::-1]) is None
+
+
 def test_the_mask_follows_the_order_of_the_trees():
     case = CASES["sklearn-bagging"]()
     model, table = bind(case.model, case.X)

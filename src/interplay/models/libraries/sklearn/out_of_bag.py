@@ -13,6 +13,10 @@ from interplay.models.model import OutOfBag
 # Other rows, or the same in another order, can fill a few leaves equally by chance, but not this many.
 _TREES_OF_EVIDENCE = 3
 _SPLITS_OF_EVIDENCE = 100
+# Standard errors of agreement between draws and leaves: enough to stop looking, and enough after all trees.
+_CERTAIN, _LIKELY = 6, 3
+# Before 1.8, fitting sends some rows to another leaf than predicting does, if any values are missing.
+_MOST_MISPLACED = 0.25
 
 
 class _BaggedTrees(OutOfBag):
@@ -42,21 +46,42 @@ class _BaggedTrees(OutOfBag):
         return member.tree_.apply(inputs.astype(np.float32, copy=False))
 
     def _was_trained_on(self, table: Table) -> bool:
-        """Whether the rows drawn for some trees fill their leaves exactly as in training."""
+        """Whether the rows drawn for the trees account for the rows that their leaves held in training.
+
+        Mostly the counts are equal. But a leaf does not count drawn rows of weight 0, and the model may not
+        keep its weights. Then it must hold that the rows drawn lie in the fuller leaves, far beyond chance.
+        """
         inputs = self.inputs(table.build(np.arange(len(table))))
         members = self._estimator.estimators_
-        n_splits = 0
+        tolerance = _MOST_MISPLACED if _misplaces_rows(inputs) else 0
+        is_exact, n_splits, n_held, n_lacking, agreement, variance = True, 0, 0, 0, 0.0, 0.0
+        usual = np.zeros(len(table))
         # The last tree comes first: after a warm start it may have seen other data than the rest.
         for n_trees, index in enumerate(np.roll(np.arange(len(members)), 1).tolist(), start=1):
-            tree = members[index].tree_
-            counts = np.bincount(self._leaves(index, inputs[~self.mask[index]]), minlength=tree.node_count)
-            is_leaf = tree.children_left < 0
-            if not np.array_equal(counts[is_leaf], tree.n_node_samples[is_leaf]):
+            tree, is_drawn, leaves = members[index].tree_, ~self.mask[index], self._leaves(index, inputs)
+            held = np.where(tree.children_left < 0, tree.n_node_samples, 0)
+            drawn = np.bincount(leaves[is_drawn], minlength=tree.node_count)
+            n_held += held.sum()
+            n_lacking += np.maximum(held - drawn, 0).sum()
+            if n_lacking > tolerance * n_held:
                 return False
+            is_exact &= np.array_equal(drawn, held)
             n_splits += tree.node_count // 2
-            if n_trees >= _TREES_OF_EVIDENCE and n_splits >= _SPLITS_OF_EVIDENCE:
+            # Against the earlier trees, because rows of weight 0 may gather in one region.
+            fullness = held[leaves] / np.bincount(leaves)[leaves] - usual
+            usual += fullness / n_trees
+            agreement += (fullness[is_drawn] - fullness.mean()).sum()
+            variance += len(leaves) * fullness.var() * is_drawn.var()
+            is_certain = n_splits >= _SPLITS_OF_EVIDENCE if is_exact else agreement > _CERTAIN * variance**0.5
+            if n_trees >= _TREES_OF_EVIDENCE and is_certain:
                 break
-        return n_splits > 0
+        return n_splits > 0 and (is_exact or agreement > _LIKELY * variance**0.5)
+
+
+def _misplaces_rows(inputs: np.ndarray) -> bool:
+    import sklearn
+
+    return sklearn.__version__.startswith(("1.6.", "1.7.")) and bool((inputs != inputs).any())
 
 
 def find_out_of_bag(
