@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ import click
 
 from interplay.cli.options import InputOptions
 from interplay.files import replacing, spreadsheet_safe
+from interplay.streams import STDERR, STDOUT, redirected
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +46,13 @@ class MessageLog(list[str]):
         if note not in self:
             self.append(note)
             say(f"Note: {note}")
+
+
+@contextmanager
+def printing_to_stderr() -> Iterator[None]:
+    """Keep stdout for the table, whatever a model or its library prints meanwhile."""
+    with redirected(STDOUT, to=STDERR), redirect_stdout(sys.stderr):
+        yield
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from interplay.cli.options import InputOptions, input_options
-from interplay.cli.output import PAGES, destination, say
+from interplay.cli.output import PAGES, destination, printing_to_stderr, say
 
 _DIRECTIONS = ("increasing", "decreasing")
 
@@ -43,7 +43,7 @@ def report(inputs: InputOptions, output: Path, title: str | None, monotone: dict
 
     DATA is a CSV, TSV, Parquet or xlsx file.
     """
-    with destination(output, PAGES, inputs) as path:
+    with printing_to_stderr(), destination(output, PAGES, inputs) as path:
         from interplay.cli.loading.roles import open_study
         from interplay.report import write_report
 

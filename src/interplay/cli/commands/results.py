@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from interplay.cli.options import InputOptions, input_options, result_options
-from interplay.cli.output import PICTURES, TABLES, destination, print_table, say, write_picture, write_table
+from interplay.cli.output import (
+    PICTURES,
+    TABLES,
+    destination,
+    print_table,
+    printing_to_stderr,
+    say,
+    write_picture,
+    write_table,
+)
 
 if TYPE_CHECKING:
     from interplay.cli.loading.study import Study
@@ -36,7 +45,10 @@ def _deliver(
     **options: Any,
 ) -> None:
     """Call `answer(study, features, **options)`, and print or write what it finds."""
-    with destination(output, TABLES + PICTURES, inputs) if output else nullcontext() as path:
+    with (
+        printing_to_stderr(),
+        destination(output, TABLES + PICTURES, inputs) if output else nullcontext() as path,
+    ):
         from interplay.cli.loading.roles import open_study
 
         study = open_study(inputs)
@@ -50,11 +62,13 @@ def _deliver(
         # A bare table does not say what its numbers are in terms of.
         say("Values: " + "; ".join(filter(None, [getattr(first, "label", ""), shown.info.summary()])))
         if path is None:
-            print_table(_for_the_file(found.table(), study))
+            table = _for_the_file(found.table(), study)
         elif path.suffix.lower() in PICTURES:
             write_picture(lambda: found.draw(shown), path)
         else:
             write_table(_for_the_file(found.table(), study), path)
+    if path is None:
+        print_table(table)
 
 
 def _for_the_file(table: Any, study: Study) -> Any:

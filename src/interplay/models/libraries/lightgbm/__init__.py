@@ -2,9 +2,7 @@
 
 import os
 import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +17,7 @@ from interplay.models.libraries.lightgbm.trees import LightGBMEncoder, read_head
 from interplay.models.library import CUT_SHORT, FileFormat, FittedColumns, Library, has_log_link_loss
 from interplay.models.origin import comes_from, not_fitted
 from interplay.models.outputs import heads, scales
+from interplay.streams import STDERR, redirected
 
 
 class LightGBMModel(BoosterModel):
@@ -138,22 +137,9 @@ def _load(path: Path, tell: Callable[[str], None]) -> Any:
     if "\nend of parameters" not in text:
         raise ValueError(CUT_SHORT)
     # Given the trees' sizes, LightGBM parses in threads, where any fault aborts the process.
-    with _native_stderr_dropped():
+    # It prints its errors as well as raising them.
+    with open(os.devnull, "w") as nowhere, redirected(STDERR, to=nowhere.fileno()):
         return lightgbm.Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text))
-
-
-@contextmanager
-def _native_stderr_dropped() -> Iterator[None]:
-    """Silence the errors that LightGBM prints as well as raising them."""
-    sys.stderr.flush()
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
 
 
 LIBRARY = Library(
