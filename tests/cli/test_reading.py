@@ -71,7 +71,7 @@ def test_a_file_reads_the_same_however_it_was_saved(text):
     assert read(text) == EXPECTED
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-32", "utf-16", "utf-16-le", "cp1252"])
 def test_encodings(encoding):
     assert read(CLEAN, encoding) == EXPECTED
 
@@ -84,6 +84,16 @@ def test_encodings(encoding):
         ("Größe", ["München", "Köln", "Düsseldorf", "Gießen"], "cp1252"),
         ("région", ["Île-de-France", "Côte d'Azur", "Isère"], "cp1252"),
         ("miejscowość", ["Łódź", "Kraków", "Gdańsk", "Białystok"], "cp1250"),
+        ("město", ["Děčín", "Třebíč", "Brno"], "cp1250"),
+        ("város", ["Győr", "Pécs", "Gödöllő"], "cp1250"),
+        ("cidade", ["São Paulo", "Simões", "Évora"], "cp1252"),
+        ("linn", ["Võru", "Pärnu"], "cp1252"),
+        ("size", ["£5 bag", "½ pint", "King\u2019s"], "cp1252"),
+        ("Ort", ["München", "Köln", "Gießen"], "mac_roman"),
+        ("ville", ["Orléans", "Besançon", "Sète"], "mac_roman"),
+        ("πόλη", ["Αθήνα", "Πάτρα", "Βόλος"], "cp1253"),
+        ("城市", ["北京", "上海", "广州"], "gb18030"),
+        ("도시", ["서울", "부산", "인천"], "cp949"),
         ("город", ["Москва", "Казань", "Пермь", "Омск"], "cp1251"),
         ("都市", ["東京", "大阪", "さっぽろ", "ナゴヤ"], "cp932"),
     ],
@@ -127,7 +137,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title():
         pd.DataFrame(EXPECTED).to_excel(book, sheet_name="loans", index=False, startrow=2, startcol=1)
         book.sheets["loans"]["A1"] = "Loans"
     assert columns("data.xlsx") == EXPECTED
-    assert columns("data.xlsx", sheet="cover") == {"read me": ["log"]}
+    assert columns("data.xlsx", sheet="cover", header_line=1) == {"read me": ["log"]}
 
 
 def test_stored_numbers_are_not_read_by_the_decimal_mark_of_text_cells():
@@ -203,3 +213,18 @@ def test_a_stated_marker_may_be_a_number():
 
 def test_a_cell_that_repeats_a_name_does_not_make_its_line_the_header():
     assert read(",flag,y\n0,y,1\n1,n,2\n")["y"] == [1, 2]
+
+
+def test_a_guess_that_garbles_the_models_levels_or_names_stops():
+    Path("data.csv").write_bytes("tipo,y\ncafé,1\nthé,2\n".encode("cp850"))
+    with pytest.raises(ValueError, match=r"for 'café'. Pass --encoding cp850"):
+        open_data(Path("data.csv"), ["y"], ReadSettings(), MessageLog()).levels("tipo", ["café", "thé"])
+    Path("data.csv").write_bytes("café,y\n1,1\n2,2\n".encode("cp850"))
+    with pytest.raises(ValueError, match=r"for 'café'. Pass --encoding cp850"):
+        open_data(Path("data.csv"), ["y", "café"], ReadSettings(), MessageLog())
+
+
+def test_a_level_that_is_merely_new_is_no_sign_of_a_wrong_guess():
+    Path("data.csv").write_bytes(CLEAN.encode("cp1252"))
+    data = open_data(Path("data.csv"), ["y"], ReadSettings(), MessageLog())
+    assert data.levels("city", ["Zürich", "Köln"]).tolist() == EXPECTED["city"]

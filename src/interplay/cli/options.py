@@ -25,6 +25,7 @@ class ReadSettings:
     separator: str | None = None
     sheet: str | None = None
     header_line: int | None = None
+    no_header: bool = False
     skip_lines: tuple[int, ...] = ()
     decimal: str | None = None
     date_order: str | None = None
@@ -130,6 +131,7 @@ _READING_OPTIONS = (
     click.option("--encoding", metavar="NAME", callback=_encoding, help="Of a text file, such as cp1252."),
     click.option("--sheet", metavar="NAME", help="Of a workbook. [default: the largest]"),
     click.option("--header-line", type=click.IntRange(1), metavar="N", help="The line of the column names."),
+    click.option("--no-header", is_flag=True, help="Every line is data, in column1, column2, ..."),
     click.option(
         "--skip-line", "skip_lines", type=int, metavar="N", multiple=True, help="Ignore a line. Repeatable."
     ),

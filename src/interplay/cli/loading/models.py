@@ -85,7 +85,7 @@ def features_for(
     fitted: FittedColumns, data: DataFile, roles: Collection[str], segment: str | None, log: MessageLog
 ) -> pd.DataFrame:
     """The columns that a model takes. One without column names gets all but `roles`, such as the response."""
-    if fitted.names:
+    if fitted.names and data.has_header:
         found = {name: respelled(name, data.names) for name in fitted.names}
         if absent := [name for name, own in found.items() if own is None]:
             raise ValueError(
@@ -99,12 +99,14 @@ def features_for(
             names.remove(segment)
         if fitted.width not in (None, len(names)):
             raise ValueError(
-                f"The model takes {fitted.width} columns and has no names for them, but {data.file} offers "
+                f"The model takes {fitted.width} columns, to be matched by position, but {data.file} offers "
                 f"{len(names)}: {listing(names)}. Leave out the others with --drop."
             )
-        if fitted.width is not None:
+        if fitted.names:
+            log.add(f"The model's {listing(fitted.names)} were taken from {listing(names)}, in this order.")
+        elif fitted.width is not None:
             log.add(f"A model without column names was given these, in this order: {listing(names)}.")
-        columns = dict(zip(names, names, strict=True))
+        columns = dict(zip(fitted.names or names, names, strict=True))
     levels = fitted.text_levels
     return pd.DataFrame(
         {

@@ -7,6 +7,7 @@ from interplay.cli.options import ReadSettings
 from interplay.cli.output import MessageLog
 from interplay.cli.reading.cells import read_delimited, read_workbook
 from interplay.cli.reading.data_file import DataFile, ParquetFile
+from interplay.cli.reading.encoding import check_guess
 from interplay.cli.reading.layout import find_table
 from interplay.cli.reading.spreadsheet import SpreadsheetFile
 
@@ -23,9 +24,9 @@ def open_data(path: Path, expected: Collection[str], settings: ReadSettings, log
         data = ParquetFile(path, settings.missing)
     elif suffix in (*_DELIMITED, *_WORKBOOKS):
         cells = (read_workbook if suffix in _WORKBOOKS else read_delimited)(path, settings, log)
-        data = SpreadsheetFile(
-            find_table(cells, path.name, expected, settings, log), path.name, settings, log
-        )
+        table = find_table(cells, path.name, expected, settings, log)
+        check_guess(table.guessed_encoding, table.text.columns, expected, path.name)
+        data = SpreadsheetFile(table, path.name, settings, log)
     else:
         raise ValueError(f"Cannot read {path.name}: data must be a .csv, .tsv, .parquet or .xlsx file.")
     data.declare_categorical(settings.categorical)

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,18 +16,11 @@ import pandas as pd
 
 from interplay.cli.options import ReadSettings
 from interplay.cli.output import MessageLog, first_line
+from interplay.cli.reading.encoding import read_text
 from interplay.cli.spelling import chosen_name
 
 TEXT = "string[pyarrow]"
 
-# What spreadsheets write besides UTF-8. The earlier one wins a tie.
-_ENCODINGS = (
-    *("utf_16", "utf_32", "cp1252", "cp1250", "cp1251", "mac_roman"),
-    *("cp932", "cp949", "gb18030", "big5hkscs", "utf_16_le", "utf_16_be"),
-)
-# Signs of a wrong code page: another script or an odd symbol beside a Latin letter, or five accents in a row.
-_ODD = r"[^\0-\x7f\xa0À-ɏµ²°º«»„“”\u2013\u2019]"
-_GARBLED = re.compile(f"[a-zà-ÿ]{_ODD}|{_ODD}[a-zà-ÿ]|[À-ɏ]{{5}}")
 _SEPARATORS = "\t;,|"  # the earlier one wins a tie: commas also stand in numbers and names
 _SNIFFED_LINES = 60
 _ROWS_PER_BATCH = 20_000
@@ -42,10 +34,12 @@ class FileCells:
     separator: str | None = None
     n_fields: pd.Series | None = None  # in each line of a text file
     numbers: pd.DataFrame | None = None  # of a workbook's cells that are stored as numbers; NaN in others
+    guessed_encoding: str | None = None
+    has_header: bool = True
 
 
 def read_delimited(path: Path, settings: ReadSettings, log: MessageLog) -> FileCells:
-    text = _decoded(path, settings.encoding, log)
+    text, guess = read_text(path, settings.encoding, log)
     separator = settings.separator or _sniffed_separator(text)
     records = _records(text, separator, path)
     frames = []
@@ -56,45 +50,7 @@ def read_delimited(path: Path, settings: ReadSettings, log: MessageLog) -> FileC
         columns = dict(enumerate(zip_longest(*batch.values(), fillvalue="")))
         frames.append(pd.DataFrame(columns, index=list(batch), dtype=TEXT))
     grid = pd.concat(frames) if frames else pd.DataFrame()
-    return FileCells(_stripped(grid), separator, pd.Series(n_fields, grid.index))
-
-
-def _decoded(path: Path, encoding: str | None, log: MessageLog) -> str:
-    raw = path.read_bytes()
-    used = encoding or _likeliest_encoding(raw)
-    try:
-        text = raw.decode(used).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise ValueError(
-            f"{path.name}, line {line}: {raw[error.start : error.end]!r} is not {error.encoding} text. "
-            "Name the encoding with --encoding, or save the file as CSV in UTF-8."
-        ) from None
-    is_guess = not encoding and not used.startswith("utf")
-    if is_guess and (example := re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)):
-        log.add(f"{path.name} was read as {used}. If {example[0]!r} is misspelled, pass --encoding.")
-    return text.replace("\0", "")  # the padding of fixed-width exports
-
-
-def _likeliest_encoding(raw: bytes) -> str:
-    """The best of charset-normalizer's matches. It judges by prose, of which a table has little."""
-    from charset_normalizer import from_bytes
-
-    is_valid = raw.decode(errors="ignore").encode() == raw
-    may_be_utf16 = raw.isascii() and b"\0" in raw
-    if raw.startswith(BOM_UTF8) or (is_valid and not may_be_utf16):
-        return "utf-8"
-    ranked = sorted(
-        (round(match.chaos, 2), -match.coherence, _ENCODINGS.index(name), name)
-        for match in from_bytes(raw, threshold=1, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False)
-        for name in match.could_be_from_charset
-    )
-    names = [*(name for *_, name in ranked), "cp1252", "cp1250", "cp1251"]
-    if names[0].startswith("utf"):
-        return names[0]
-    if len(set(raw).difference(range(128))) == 1:  # one accent or symbol tells nothing of the language
-        return "cp1252"
-    return next((name for name in names if not _GARBLED.search(raw.decode(name, "replace"))), names[0])
+    return FileCells(_stripped(grid), separator, pd.Series(n_fields, grid.index), guessed_encoding=guess)
 
 
 def _sniffed_separator(text: str) -> str:

@@ -19,6 +19,7 @@ class DataFile(ABC):
     file: str
     names: list[str]
     n_rows: int
+    has_header: bool = True
     categorical: frozenset[str] = frozenset()
 
     def find(self, option: str, text: str) -> str:

@@ -3,16 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 import pandas as pd
 
 from interplay.cli.options import ReadSettings
 from interplay.cli.output import MessageLog
 from interplay.cli.reading.cells import FileCells
-from interplay.cli.spelling import folded, tidied
+from interplay.cli.reading.header import header_line
+from interplay.cli.spelling import as_number, folded, tidied
 from interplay.errors import listing
 
-_MOST_LINES_ABOVE = 50
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|totale|totaal|итого|合計|合计")
 
 
@@ -25,38 +26,62 @@ def find_table(
     grid = grid[~is_blank]
     if grid.empty:
         raise ValueError(f"{file} is empty. Export the data again.")
-    line = settings.header_line or _header_line(grid, expected)
-    if line not in grid.index:
-        raise ValueError(f"--header-line: line {line} of {file} is empty or absent. Lines count from 1.")
-    if line != grid.index[0] and not settings.header_line:
-        log.add(f"The header of {file} was taken from line {line}. Choose another with --header-line.")
-    header, body = grid.loc[line], grid[grid.index > line]
-    body = _without_footer(body[(body != header).any(axis=1)], file, log)  # joined files repeat the header
+    line = header_line(grid, file, expected, settings, log)
+    if line is None:
+        body = _without_footer(_without_titles(grid, file, log), file, log)
+        names = _numbered_columns(body, cells.n_fields, file)
+    else:
+        header, body = grid.loc[line], grid[grid.index > line]
+        body = body[(body != header).any(axis=1)]  # joined files repeat the header
+        body = _without_footer(body, file, log)
+        names = _named_columns(header, body, cells.n_fields, file)
+
+    def table(whole: pd.DataFrame) -> pd.DataFrame:
+        return whole.loc[body.index, list(names)].rename(columns=names)
+
+    numbers = None if cells.numbers is None else table(cells.numbers)
+    return replace(cells, text=table(body), numbers=numbers, has_header=line is not None)
+
+
+def _named_columns(
+    header: pd.Series, body: pd.DataFrame, n_fields: pd.Series | None, file: str
+) -> dict[int, str]:
     if body.empty:
-        raise ValueError(f"{file} has no rows below its header in line {line}. Export the data again.")
-    if cells.n_fields is not None:
-        _check_fields(cells.n_fields, header, body, file)
-    used = [place for place in grid if header[place] or (body[place] != "").any()]
+        raise ValueError(f"{file} has no rows below its header in line {header.name}. Export the data again.")
+    if n_fields is not None:
+        _check_fields(n_fields, header.name, header.index[header != ""][-1] + 1, body, file)
+    used = [place for place in body if header[place] or (body[place] != "").any()]
     # An unnamed column is called what pandas calls it, as that is how a model may know it.
-    names = [tidied(header[place]) or f"Unnamed: {place}" for place in used]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    names = {place: tidied(header[place]) or f"Unnamed: {place}" for place in used}
+    if repeated := [name for name, count in Counter(names.values()).items() if count > 1]:
         raise ValueError(
-            f"{file}, line {line}: several columns are named {listing(repeated)}. "
-            "Rename them, or pass --header-line if the names are in another line."
+            f"{file}, line {header.name}: several columns are named {listing(repeated)}. "
+            "Rename them, or pass --header-line if the names are in another line, or --no-header."
         )
-    numbers = None if cells.numbers is None else cells.numbers.loc[body.index, used].set_axis(names, axis=1)
-    return FileCells(body[used].set_axis(names, axis=1), cells.separator, numbers=numbers)
+    return names
 
 
-def _header_line(grid: pd.DataFrame, expected: Collection[str]) -> int:
-    top = grid.head(_MOST_LINES_ABOVE)
-    rows = {line: [cell for cell in row if cell] for line, row in zip(top.index, top.to_numpy(), strict=True)}
-    wanted = set(map(folded, expected))
-    n_expected = {line: len(wanted.intersection(map(folded, row))) for line, row in rows.items()}
-    widest = max(map(len, rows.values()))
-    if any(n_expected.values()):  # of lines that name as many, the first that is no title
-        return max(rows, key=lambda line: (n_expected[line], min(len(set(rows[line])), 0.6 * widest)))
-    return next(line for line, row in rows.items() if len(row) > 0.6 * widest)
+def _numbered_columns(body: pd.DataFrame, n_fields: pd.Series | None, file: str) -> dict[int, str]:
+    """Names by position. An empty column between others stays, or a model would get the rest shifted."""
+    filled = body.columns[(body != "").any()]
+    if n_fields is not None:
+        counts = n_fields[body.index]
+        usual = counts.mode().max()
+        _check_fields(n_fields, (counts == usual).idxmax(), min(usual, filled[-1] + 1), body, file)
+    return {place: f"column{place + 1}" for place in range(filled[0], filled[-1] + 1)}
+
+
+def _without_titles(body: pd.DataFrame, file: str, log: MessageLog) -> pd.DataFrame:
+    """Leave out lines of one text above data that has no header."""
+    while len(body) > 1 and (body.iloc[-1] != "").sum() > 2:
+        first = body.iloc[0]
+        filled = first[first != ""]
+        place, label = filled.index[0], filled.iloc[0]
+        if len(filled) > 1 or as_number(label) is not None or (body[place] == label).sum() > 1:
+            break
+        log.add(f"Line {first.name} of {file} ({label[:40]!r}) was left out as a title.")
+        body = body.iloc[1:]
+    return body
 
 
 def _without_footer(body: pd.DataFrame, file: str, log: MessageLog) -> pd.DataFrame:
@@ -74,15 +99,14 @@ def _without_footer(body: pd.DataFrame, file: str, log: MessageLog) -> pd.DataFr
     return body
 
 
-def _check_fields(n_fields: pd.Series, header: pd.Series, body: pd.DataFrame, file: str) -> None:
-    """Refuse a line with too many or too few fields, whose values would fall under the wrong names."""
-    width, named = n_fields[header.name], header.index[header != ""][-1] + 1
-    counts = n_fields[body.index]
-    is_wrong = (counts < named) | (body.iloc[:, width:] != "").any(axis=1)
+def _check_fields(n_fields: pd.Series, pattern: int, fewest: int, body: pd.DataFrame, file: str) -> None:
+    """Refuse a line whose fields do not match those of line `pattern`: its values would be misplaced."""
+    width, counts = n_fields[pattern], n_fields[body.index]
+    is_wrong = (counts < fewest) | (body.iloc[:, width:] != "").any(axis=1)
     if is_wrong.any():
         line = is_wrong.idxmax()
         raise ValueError(
             f"{file}, line {line} (starting {body.loc[line].iloc[0][:40]!r}) has {counts[line]} fields, "
-            f"but the header in line {header.name} has {width}. Correct it, or pass --skip-line {line}, "
+            f"but line {pattern} has {width}. Correct it, or pass --skip-line {line}, "
             "--separator or --header-line."
         )

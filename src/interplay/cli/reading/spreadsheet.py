@@ -11,6 +11,7 @@ from interplay.cli.options import ReadSettings
 from interplay.cli.output import MessageLog
 from interplay.cli.reading.cells import FileCells
 from interplay.cli.reading.data_file import DataFile
+from interplay.cli.reading.encoding import check_guess
 from interplay.cli.reading.values import (
     ERROR_CELLS,
     MARKERS,
@@ -33,6 +34,7 @@ class SpreadsheetFile(DataFile):
     def __init__(self, cells: FileCells, file: str, settings: ReadSettings, log: MessageLog) -> None:
         self.file, self.names, self.n_rows = file, list(cells.text.columns), len(cells.text)
         self._lines, self._separator = cells.text.index, cells.separator
+        self.has_header, self._guessed_encoding = cells.has_header, cells.guessed_encoding
         self._text = cells.text.reset_index(drop=True)
         self._stored = None if cells.numbers is None else cells.numbers.reset_index(drop=True)
         self._settings, self._log = settings, log
@@ -48,6 +50,7 @@ class SpreadsheetFile(DataFile):
         return self._typed(name, codes_are_text=False)
 
     def levels(self, name: str, known: Sequence[str]) -> pd.Series:
+        check_guess(self._guessed_encoding, self._text[name].unique(), known, self.file)
         spellings = dict.fromkeys(known)
         by_number = {as_number(level): level for level in known if as_number(level) is not None}
 

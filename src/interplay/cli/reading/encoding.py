@@ -1,0 +1,100 @@
+"""Turn a text file's bytes into text."""
+
+import codecs
+import re
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+
+from chardetng_py import detect
+
+from interplay.cli.output import MessageLog
+from interplay.cli.spelling import tidied
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+# The detector uses the web's names, which in Python mean narrower sets of characters, or nothing.
+_CODECS = {
+    "Shift_JIS": "cp932",
+    "EUC-KR": "cp949",
+    "GBK": "gb18030",
+    "Big5": "big5hkscs",
+    "windows-874": "cp874",
+}
+_CODE_PAGES = (
+    *(f"cp{number}" for number in range(1250, 1259)),
+    *_CODECS.values(),
+    *("mac_roman", "cp850", "cp852", "cp866", "iso8859_2", "iso8859_15", "koi8_u", "euc_jp", "utf-8"),
+)
+# Bytes that are vowels in Mac Roman, where Windows would have a capital within a word, or no vowel.
+_MAC_VOWEL = re.compile(rb"[a-z][\x87-\x90]|(?i:[b-df-hj-np-tv-z][\x87-\x90\x9a\x9f][b-df-hj-np-tv-z\xa7])")
+# Central European letters where the Western ones of the same bytes never stand, and letters that are Western.
+_CENTRAL = re.compile("ő[^e]|ě[^ ]|č[aouáí]|[áí]č".encode("cp1250"))
+_WESTERN = re.compile("[àãäåæçêñ]".encode("cp1252"))
+_LINES_SAMPLED = 2000
+
+
+def read_text(path: Path, stated: str | None, log: MessageLog) -> tuple[str, str | None]:
+    """A file's text, and its code page if that is a guess."""
+    raw = path.read_bytes()
+    used = stated or _unicode_form(raw)
+    guess = None if used else _code_page(raw)
+    try:
+        text = raw.decode(used or str(guess)).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"{path.name}, line {line}: {raw[error.start : error.end]!r} is not {used or guess} text. "
+            "Name the encoding with --encoding, or save the file as CSV in UTF-8."
+        ) from None
+    if guess and (example := re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)):
+        log.add(f"{path.name} was read as {guess}. If {example[0]!r} is misspelled, pass --encoding.")
+    return text.replace("\0", ""), guess  # zeros pad fixed-width exports
+
+
+def _unicode_form(raw: bytes) -> str | None:
+    for mark, name in _MARKS.items():
+        if raw.startswith(mark):
+            return name
+    if wide := re.search(rb"(?:[^\0]\0){3}", raw[:10_000]):  # digits and separators, in two bytes each
+        return "utf-16-be" if wide.start() % 2 else "utf-16-le"
+    return "utf-8" if raw.decode(errors="ignore").encode() == raw else None
+
+
+def _code_page(raw: bytes) -> str:
+    """The detector's guess. It judges by prose, so it sees each word once, without numbers or lone symbols."""
+    lines = b" ".join(islice((line for line in raw.splitlines() if not line.isascii()), _LINES_SAMPLED))
+    words = dict.fromkeys(re.findall(rb"[@-\xff]{2,}|[\xc0-\xff]", lines))
+    sample = b"".join(word + b" " for word in words if not word.isascii())
+    guess, accents = detect(sample), re.findall(rb"[\xc0-\xff]", sample)
+    if len(set(sample).difference(range(128))) == 1 and guess != "windows-1250":
+        guess = "windows-1252"  # one accent is too little to choose a rarer code page
+    # It does not know Mac Roman, and takes a few words of Czech or Hungarian for Western.
+    if guess in ("windows-1250", "windows-1252") and len(_MAC_VOWEL.findall(sample)) > len(accents):
+        return "mac_roman"
+    if guess == "windows-1252" and _CENTRAL.search(sample) and not _WESTERN.search(sample):
+        return "cp1250"
+    return _CODECS.get(guess) or codecs.lookup(guess).name
+
+
+def check_guess(guess: str | None, texts: Collection[str], known: Collection[str], file: str) -> None:
+    """Stop if a text that the model does not know is one that it knows in another code page."""
+    if guess is None:
+        return
+    spellings = set(map(tidied, known))
+    unknown = [text for text in texts if not text.isascii() and tidied(text) not in spellings]
+
+    def mended(code_page: str) -> dict[str, str]:
+        reread = {text: text.encode(guess, "replace").decode(code_page, "replace") for text in unknown}
+        return {text: other for text, other in reread.items() if tidied(other) in spellings}
+
+    best = max(_CODE_PAGES, key=lambda code_page: len(mended(code_page)))
+    for text, other in mended(best).items():
+        raise ValueError(
+            f"{file} was read as {guess}, which gives {text!r} for {other!r}. Pass --encoding {best}."
+        )
