@@ -34,7 +34,7 @@ def page(browser, address):
     """Whatever a test does, the page must log no error and ask for nothing."""
     page, trouble = browser.new_page(viewport={"width": 1280, "height": 900}), []
     page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
+    page.on("pageerror", lambda error: trouble.append(error))
     page.on("request", lambda request: request.url == address or trouble.append(request.url))
     page.goto(address)
     yield page

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 
 import numpy as np
+import sklearn
 from sklearn import ensemble, preprocessing
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
@@ -55,7 +56,8 @@ def sparse_xgboost_case():
     """Zeros in c are absent from the matrix, and so missing to XGBoost."""
     from xgboost import XGBClassifier
 
-    X, y = make_data("binary codes", "enum")
+    # scikit-learn 1.6 cannot stack the columns of a Polars frame into a sparse matrix.
+    X, y = make_data("binary codes", "category" if sklearn.__version__.startswith("1.6.") else "enum")
     steps = make_column_transformer((OneHotEncoder(), ["zone"]), remainder="passthrough", sparse_threshold=1)
     model = make_pipeline(steps, XGBClassifier(n_estimators=8, **XGBOOST)).fit(X, y)
 
