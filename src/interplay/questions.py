@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping
 from itertools import chain
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeVar, cast, overload
 
-import numpy as np
-
 from interplay.context import budget
 from interplay.context.bind import on_other_rows
 from interplay.context.budget import ShapleyEffort
@@ -252,8 +250,8 @@ class Questions(Generic[Answers]):
         `features` is a list of triples, or of features to take all triples of. By default those are the `top`
         features by overall H.
         """
-        keys = features if features is None or np.isscalar(features) else list(features)
-        triples = keys if isinstance(keys, list) and any(np.ndim(key) for key in keys) else None
+        keys = features if features is None or self._context.is_key(features) else list(features)
+        triples = keys if isinstance(keys, list) and not all(map(self._context.is_key, keys)) else None
         queries = self._on_own_scale(None if triples else keys, scale, target, max_rows)
         return self._ask(higher.three_way_h, queries, triples, top, normalize)
 
@@ -585,7 +583,7 @@ class Questions(Generic[Answers]):
             raise TypeError(
                 "contrasts needs by: a column of X, or a label for each row, that gives segments."
             )
-        if features is None and by is not None and np.ndim(by) == 0:
+        if features is None and by is not None and self._context.is_key(by):
             own = self._context.column(by, "by")
             features = [name for name in self.features if name != own] or None
         queries = self._resolve(features, grid=contrasts.GRID, scale=scale, target=target, max_rows=max_rows)

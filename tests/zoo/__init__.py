@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from tests.zoo import (
     black_boxes,
     catboost_models,
+    imblearn_models,
     lightgbm_models,
     pipelines,
     sklearn_trees,
@@ -31,6 +32,7 @@ for _library, _module in [
     ("lightgbm", lightgbm_models),
     ("catboost", catboost_models),
     ("statsmodels", statsmodels_results),
+    ("imblearn", imblearn_models),
 ]:
     if find_spec(_library):
         _module.add_cases()

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import codecs
+import csv
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -42,6 +43,7 @@ class InputOptions:
     trust: bool
     response: str | None
     classes: tuple[str, ...]
+    levels: dict[str, tuple[str, ...]]
     target: str | None
     segment: str | None
     weight: str | None
@@ -70,6 +72,19 @@ def _separator(context: click.Context, option: click.Parameter, text: str | None
 
 def _classes(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(part.strip() for part in texts[0].split(",")) if len(texts) == 1 else texts
+
+
+def _levels(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, tuple[str, ...]]:
+    stated = {}
+    for text in texts:
+        column, _, listed = text.partition("=")
+        levels = tuple(next(csv.reader([listed]), ()))
+        if not levels or len(set(levels)) < len(levels):
+            raise click.BadParameter("give a column and each of its levels once, such as size=S,M,L.")
+        stated[column] = levels
+    return stated
 
 
 def _max_rows(context: click.Context, option: click.Parameter, text: str) -> int | str | None:
@@ -104,6 +119,13 @@ _MODEL_OPTIONS = (
         multiple=True,
         callback=_classes,
         help="The labels of a model's classes 0, 1, ..., if its file keeps none.",
+    ),
+    click.option(
+        "--levels",
+        metavar="COLUMN=A,B",
+        multiple=True,
+        callback=_levels,
+        help="A category's levels in the order of fitting, if the model's file keeps none. Repeatable.",
     ),
     _column("--segment", "Give results for each of this column's segments."),
     _column("--weight", "Row weights."),

@@ -11,7 +11,15 @@ from interplay.context.response import check_response
 from interplay.context.row_plan import RowPlan
 from interplay.data.alignment import conform, named_like
 from interplay.data.column import Column
-from interplay.data.intake import as_column, as_offsets, as_table, as_weights, column_name, column_names
+from interplay.data.intake import (
+    as_column,
+    as_offsets,
+    as_table,
+    as_weights,
+    column_name,
+    column_names,
+    is_key,
+)
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines import choose_engine
@@ -19,6 +27,10 @@ from interplay.engines.runner import Runner
 from interplay.models import adapt
 from interplay.models.model import sample_rows
 from interplay.models.probing import require_rows_alone
+
+
+def _is_label(key: Any, table: Table) -> bool:
+    return is_key(key, table.names) and str(key) in table.names
 
 
 class _PerRow:
@@ -29,10 +41,10 @@ class _PerRow:
         self.named: set[str] = set()
 
     def column(self, values: Any, argument: str) -> Column:
-        if not isinstance(values, str):
+        if not (isinstance(values, str) or _is_label(values, self._table)):
             return as_column(values, argument, len(self._table))
         self.named.add(column_name(values, self._table.names, argument))
-        return self._table.named(values)
+        return self._table.named(str(values))
 
     def response(self, y: Any) -> tuple[Column, ...]:
         return () if y is None else tuple(self.column(part, "y") for part in _response_parts(y, self._table))
@@ -83,8 +95,8 @@ def bind(
         y=response,
         **seeded(rng),
         library=table.library,
-        offset_column=offset if isinstance(offset, str) else None,
-        weight_column=sample_weight if isinstance(sample_weight, str) else None,
+        offset_column=str(offset) if _is_label(offset, table) else None,
+        weight_column=str(sample_weight) if _is_label(sample_weight, table) else None,
     )
 
 
@@ -207,13 +219,16 @@ def _own_offsets(context: Context, table: Table, given: Any, argument: str) -> n
 
 
 def _categorical_names(keys: Any, table: Table) -> list[str]:
-    if np.ndim(keys) == 1 and len(keys) == table.width and np.asarray(keys).dtype == bool:
+    is_mask = not is_key(keys, table.names) and all(isinstance(key, bool | np.bool_) for key in keys)
+    if is_mask and len(keys) == table.width:
         return [name for name, chosen in zip(table.names, keys, strict=True) if chosen]
     return column_names(keys, table.names, "categorical_features")
 
 
 def _response_parts(y: Any, X: Table) -> list[Any]:
     """The columns of y, each a name in X or a series of values."""
+    if _is_label(y, X):
+        return [y]
     if (
         isinstance(y, list | tuple)
         and len(y) != len(X)

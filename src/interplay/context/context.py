@@ -11,12 +11,14 @@ import numpy as np
 
 from interplay.context.row_plan import Population, RowPlan
 from interplay.data.column import Column
-from interplay.data.intake import column_name
+from interplay.data.intake import column_name, is_key
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines.base import Engine
 from interplay.errors import listing, unknown
 from interplay.models import Model, OutOfBag, Output
+from interplay.models.ensemble import failure_reason
+from interplay.notes import Note, Topic
 
 DefaultScale = Literal["response", "additive"]
 
@@ -63,8 +65,16 @@ class Context:
         return {name: places[name] for name in self.table.names if name in places}
 
     @cached_property
+    def out_of_bag_search(self) -> tuple[OutOfBag | None, tuple[Note, ...]]:
+        """The out-of-bag rows if there are any, and a note if looking for them failed."""
+        try:
+            return None if self.partitions else self.model.out_of_bag(self.all_rows.table), ()
+        except Exception as error:
+            return None, (Note(Topic.NO_OUT_OF_BAG, (failure_reason("finding the out-of-bag rows", error),)),)
+
+    @property
     def out_of_bag(self) -> OutOfBag | None:
-        return None if self.partitions else self.model.out_of_bag(self.all_rows.table)
+        return self.out_of_bag_search[0]
 
     @property
     def every_row(self) -> RowPlan:
@@ -88,9 +98,13 @@ class Context:
             raise unknown(argument, key, "a feature of any of the models", self.peers.features)
         return column_name(key, self.peers.columns, argument)
 
+    def is_key(self, keys: Any) -> bool:
+        """Whether a user means one column, rather than several."""
+        return is_key(keys, self.table.names if self.peers is None else self.peers.columns)
+
     def columns(self, keys: Any, argument: str = "features") -> list[str]:
         """The names that a user means by one key or by several, each once."""
-        listed = [keys] if isinstance(keys, str | Integral) else list(keys)
+        listed = [keys] if self.is_key(keys) else list(keys)
         if not listed:
             raise ValueError(f"{argument} is empty. Name at least one of {listing(self.number_of)}.")
         return list(dict.fromkeys(self.column(key, argument) for key in listed))

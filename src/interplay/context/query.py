@@ -15,6 +15,7 @@ from interplay.data.segments import Segments
 from interplay.engines.base import Engine
 from interplay.errors import check_count, listing
 from interplay.models import Output
+from interplay.models.levels import unseen_notes
 from interplay.notes import Note, Topic
 from interplay.results.info import Info
 
@@ -90,6 +91,8 @@ class Query:
         context, output, plans = self.context, self.output, used or [self.plan]
         if not all(plan.is_distributed or plan.fits_in_memory for plan in plans):
             notes += (Note(Topic.DASK_SAMPLED, (context.every_row.n_rows,)),)
+        for table in dict.fromkeys(plan.source.table for plan in (*plans, self.plan)):
+            notes += unseen_notes(context.model.levels, table, (*context.model.notes, *notes))
         return Info(
             scale=output.scale,
             targets=output.targets,

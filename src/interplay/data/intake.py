@@ -149,7 +149,12 @@ def column_name(key: Any, names: Sequence[str], argument: str) -> str:
     raise unknown(argument, key, "a column of X", names)
 
 
+def is_key(keys: Any, names: Sequence[str]) -> bool:
+    """Whether this is one label or position. A tuple is one if it labels a column, as in a MultiIndex."""
+    return isinstance(keys, str) or not np.iterable(keys) or (isinstance(keys, tuple) and str(keys) in names)
+
+
 def column_names(keys: Any, names: Sequence[str], argument: str) -> list[str]:
     """The columns that a user means by one key or by several; each once."""
-    listed = [keys] if isinstance(keys, str | Integral) else list(keys)
+    listed = [keys] if is_key(keys, names) else list(keys)
     return list(dict.fromkeys(column_name(key, names, argument) for key in listed))

@@ -7,7 +7,7 @@ import numpy as np
 
 from interplay.data.bins import Bins, quantile_cuts
 from interplay.data.column import Column
-from interplay.data.intake import as_column, column_name
+from interplay.data.intake import as_column, column_name, is_key
 from interplay.data.profile import Profile
 from interplay.data.rows import Rows
 from interplay.data.table import Table
@@ -31,7 +31,7 @@ def segment(by: Any, n_bins: int | None, rows: Rows, table: Table) -> Segments:
     """By a column of `table`, or by a label for each of its rows. Numbers with many values are binned."""
     if by is None:
         return Segments("", (), np.zeros(len(rows), np.intp))
-    is_name = np.ndim(by) == 0
+    is_name = is_key(by, table.names)
     column = table.named(column_name(by, table.names, "by")) if is_name else as_column(by, "by", len(table))
     return segment_column(column.take(rows.numbers), rows.weights, n_bins)
 

@@ -5,7 +5,7 @@ from interplay.engines.base import Engine
 from interplay.engines.predict import PredictEngine
 from interplay.engines.runner import Runner
 from interplay.errors import check_choice
-from interplay.models.ensemble import UnreadableModel
+from interplay.models.ensemble import UnreadableModel, failure_reason
 from interplay.models.model import Model
 from interplay.notes import Note, Topic
 
@@ -19,8 +19,8 @@ def choose_engine(name: str, model: Model, rows: Rows, runner: Runner) -> Engine
         from interplay.engines.tree.engine import TreeEngine  # loads Numba, which other models do not need
 
         return TreeEngine(model, ensemble, rows, runner)
-    except UnreadableModel as reason:
-        why = str(reason).rstrip(".")
+    except Exception as error:
+        why = failure_reason("reading the model's trees", error)
         if name == "tree":
-            raise UnreadableModel(f"The tree engine cannot run: {why}. Use engine='predict'.") from None
+            raise UnreadableModel(f"The tree engine cannot run: {why}. Use engine='predict'.") from error
         return PredictEngine(model, runner, notes=(Note(Topic.TREES_NOT_READ, (why,)),))

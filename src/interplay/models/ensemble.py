@@ -25,6 +25,13 @@ class UnreadableModel(ValueError):
     """The model is not a sum of trees that can be read exactly. The message says why."""
 
 
+def failure_reason(work: str, error: Exception) -> str:
+    """Why some work on a model failed, for a note. Another library's message is left out: it may quote data."""
+    if isinstance(error, UnreadableModel):
+        return str(error).rstrip(".")
+    return f"{work} failed ({type(error).__name__})"
+
+
 @dataclass(frozen=True)
 class Ensemble:
     """Raw score = `intercept` + the sum over trees of the value of the leaf that a row reaches.

@@ -11,7 +11,7 @@ from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.table import Table
 from interplay.errors import listing
 from interplay.models.ensemble import Ensemble, UnreadableModel
-from interplay.models.inputs import match_columns
+from interplay.models.input_choice import choose_inputs
 from interplay.models.library import Library
 from interplay.models.model import Model, feature_importances, no_offset, sample_rows
 from interplay.models.origin import innermost
@@ -24,7 +24,7 @@ from interplay.models.predictions import (
     precision_of,
     require_classes,
 )
-from interplay.models.probing import choose_converter, try_on_rows
+from interplay.models.probing import try_on_rows
 
 _SEVERAL_OUTPUTS = (
     "The model classifies several outputs, not all of them in two classes. Explain one output at a time, "
@@ -40,15 +40,16 @@ class GenericModel(Model):
 
     def __init__(self, estimator: Any, table: Table, unreadable: str, library: Library) -> None:
         self._method = _prediction_method(estimator)
-        names = _first_attribute(estimator, "feature_names_in_", "feature_names_")
-        width = getattr(estimator, "n_features_in_", None)
-        match = match_columns(table, names, width, underscores=library.replaces_spaces)
-        super().__init__(estimator, match)
+        inputs = choose_inputs(
+            estimator, table, estimator if self._method is None else getattr(estimator, self._method)
+        )
+        super().__init__(estimator, inputs.match)
+        self._set_levels(inputs.levels, table)
         self._unreadable, self._library, self._innermost = unreadable, library, innermost(estimator)
         self._convert: Callable[[Any, int], Any] | None = None
 
         sample = table.take(sample_rows(table)).select(self.columns)
-        self._to_inputs = choose_converter(sample, match, width, self._function(self._method))
+        self._to_inputs = inputs.convert
         self._describe(sample)
 
     def read_trees(self, table: Table) -> Ensemble:
@@ -157,7 +158,7 @@ class GenericModel(Model):
 
 def _prediction_method(estimator: Any) -> str | None:
     """The method to call, or None to call the object itself."""
-    for method in ("predict_proba", "predict"):
+    for method in ("predict_proba", "inplace_predict", "predict"):  # XGBoost's Booster.predict takes no table
         if callable(getattr(estimator, method, None)):
             return method
     if callable(estimator):
@@ -166,10 +167,6 @@ def _prediction_method(estimator: Any) -> str | None:
         f"model is a {type(estimator).__name__}, which has no predict or predict_proba and cannot be called. "
         "Pass a fitted model, or a function from a table to predictions, and then X."
     )
-
-
-def _first_attribute(estimator: Any, *names: str) -> Any:
-    return next((found for name in names if (found := getattr(estimator, name, None)) is not None), None)
 
 
 def _frame_columns(predictions: Any) -> list[Any] | None:

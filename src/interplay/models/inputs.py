@@ -1,4 +1,4 @@
-"""ColumnMatch a table's columns to a model's, and convert its rows to the form that the model was fitted on."""
+"""Match a table's columns to a model's, and convert its rows to the form that the model was fitted on."""
 
 import re
 import sys
@@ -20,6 +20,10 @@ Converter = Callable[[Any], Any]
 """Turns rows in the container and dtypes of X into what a model takes."""
 
 
+class InputMismatch(ValueError):
+    """X is not what the model was fitted on. Calling the model is no way out, as it may not notice."""
+
+
 @dataclass(frozen=True)
 class ColumnMatch:
     columns: tuple[str, ...]  # the table's names, in the model's order
@@ -28,7 +32,7 @@ class ColumnMatch:
 
 
 def match_columns(table: Table, names: Any, width: int | None, *, underscores: bool = False) -> ColumnMatch:
-    """ColumnMatch by name where both sides have names, and otherwise by position.
+    """Match by name where both sides have names, and otherwise by position.
 
     `names` and `width` are None if the model does not know them. `underscores` says that the model
     has replaced the spaces in its names.
@@ -36,7 +40,9 @@ def match_columns(table: Table, names: Any, width: int | None, *, underscores: b
     if names is None or not len(names):
         return _by_position(table, None, width)
     names = tuple(str(name) for name in names)
-    spelled = {name.replace(" ", "_"): name for name in table.names} if underscores else {}
+    spelled = _joined_labels(table)
+    if underscores:
+        spelled |= {underscored(name): name for name in table.names}
     spelled |= {name: name for name in table.names}
     absent = [name for name in names if name not in spelled]
     if absent and (are_made_up(names, "") or are_made_up(names, "Column_")):
@@ -48,7 +54,21 @@ def match_columns(table: Table, names: Any, width: int | None, *, underscores: b
         return _by_position(table, names, len(names))
     if absent:
         raise _absent_columns(absent, [name for name in table.names if name not in names])
-    columns = tuple(spelled[name] for name in names)
+    return match_by_name(table, tuple(spelled[name] for name in names), names)
+
+
+def underscored(name: str) -> str:
+    """A name as LightGBM stores it."""
+    return name.replace(" ", "_")
+
+
+def _joined_labels(table: Table) -> dict[str, str]:
+    """The columns of a MultiIndex by XGBoost's names for them."""
+    labels = zip(getattr(table.native, "columns", ()), table.names, strict=False)
+    return {" ".join(map(str, label)): name for label, name in labels if isinstance(label, tuple)}
+
+
+def match_by_name(table: Table, columns: tuple[str, ...], names: tuple[str, ...] | None) -> ColumnMatch:
     taken = set(columns)
     extra = [name for name in table.names if name not in taken]
     notes = (Note(Topic.COLUMNS_LEFT_OUT, columns=tuple(extra)),) if extra else ()
@@ -58,7 +78,7 @@ def match_columns(table: Table, names: Any, width: int | None, *, underscores: b
 def _by_position(table: Table, names: tuple[str, ...] | None, width: int | None) -> ColumnMatch:
     if width is not None and width != table.width:
         which = "the columns it was fitted on" if names is None else listing(names)
-        raise ValueError(
+        raise InputMismatch(
             f"The model takes {width} columns but X has {table.width}, and they cannot be matched by name. "
             f"Pass exactly {which}, in that order."
         )
@@ -77,10 +97,10 @@ def _are_numbered(names: Sequence[str], prefix: str) -> bool:
     return len(numbers) == len(names) and numbers == sorted(numbers)
 
 
-def _absent_columns(absent: list[str], spare: list[str]) -> ValueError:
+def _absent_columns(absent: list[str], spare: list[str]) -> InputMismatch:
     closest = get_close_matches(absent[0], spare, n=1)
     hint = f" Is {closest[0]!r} meant to be {absent[0]!r}?" if closest else ""
-    return ValueError(
+    return InputMismatch(
         f"X lacks {listing(absent)}, which the model was fitted on. "
         f"Add or rename columns so that X has all of the model's.{hint}"
     )

@@ -1,12 +1,13 @@
 """What interplay knows about one model library. Nothing here imports the library itself."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from interplay.data.table import Table
 from interplay.models.inputs import are_made_up
+from interplay.models.levels import FittedLevels
 from interplay.models.model import Model
 
 CUT_SHORT = "the file is cut short"
@@ -18,24 +19,19 @@ class FittedColumns:
     Attributes
     ----------
     names : empty for a model fitted on an array, whose library may count the columns after `made_up_prefix`.
-    text_levels : the places of the columns that held text, with their levels if the model keeps them.
+    levels : by place, for the columns that it takes as levels.
     """
 
     def __init__(
         self,
-        names: Sequence[str],
+        names: Iterable[Any],
         width: int | None,
-        levels: Mapping[int, Any],
+        levels: Mapping[int, FittedLevels],
         made_up_prefix: str | None = None,
     ) -> None:
-        self.names = () if made_up_prefix is not None and are_made_up(names, made_up_prefix) else tuple(names)
-        self.width = width
-        self.text_levels: dict[int, list[str]] = {}
-        for place, own in levels.items():
-            if own is None:  # a column of text whose levels are not kept
-                self.text_levels[place] = []
-            elif texts := [level for level in own if isinstance(level, str)]:
-                self.text_levels[place] = texts
+        texts = tuple(map(str, names))
+        self.names = () if made_up_prefix is not None and are_made_up(texts, made_up_prefix) else texts
+        self.width, self.levels = width, levels
 
 
 class FileFormat(NamedTuple):
@@ -66,7 +62,6 @@ class Library:
     has_logit_link: Callable[[Any], bool] = _never  # a classifier adds up before it takes probabilities
     has_log_link: Callable[[Any], bool] = _never  # a regressor predicts the exponential of what it adds up
     has_linear_scores: Callable[[Any], bool] = _never  # `decision_function` is linear in its features
-    replaces_spaces: bool = False  # the column names that it stores have underscores for spaces
 
 
 def has_log_link_loss(estimator: Any) -> bool:

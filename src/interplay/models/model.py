@@ -9,6 +9,7 @@ from interplay.data.table import Table
 from interplay.errors import check_choice
 from interplay.models.ensemble import Ensemble
 from interplay.models.inputs import ColumnMatch, count_rows
+from interplay.models.levels import FittedLevels, unseen_notes
 from interplay.models.outputs.heads import Head
 from interplay.models.outputs.output import Output, make_output, output_names, target_places
 from interplay.models.predictions import as_scores, plain_labels
@@ -59,6 +60,7 @@ class Model(ABC):
     ----------
     columns : names in the table that the model takes, in the model's order.
     categorical : those of them that it splits as categories.
+    levels : what it knows of the levels of some of them.
     dropped : those of them that a pipeline takes only to drop.
     targets : class labels, or names of the outputs.
     head : the way from `raw` to the response and the link.
@@ -87,6 +89,7 @@ class Model(ABC):
         self.estimator = estimator
         self.columns = match.columns
         self.notes = match.notes
+        self.levels: dict[str, FittedLevels] = {}
 
     @property
     def is_classifier(self) -> bool:
@@ -148,6 +151,11 @@ class Model(ABC):
         places = target_places(target, self.targets, self.is_classifier)
         targets = [self.targets[place] for place in places]
         return make_output(name, chosen.narrowed(places), self.head.response, targets, response_name)
+
+    def _set_levels(self, levels: dict[str, FittedLevels], table: Table) -> None:
+        """Take the levels that the model knows, and note any others in the table."""
+        self.levels = levels
+        self.notes += unseen_notes(levels, table)
 
     def _set_head(self, head: Head, labels: Any = None) -> None:
         """Take a head, and name its targets by `labels` if there is one for each."""

@@ -1,11 +1,14 @@
 """The model libraries, and the choice of an adapter among them."""
 
+from contextlib import suppress
 from typing import Any
 
 from interplay.data.table import Table
+from interplay.models.ensemble import failure_reason
 from interplay.models.generic import GenericModel
+from interplay.models.inputs import InputMismatch
 from interplay.models.libraries import catboost, lightgbm, sklearn, statsmodels, torch, xgboost
-from interplay.models.library import FittedColumns, Library
+from interplay.models.library import Library
 from interplay.models.model import Model
 from interplay.models.origin import comes_from, innermost, is_pipeline, overridden_method, unwrapped
 from interplay.models.pipelines.model import CalledPipeline, TreePipeline, split_pipeline
@@ -35,20 +38,22 @@ def adapt(estimator: Any, table: Table) -> Model:
     if not steps and not library.has_trees and library.accepts(final):
         return library.adapter(final, table)
     reason = _why_unreadable(final, library)
-    if reason is None:
+
+    def called(reason: str) -> Model:
+        if steps:
+            return CalledPipeline(estimator, table, reason, library)
+        return GenericModel(final, table, reason, library)
+
+    if reason is not None:
+        return called(reason)
+    try:
         return TreePipeline(estimator, table, library.adapter) if steps else library.adapter(final, table)
-    if steps:
-        return CalledPipeline(estimator, table, reason, library)
-    return GenericModel(final, table, reason, library)
-
-
-def fitted_columns(estimator: Any) -> FittedColumns:
-    """What a model remembers of its columns, by its library's account or else by scikit-learn's attributes."""
-    estimator = unwrapped(estimator)
-    library = _library_of(estimator)
-    if library.fitted_columns is not None and library.accepts(estimator):
-        return library.fitted_columns(estimator)
-    return sklearn.fitted_columns(estimator)
+    except Exception as error:
+        # Behind steps, a mismatch may be between them and the final model, which the pipeline itself can judge.
+        if steps or not isinstance(error, InputMismatch):
+            with suppress(Exception):
+                return called(failure_reason("reading the model", error))
+        raise
 
 
 def _library_of(estimator: Any) -> Library:

@@ -5,18 +5,17 @@ from functools import cache
 import numpy as np
 
 from interplay.data.table import Table
-from interplay.models import Ensemble, Model, UnreadableModel
-from interplay.models.ensemble import splits_by_depth
+from interplay.models import Ensemble, Model
+from interplay.models.ensemble import failure_reason, splits_by_depth
 
 
 def read_trees(model: Model, table: Table, purpose: str, cure: str) -> Ensemble:
     """The model's trees, or an error that says what needed them and what to do instead."""
     try:
         return model.read_trees(table)
-    except UnreadableModel as reason:
-        raise ValueError(
-            f"{purpose} needs the model's trees, but {str(reason).rstrip('.')}. {cure}"
-        ) from None
+    except Exception as error:
+        why = failure_reason("reading them", error)
+        raise ValueError(f"{purpose} needs the model's trees, but {why}. {cure}") from error
 
 
 def node_means(ensemble: Ensemble) -> np.ndarray:

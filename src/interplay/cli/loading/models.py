@@ -1,10 +1,10 @@
-"""Load a saved model, and give it the data's columns and class labels in the form in which it was fitted.
+"""Load a saved model, and give it the data's class labels.
 
 Only pickles run code from the file, and only when the user says so.
 """
 
 from codecs import BOM_UTF8
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,10 @@ import pandas as pd
 from interplay.cli.options import MODEL_FORMATS
 from interplay.cli.output import MessageLog, first_line
 from interplay.cli.reading.data_file import DataFile
-from interplay.cli.spelling import folded, matching_label, respelled
+from interplay.cli.spelling import folded, matching_label
 from interplay.errors import listing
 from interplay.models import Model
-from interplay.models.library import FileFormat, FittedColumns
+from interplay.models.library import FileFormat
 from interplay.models.registry import LIBRARIES
 
 _PICKLES = (".pkl", ".pickle", ".joblib")
@@ -79,39 +79,6 @@ def _pickle(path: Path, tell: Callable[[str], None]) -> Any:
     import joblib
 
     return joblib.load(path)
-
-
-def features_for(
-    fitted: FittedColumns, data: DataFile, roles: Collection[str], segment: str | None, log: MessageLog
-) -> pd.DataFrame:
-    """The columns that a model takes. One without column names gets all but `roles`, such as the response."""
-    if fitted.names:
-        found = {name: respelled(name, data.names) for name in fitted.names}
-        if absent := [name for name, own in found.items() if own is None]:
-            raise ValueError(
-                f"{data.file} lacks {listing(absent)}, which the model was fitted on. "
-                f"Add or rename columns; it has {listing(data.names)}."
-            )
-        columns = {name: own for name, own in found.items() if own is not None}
-    else:
-        names = [name for name in data.names if name not in roles]
-        if segment in names and fitted.width == len(names) - 1:
-            names.remove(segment)
-        if fitted.width not in (None, len(names)):
-            raise ValueError(
-                f"The model takes {fitted.width} columns and has no names for them, but {data.file} offers "
-                f"{len(names)}: {listing(names)}. Leave out the others with --drop."
-            )
-        if fitted.width is not None:
-            log.add(f"A model without column names was given these, in this order: {listing(names)}.")
-        columns = dict(zip(names, names, strict=True))
-    levels = fitted.text_levels
-    return pd.DataFrame(
-        {
-            name: data.levels(own, levels[place]) if place in levels else data.numbers(own)
-            for place, (name, own) in enumerate(columns.items())
-        }
-    )
 
 
 def class_column(

@@ -9,7 +9,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from interplay.cli.loading.baseline import check_classes, fit_baseline
-from interplay.cli.loading.models import class_column, features_for, load_model
+from interplay.cli.loading.features import features_for
+from interplay.cli.loading.models import class_column, load_model
 from interplay.cli.loading.study import BoundModel, Study
 from interplay.cli.options import InputOptions
 from interplay.cli.output import MessageLog, say
@@ -19,8 +20,9 @@ from interplay.cli.spelling import matching_label
 from interplay.data.intake import as_table
 from interplay.errors import unknown
 from interplay.models import adapt
+from interplay.models.fitted_columns import fitted_columns
+from interplay.models.levels import UnsettledLevels
 from interplay.models.library import FittedColumns
-from interplay.models.registry import fitted_columns
 
 
 def open_study(inputs: InputOptions) -> Study:
@@ -28,6 +30,8 @@ def open_study(inputs: InputOptions) -> Study:
         raise ValueError("Pass --model with a fitted model, or --response with the column to fit one to.")
     if not inputs.models and inputs.offset is not None:
         raise ValueError("--offset needs --model: histogram boosting cannot be fitted with an offset.")
+    if not inputs.models and inputs.levels:
+        raise ValueError("--levels needs --model. To read a column as levels, pass --categorical.")
     log = MessageLog()
     names = _model_names(inputs.models)
     models = {
@@ -120,7 +124,8 @@ class _ColumnRoles:
         try:
             if self._response is not None and self._response in fitted.names:
                 raise ValueError(f"It takes {self._response!r} as a feature. Choose another --response.")
-            X = features_for(fitted, data, self._not_features, self.segment, log).loc[self.rows]
+            stated = {data.find("--levels", column): texts for column, texts in self._inputs.levels.items()}
+            X = features_for(estimator, data, self._not_features, self.segment, stated, log).loc[self.rows]
             model = adapt(estimator, as_table(X))
             if self._response is None:
                 y = None
@@ -129,6 +134,11 @@ class _ColumnRoles:
             else:
                 y = self._finite(self._response, "the response of a regression model")
             return BoundModel(model, X, y)
+        except UnsettledLevels as error:
+            raise ValueError(
+                f"Model {name!r}: {error.problem} List the category's levels as they were for fitting, in their "
+                f"order: --levels {f'{error.column}=A,B,C'!r}."
+            ) from error
         except (TypeError, ValueError) as error:
             raise ValueError(f"Model {name!r}: {error}") from error
 

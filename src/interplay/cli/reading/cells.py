@@ -5,7 +5,7 @@ import io
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice, zip_longest
@@ -42,12 +42,21 @@ class FileCells:
     separator: str | None = None
     n_fields: pd.Series | None = None  # in each line of a text file
     numbers: pd.DataFrame | None = None  # of a workbook's cells that are stored as numbers; NaN in others
+    written: Callable[[], pd.DataFrame] | None = None  # gives `text` with the spaces around each cell
 
 
 def read_delimited(path: Path, settings: ReadSettings, log: MessageLog) -> FileCells:
     text = _decoded(path, settings.encoding, log)
     separator = settings.separator or _sniffed_separator(text)
-    records = _records(text, separator, path)
+    grid, n_fields = _grid(_records(text, separator, path))
+
+    def written() -> pd.DataFrame:
+        return _grid(_records(text, separator, path, keeps_spaces=True))[0]
+
+    return FileCells(_stripped(grid), separator, pd.Series(n_fields, grid.index), written=written)
+
+
+def _grid(records: Iterator[tuple[int, list[str]]]) -> tuple[pd.DataFrame, list[int]]:
     frames = []
     n_fields: list[int] = []
     # In batches, because a Python string for every cell of a large file would fill the memory.
@@ -55,8 +64,7 @@ def read_delimited(path: Path, settings: ReadSettings, log: MessageLog) -> FileC
         n_fields.extend(map(len, batch.values()))
         columns = dict(enumerate(zip_longest(*batch.values(), fillvalue="")))
         frames.append(pd.DataFrame(columns, index=list(batch), dtype=TEXT))
-    grid = pd.concat(frames) if frames else pd.DataFrame()
-    return FileCells(_stripped(grid), separator, pd.Series(n_fields, grid.index))
+    return pd.concat(frames) if frames else pd.DataFrame(), n_fields
 
 
 def _decoded(path: Path, encoding: str | None, log: MessageLog) -> str:
@@ -111,9 +119,11 @@ def _sniffed_separator(text: str) -> str:
     return best if n_alike(best) else ","
 
 
-def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    text: str, separator: str, path: Path, keeps_spaces: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     lines = io.StringIO(text, newline=None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " " and not keeps_spaces)
     start = 1
     try:
         for fields in reader:
@@ -143,7 +153,8 @@ def read_workbook(path: Path, settings: ReadSettings, log: MessageLog) -> FileCe
     rows = sheets[name].to_python(skip_empty_area=False)
     grid = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
     numbers = grid.map(lambda cell: cell if type(cell) in (int, float) else np.nan)
-    return FileCells(_stripped(grid.map(_cell_text)), numbers=numbers.astype(float))
+    texts = grid.map(_cell_text)
+    return FileCells(_stripped(texts), numbers=numbers.astype(float), written=lambda: texts.astype(TEXT))
 
 
 def _cell_text(cell: Any) -> str:

@@ -43,8 +43,15 @@ class DataFile(ABC):
         return self.column(name)
 
     def levels(self, name: str, known: Sequence[str]) -> pd.Series:
-        """A column for a model that takes text there, and knows these levels; none if it does not tell."""
+        """A column for a model that takes text there, and knows these levels."""
         return self.column(name)
+
+    def spellings(self, name: str, are_levels: bool) -> list[pd.Series]:
+        """The forms that a column may have had for a model that does not tell, if the file leaves that open.
+
+        `are_levels` says that the model takes levels there, so that even plain numbers may have been text.
+        """
+        return []
 
 
 class ParquetFile(DataFile):

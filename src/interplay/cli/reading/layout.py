@@ -45,7 +45,12 @@ def find_table(
             "Rename them, or pass --header-line if the names are in another line."
         )
     numbers = None if cells.numbers is None else cells.numbers.loc[body.index, used].set_axis(names, axis=1)
-    return FileCells(body[used].set_axis(names, axis=1), cells.separator, numbers=numbers)
+
+    def written() -> pd.DataFrame:
+        whole = cells.text if cells.written is None else cells.written()
+        return whole.reindex(index=body.index, columns=used).fillna("").set_axis(names, axis=1)
+
+    return FileCells(body[used].set_axis(names, axis=1), cells.separator, numbers=numbers, written=written)
 
 
 def _header_line(grid: pd.DataFrame, expected: Collection[str]) -> int:

@@ -35,6 +35,7 @@ class SpreadsheetFile(DataFile):
         self._lines, self._separator = cells.text.index, cells.separator
         self._text = cells.text.reset_index(drop=True)
         self._stored = None if cells.numbers is None else cells.numbers.reset_index(drop=True)
+        self._written = cells.written and cache(cells.written)
         self._settings, self._log = settings, log
         self._typed = cache(self._infer)
 
@@ -54,12 +55,34 @@ class SpreadsheetFile(DataFile):
         def level(text: str) -> str | float:
             # A spreadsheet may have turned the level 01234 into the number 1234.
             found = respelled(text, spellings) or by_number.get(as_number(text))
-            return found or (np.nan if known and text.lower() in MARKERS else tidied(text))
+            return found or (np.nan if text.strip().lower() in MARKERS else tidied(text))
 
-        texts = self._filled(name)
-        if not known and (flags := _as_booleans(texts)) is not None:  # as pandas read them for fitting
-            return self._whole(name, flags)
+        is_padded = any(level != level.strip() for level in known)
+        texts = self._as_written(name) if is_padded else self._filled(name)
         return self._whole(name, texts.astype(object).map({text: level(text) for text in texts.unique()}))
+
+    def spellings(self, name: str, are_levels: bool) -> list[pd.Series]:
+        texts = self._filled(name)
+        if not are_levels and self.numbers(name).dtype.kind in "fiMm" and not has_leading_zeros(texts):
+            return []
+        written = self._as_written(name).astype(object)
+        forms = []
+        if are_levels:
+            forms.append(_tidied_levels(texts))
+            numbers = read_numbers(texts, ".")
+            if (flags := _as_booleans(texts)) is not None:
+                forms.append(flags)
+            elif (numbers % 1 == 0).all() and not is_too_long(texts):
+                forms.append(numbers.astype(np.int64))
+        return [self._whole(name, form) for form in (*forms, written)]
+
+    def _as_written(self, name: str) -> pd.Series:
+        """The filled cells with the spaces around them."""
+        texts = self._filled(name)
+        if self._written is None:
+            return texts
+        written = self._written()[name].reset_index(drop=True)[texts.index]
+        return written.where(written.str.strip() == texts, texts)  # a quote after a space shifts the fields
 
     def _whole(self, name: str, values: pd.Series) -> pd.Series:
         """The full column, with a missing value in each row that `values` lacks."""

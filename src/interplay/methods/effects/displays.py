@@ -59,10 +59,10 @@ def zen_paths(query: Query, path: Any) -> list[list[str]]:
     if isinstance(path, str) and path == "all":
         return [list(query.names)]
     path = list(path) if isinstance(path, Iterator) else path
-    listed = [path] if isinstance(path, str) or all(np.ndim(key) == 0 for key in path) else path
+    is_key = query.context.is_key
+    listed = [path] if is_key(path) or all(map(is_key, path)) else path
     paths = [
-        [query.context.column(key, "path") for key in ([part] if np.ndim(part) == 0 else part)]
-        for part in listed
+        [query.context.column(key, "path") for key in ([part] if is_key(part) else part)] for part in listed
     ]
     if any(len(part) < 2 or any(j == k for j, k in pairwise(part)) for part in paths):
         raise ValueError(

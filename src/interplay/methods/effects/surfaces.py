@@ -3,8 +3,6 @@
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
 from interplay.context.context import Context
 from interplay.context.query import Query
 from interplay.engines.base import Pair
@@ -22,10 +20,10 @@ def named_pairs(context: Context, pairs: Any) -> NamedPairs:
     """The names in one pair or in a list of pairs. None stands for all."""
     if pairs is None:
         return None
-    listed = [pairs] if isinstance(pairs, str) or all(np.ndim(key) == 0 for key in pairs) else list(pairs)
+    listed = [pairs] if context.is_key(pairs) or all(map(context.is_key, pairs)) else list(pairs)
     found = []
     for pair in listed:
-        if np.ndim(pair) != 1 or len(pair) != 2 or len(names := context.columns(pair, "pairs")) != 2:
+        if context.is_key(pair) or len(pair) != 2 or len(names := context.columns(pair, "pairs")) != 2:
             raise ValueError(
                 f"pairs: {pair!r} is not two different features. Give pairs such as [('a', 'b')]."
             )

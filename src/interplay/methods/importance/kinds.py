@@ -15,6 +15,7 @@ from interplay.methods.importance.from_splits import competing_importance, impur
 from interplay.methods.importance.out_of_bag import oob_importance
 from interplay.methods.importance.permutation import permutation_importance
 from interplay.methods.shapley.explain import shapley_importance
+from interplay.models.ensemble import failure_reason
 from interplay.results.importance import Importance
 
 _GRID_DEFAULTS = {"grid": None, "grid_resolution": 50, "percentiles": PERCENTILES}
@@ -33,7 +34,14 @@ class ImportanceKind:
         if name in _KINDS:
             return _KINDS[name]
         for context in contexts.values():
-            if name not in (own := context.model.own_importances()):
+            try:
+                own = context.model.own_importances()
+            except Exception as error:
+                why = failure_reason("reading the model's own importances", error)
+                raise ValueError(
+                    f"kind={name!r} is not available: {why}. Choose from {listing(_KINDS)}."
+                ) from error
+            if name not in own:
                 raise unknown("kind", name, "a kind of importance of this model", [*_KINDS, *own])
         return cls(partial(own_importance, name), "additive")
 

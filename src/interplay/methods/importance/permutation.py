@@ -62,7 +62,7 @@ def permutation_importance(
     if n_repeats > 1:
         errors = repeats.std(axis=1, ddof=1) / np.sqrt(n_repeats)
     info, described = (
-        query.info(exact=False),
+        query.info(*(context.out_of_bag_search[1] if out_of_bag else ()), exact=False),
         f"{n_rows:,} {'rows of X' if bag is None else 'out-of-bag rows'}",
     )
     return Importance(
@@ -119,6 +119,10 @@ def _pool_donors(pool: Rows, size: int, n_repeats: int, seed: int, number: int) 
 def find_bag(context: Context, wanted: bool | str) -> OutOfBag | None:
     check_choice("out_of_bag", wanted, ("auto", True, False))
     bag = context.out_of_bag if wanted else None
+    if wanted is True and (failures := context.out_of_bag_search[1]):
+        raise ValueError(
+            f"There are no out-of-bag predictions: {failures[0].details[0]}. Use other rows than those of training."
+        )
     if wanted is True and bag is None:
         raise ValueError(
             "Out-of-bag predictions need a bagged scikit-learn tree model and, as X, its training rows in "

@@ -17,6 +17,7 @@ from interplay.errors import check_memory
 from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
 from interplay.methods.shapley.game import Game, Solution
 from interplay.methods.shapley.sampling import sample_orders
+from interplay.models.levels import with_unseen_missing
 from interplay.notes import Note, Topic
 from interplay.results.importance import Importance
 from interplay.results.shapley import Shapley
@@ -83,6 +84,7 @@ def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> S
         else np.sqrt(solution.variances)
     )
     info = query.info(*notes, *solution.notes, used=[explained, query.plan], exact=is_exact)
+    table = explained.table if rows.source is None else explained.table.take(rows.source)
     return Shapley(
         features=names,
         values=solution.values,
@@ -91,7 +93,7 @@ def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> S
         predictions=base + totals,
         rows=explained.positions(rows.numbers),
         weights=np.array(rows.weights_of()),
-        data=observe_all(explained.table if rows.source is None else explained.table.take(rows.source)),
+        data=observe_all(with_unseen_missing(query.context.model.levels, table)),
         members={
             name: tuple(rows.table.names[j] for j in members) for name, members in query.players.items()
         },

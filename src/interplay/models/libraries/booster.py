@@ -8,11 +8,11 @@ import numpy as np
 from interplay.data.table import Table
 from interplay.models.ensemble import Encoder, Ensemble, Levels, UnreadableModel
 from interplay.models.inputs import Converter, refuse_dates
+from interplay.models.levels import FittedLevels
 from interplay.models.model import Model, TreeKind, no_offset, sample_rows
 from interplay.models.outputs import heads
 from interplay.models.outputs.heads import Head
 from interplay.models.predictions import agree, as_scores, class_columns
-from interplay.notes import Note, Topic
 
 
 class BoosterModel(Model):
@@ -68,11 +68,10 @@ class BoosterModel(Model):
             head = (heads.identity if classes is None else heads.probability)(responses.shape[1])
         self._set_head(head, classes if head.classifies else None)
 
-    def _note_unseen_levels(self, table: Table, encoders: list[Encoder]) -> None:
-        for index, encoder in enumerate(encoders):
-            if isinstance(encoder, Levels):
-                column = table[index]
-                known = set(encoder.levels)
-                unseen = [level for level in column.levels.tolist() if level not in known]
-                if unseen:
-                    self.notes += (Note(Topic.UNSEEN_LEVELS, columns=(column.name,), quoted=tuple(unseen)),)
+    def _take_levels(self, table: Table, encoders: list[Encoder]) -> None:
+        levels = {
+            name: FittedLevels.of(encoder.levels, unseen_is_missing=True)
+            for name, encoder in zip(table.names, encoders, strict=True)
+            if isinstance(encoder, Levels)
+        }
+        self._set_levels(levels, table)

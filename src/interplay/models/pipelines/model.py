@@ -9,14 +9,15 @@ from interplay.data.intake import as_table
 from interplay.data.table import Table
 from interplay.models.ensemble import Ensemble, UnreadableModel
 from interplay.models.generic import GenericModel
-from interplay.models.inputs import is_sparse, match_columns
+from interplay.models.input_choice import choose_inputs
+from interplay.models.inputs import is_sparse
 from interplay.models.libraries.sklearn import SklearnTreeModel
 from interplay.models.library import Library
 from interplay.models.model import Model, OutOfBag, sample_rows
 from interplay.models.origin import is_pipeline, unwrapped
 from interplay.models.pipelines.column_paths import ColumnEncoder
 from interplay.models.pipelines.tracing import NamedSteps, StepTrace, is_skipped
-from interplay.models.probing import choose_converter, try_on_rows
+from interplay.models.probing import try_on_rows
 
 _MEANS_OVER_SPLITS = ("gain", "cover")  # in XGBoost, which has their totals as well
 
@@ -36,7 +37,10 @@ class CalledPipeline(GenericModel):
         super().__init__(pipeline, table, unreadable, library)
         steps, _ = split_pipeline(pipeline)
         rows = table.take(sample_rows(table)).select(self.columns).native
-        trace = StepTrace(steps, self._to_inputs(rows), len(self.columns))
+        try:
+            trace = StepTrace(steps, self._to_inputs(rows), len(self.columns))
+        except Exception:  # the pipeline predicts, so steps that cannot be followed only tell nothing
+            return
         self.categorical = frozenset(self.columns[place] for place in trace.encoded)
         self.dropped = frozenset(self.columns[place] for place in trace.dropped)
 
@@ -46,13 +50,12 @@ class TreePipeline(Model):
 
     def __init__(self, pipeline: Any, table: Table, adapter: Any) -> None:
         self._steps, final = split_pipeline(pipeline)
-        first = self._steps[0][1]
-        width = getattr(first, "n_features_in_", None)
-        match = match_columns(table, getattr(first, "feature_names_in_", None), width)
-        super().__init__(pipeline, match)
+        inputs = choose_inputs(pipeline, table, self._transform)
+        super().__init__(pipeline, inputs.match)
+        self._set_levels(inputs.levels, table)
 
         sample = table.take(sample_rows(table)).select(self.columns)
-        self._to_inputs = choose_converter(sample, match, width, self._transform)
+        self._to_inputs = inputs.convert
         trace = try_on_rows(
             pipeline, lambda rows: StepTrace(self._steps, self._to_inputs(rows), sample.width), sample
         )

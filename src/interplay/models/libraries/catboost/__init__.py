@@ -10,6 +10,7 @@ import numpy as np
 from interplay.data.table import Table
 from interplay.models.ensemble import Ensemble, Numbers
 from interplay.models.inputs import MatrixConverter, match_columns
+from interplay.models.levels import FittedLevels
 from interplay.models.libraries.booster import BoosterModel
 from interplay.models.libraries.catboost.trees import level_texts, read_catboost
 from interplay.models.library import FileFormat, FittedColumns, Library, has_log_link_loss
@@ -108,7 +109,7 @@ class _FrameConverter:
 
 
 def _fitted_columns(estimator: Any) -> FittedColumns:
-    levels = dict.fromkeys(estimator.get_cat_feature_indices())  # only their hashes are kept
+    levels = dict.fromkeys(estimator.get_cat_feature_indices(), FittedLevels())  # only their hashes are kept
     return FittedColumns(estimator.feature_names_, len(estimator.feature_names_), levels, made_up_prefix="")
 
 

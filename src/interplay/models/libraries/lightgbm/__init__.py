@@ -5,16 +5,21 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from interplay.data.table import Table
-from interplay.errors import listing
-from interplay.models.ensemble import Encoder, Ensemble, Numbers, category_encoder, holds_labels
+from interplay.models.ensemble import Encoder, Ensemble, Numbers, category_encoder
 from interplay.models.inputs import MatrixConverter, match_columns
 from interplay.models.libraries.booster import BoosterModel
+from interplay.models.libraries.lightgbm.categories import (
+    category_columns,
+    is_split_by_level,
+    levels_by_place,
+)
 from interplay.models.libraries.lightgbm.trees import LightGBMEncoder, read_header, read_lightgbm
 from interplay.models.library import CUT_SHORT, FileFormat, FittedColumns, Library, has_log_link_loss
 from interplay.models.origin import comes_from, not_fitted
@@ -45,42 +50,27 @@ class LightGBMModel(BoosterModel):
         self._threads = {"num_threads": n_jobs} if n_jobs is not None and n_jobs > 0 else {}
         self._classes = estimator.classes_ if comes_from(estimator, "lightgbm", "LGBMClassifier") else None
 
-        self.categorical = frozenset(self.columns[place] for place in _categorical_places(header))
+        infos = header["feature_infos"].split()
+        self.categorical = frozenset(compress(self.columns, map(is_split_by_level, infos)))
         # LightGBM passes an array of integers through float32, but not a frame of them.
         is_narrowed = isinstance(table.native, np.ndarray) and table.native.dtype.kind in "iub"
         dtype = np.float32 if is_narrowed else np.float64
-        encoders = self._encoders(table, dtype)
-        self._note_unseen_levels(table, encoders)
+        encoders = self._encoders(table, infos, dtype)
+        self._take_levels(table, encoders)
         self._to_inputs = MatrixConverter(table, encoders, dtype)
         self._settle_head(table, self._objective, self._classes)
 
     def own_importances(self) -> dict[str, np.ndarray]:
         return {name: self._booster.feature_importance(name).astype(np.float64) for name in ("split", "gain")}
 
-    def _encoders(self, table: Table, dtype: type) -> list[Encoder]:
+    def _encoders(self, table: Table, infos: list[str], dtype: type) -> list[Encoder]:
         stored = self._booster.pandas_categorical
         if stored is None:  # fitted on an array, so a category's codes are all that it can mean
             return [category_encoder(table, index, None, dtype) for index in range(table.width)]
         encoders: list[Encoder] = [Numbers(dtype)] * table.width
-        for index, levels in zip(self._category_columns(table, stored), stored, strict=False):
+        for index, levels in zip(category_columns(infos, stored, table), stored, strict=False):
             encoders[index] = category_encoder(table, index, levels, dtype)
         return encoders
-
-    def _category_columns(self, table: Table, stored: list[list[Any]]) -> list[int]:
-        """The columns to which the stored lists of levels belong: LightGBM keeps only their order."""
-        if not stored:
-            return []
-        labelled = [index for index in range(table.width) if holds_labels(table[index])]
-        split_by_level = [index for index, name in enumerate(table.names) if name in self.categorical]
-        for candidates in (labelled, sorted({*labelled, *split_by_level})):
-            if len(candidates) == len(stored):
-                return candidates
-        if not labelled:  # X holds codes throughout
-            return []
-        raise ValueError(
-            f"The model was fitted on {len(stored)} category columns, but X has {len(labelled)}: "
-            f"{listing([table.names[index] for index in labelled])}. Give X the dtypes it had for fitting."
-        )
 
     def _margins(self, inputs: np.ndarray) -> np.ndarray:
         total = self._booster.predict(inputs, raw_score=True, **self._threads)
@@ -116,18 +106,10 @@ class LightGBMModel(BoosterModel):
         return read_lightgbm(self._booster.model_to_string(), encoders)
 
 
-def _categorical_places(header: dict[str, str]) -> list[int]:
-    # A number is described by its range, a category by its codes, and an unusable feature by "none".
-    described = header["feature_infos"].split()
-    return [place for place, info in enumerate(described) if info[0] != "[" and info != "none"]
-
-
 def _fitted_columns(estimator: Any) -> FittedColumns:
     booster = getattr(estimator, "booster_", estimator)
-    places = _categorical_places(read_header(booster.model_to_string(num_iteration=1)))
-    stored = booster.pandas_categorical or []
-    # Only the order of the lists is kept, so an ordered or constant category leaves their owners open.
-    levels = dict(zip(places, stored, strict=True)) if len(places) == len(stored) else {}
+    infos = read_header(booster.model_to_string(num_iteration=1))["feature_infos"].split()
+    levels = levels_by_place(infos, booster.pandas_categorical or [])
     return FittedColumns(booster.feature_name(), booster.num_feature(), levels, made_up_prefix="Column_")
 
 
@@ -170,5 +152,4 @@ LIBRARY = Library(
     ),
     has_logit_link=lambda estimator: True,
     has_log_link=has_log_link_loss,
-    replaces_spaces=True,
 )

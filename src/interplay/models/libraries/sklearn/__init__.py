@@ -17,18 +17,19 @@ from interplay.models.inputs import (
     match_columns,
     unchanged,
 )
+from interplay.models.levels import FittedLevels
 from interplay.models.libraries.sklearn.out_of_bag import find_out_of_bag
 from interplay.models.libraries.sklearn.trees import (
-    fitted_levels,
     is_bagging_of_trees,
     is_tree,
+    native_levels,
     read_average,
     read_gradient_boosting,
     read_histogram_boosting,
 )
 from interplay.models.library import FittedColumns, Library, has_log_link_loss
 from interplay.models.model import Model, OutOfBag, feature_importances
-from interplay.models.origin import comes_from, is_pipeline, not_fitted
+from interplay.models.origin import comes_from, not_fitted
 from interplay.models.outputs import heads
 from interplay.models.predictions import class_columns, log_of_mean, require_classes
 
@@ -54,6 +55,8 @@ class SklearnTreeModel(Model):
         is_categorical = getattr(estimator, "is_categorical_", None)
         if is_categorical is not None:
             self.categorical = frozenset(self.columns[index] for index in np.flatnonzero(is_categorical))
+            levels = _fitted_columns(estimator).levels
+            self._set_levels({self.columns[place]: own for place, own in levels.items()}, table)
         self.adds_up_on_link = _is_booster(estimator)
         self.tree_kind = "boosted" if _is_booster(estimator) else "tree" if is_tree(estimator) else "forest"
         self.impurity = _IMPURITIES.get(getattr(estimator, "criterion", ""), "impurity")
@@ -139,36 +142,24 @@ def _has_log_link(estimator: Any) -> bool:
     return comes_from(estimator, "sklearn", *_BOOSTERS, "MLPRegressor") and has_log_link_loss(estimator)
 
 
-def fitted_columns(estimator: Any) -> FittedColumns:
-    names = list(getattr(estimator, "feature_names_in_", ()))
-    levels = {names.index(name): found for name, found in _encoded_levels(estimator, names).items()}
-    return FittedColumns(names, getattr(estimator, "n_features_in_", None), levels, made_up_prefix="Column_")
+def stored_columns(estimator: Any) -> FittedColumns:
+    """The names and number of columns in the attributes that most libraries share."""
+    found = (
+        getattr(estimator, name, None) for name in ("feature_names_in_", "feature_names_", "feature_names")
+    )
+    names = next((names for names in found if names is not None), ())
+    return FittedColumns(names, getattr(estimator, "n_features_in_", None), {}, made_up_prefix="Column_")
 
 
-def _encoded_levels(step: Any, names: list[str]) -> dict[str, Any]:
-    """The levels that scikit-learn's encoders have for these input columns."""
-    if not names:
-        return {}
-    if is_pipeline(step):
-        for _, part in step.steps:
-            if found := _encoded_levels(part, names):
-                return found
-            if hasattr(part, "transformers_"):  # beyond it, the columns are others
-                break
-        return {}
-    if hasattr(step, "transformers_") and len(names) == step.n_features_in_:
-        found = {}
-        for _, part, chosen in step.transformers_:
-            keys = [] if isinstance(chosen, slice) else np.atleast_1d(chosen).tolist()
-            if any(isinstance(key, bool) for key in keys):
-                keys = np.flatnonzero(keys).tolist()
-            found |= _encoded_levels(part, [key if isinstance(key, str) else names[key] for key in keys])
-        return {name: levels for name, levels in found.items() if name in names}
-    if len(getattr(step, "categories_", ())) == len(names):
-        return dict(zip(names, step.categories_, strict=True))
-    if type(step).__name__.startswith("HistGradientBoosting") and step.n_features_in_ == len(names):
-        return {names[place]: levels for place, levels in fitted_levels(step, "encoder").items()}
-    return {}
+def _fitted_columns(estimator: Any) -> FittedColumns:
+    stored = stored_columns(estimator)
+    levels = {
+        place: FittedLevels.of(values, unseen_is_missing=True)
+        for place, values in native_levels(estimator).items()
+    }
+    if comes_from(estimator, "sklearn", "_BaseEncoder"):
+        levels = dict(enumerate(map(FittedLevels.of, estimator.categories_)))
+    return FittedColumns(stored.names, stored.width, levels)
 
 
 LIBRARY = Library(
@@ -176,10 +167,11 @@ LIBRARY = Library(
     accepts=_accepts,
     adapter=SklearnTreeModel,
     has_trees=True,
-    fitted_columns=fitted_columns,
+    fitted_columns=_fitted_columns,
     # What ordinary models need beyond the types that skops trusts by itself. A partial is harmless because
     # the function inside it must be trusted too.
     skops_types=(
+        "builtins.object",
         "collections.OrderedDict",
         "functools.partial",
         "numpy.dtype",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from interplay.data.table import Table
-from interplay.models.inputs import Converter, as_array
+from interplay.models.inputs import Converter, as_array, is_sparse
 from interplay.models.libraries.sklearn.trees import node_scores
 from interplay.models.model import OutOfBag
 
@@ -27,7 +27,8 @@ class _BaggedTrees(OutOfBag):
     def inputs(self, native: Any) -> np.ndarray:
         if hasattr(self._estimator, "estimators_features_"):
             return np.ascontiguousarray(as_array(self._to_inputs(native)))
-        return np.ascontiguousarray(self._estimator._validate_X_predict(self._to_inputs(native)))
+        rows = self._estimator._validate_X_predict(self._to_inputs(native))
+        return np.ascontiguousarray(rows.toarray() if is_sparse(rows) else rows)
 
     def member_raw(self, index: int, inputs: np.ndarray) -> np.ndarray:
         values = self._estimator.estimators_[index].tree_.value.take(self._leaves(index, inputs), axis=0)

@@ -43,7 +43,9 @@ def is_tree(estimator: Any) -> bool:
 def is_bagging_of_trees(estimator: Any) -> bool:
     if not comes_from(estimator, "sklearn", "BaggingRegressor", "BaggingClassifier"):
         return False
-    member = estimator.estimator
+    member = getattr(
+        estimator, "estimator_", estimator.estimator
+    )  # a subclass may have wrapped the one given
     return member is None or (is_tree(member) and overridden_method(member, "sklearn") is None)
 
 
@@ -95,7 +97,7 @@ def _read(
     if intercept is None:
         intercept = np.zeros(value.shape[1])
 
-    levels = fitted_levels(estimator, "categorical")
+    levels = native_levels(estimator)
     is_categorical, listed = _categorical_splits(members, feature, levels) if levels else (None, None)
     return build_ensemble(
         sizes=sizes,
@@ -159,7 +161,7 @@ def read_histogram_boosting(estimator: Any) -> Ensemble:
     is_leaf = nodes["is_leaf"]
     intercept = np.ravel(estimator._baseline_prediction)
 
-    levels = fitted_levels(estimator, "encoder")
+    levels = native_levels(estimator)
     # The trees number the categorical features first, and then the others.
     columns = np.array(
         [*levels, *(index for index in range(estimator.n_features_in_) if index not in levels)]
@@ -202,11 +204,12 @@ class _OrdinalCodes:
         return codes
 
 
-def fitted_levels(estimator: Any, step: str) -> dict[int, list[Any]]:
+def native_levels(estimator: Any) -> dict[int, list[Any]]:
     """The levels of each categorical feature, in the order of their codes."""
     if getattr(estimator, "is_categorical_", None) is None:
         return {}
     features = np.flatnonzero(estimator.is_categorical_).tolist()
+    step = "encoder" if comes_from(estimator, "sklearn", "BaseHistGradientBoosting") else "categorical"
     categories = estimator._preprocessor.named_transformers_[step].categories_
     return {feature: levels.tolist() for feature, levels in zip(features, categories, strict=True)}
 

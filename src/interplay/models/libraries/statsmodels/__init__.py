@@ -7,8 +7,15 @@ import numpy as np
 
 from interplay.data.table import Table
 from interplay.models.ensemble import Ensemble, UnreadableModel
-from interplay.models.libraries.statsmodels.design import ArrayDesign, FormulaDesign
-from interplay.models.library import Library
+from interplay.models.levels import FittedLevels
+from interplay.models.libraries.statsmodels.design import (
+    ArrayDesign,
+    FormulaDesign,
+    SmoothDesign,
+    bare_column,
+    formula_columns,
+)
+from interplay.models.library import FittedColumns, Library
 from interplay.models.model import Model, no_offset, sample_rows
 from interplay.models.origin import comes_from
 from interplay.models.outputs import heads
@@ -29,8 +36,7 @@ class StatsmodelsModel(Model):
                 "Pass a function, such as lambda X: results.predict(X[counts], exog_infl=X[zeros])."
             )
         self._is_ordered = comes_from(model, "statsmodels", "OrderedModel")
-        has_formula = getattr(model, "formula", None) is not None
-        self._design = FormulaDesign(model, table) if has_formula else ArrayDesign(model, table)
+        self._design = _design(model, table)
         super().__init__(results, self._design.match)
         self.categorical = self._design.categorical
 
@@ -56,7 +62,9 @@ class StatsmodelsModel(Model):
         raise UnreadableModel(f"there is no tree reader for a {type(self.estimator.model).__name__}")
 
     def _predict(self, native: Any) -> Any:
-        found = self.estimator.predict(self._design(native), **self._options)
+        rows = self._design(native)
+        tables = rows if isinstance(self._design, SmoothDesign) else (rows,)
+        found = self.estimator.predict(*tables, **self._options)
         return class_columns(np.asarray(found)) if self._is_ordered else found
 
     def _try(self, sample: Table) -> np.ndarray:
@@ -67,6 +75,23 @@ class StatsmodelsModel(Model):
         if not self.adds_up_on_link and comes_from(model, "statsmodels", "DiscreteModel", "OrderedModel"):
             raise no_offset(f"the predictions of a {type(model).__name__} have no single link")
         return offset
+
+
+def _design(model: Any, table: Table) -> ArrayDesign | FormulaDesign | SmoothDesign:
+    if comes_from(model, "statsmodels", "GLMGam"):
+        return SmoothDesign(model, table)
+    return (
+        ArrayDesign(model, table) if getattr(model, "formula", None) is None else FormulaDesign(model, table)
+    )
+
+
+def _fitted_columns(results: Any) -> FittedColumns:
+    if getattr(results.model, "formula", None) is None:
+        return FittedColumns((), None, {})
+    names, levels, _ = formula_columns(results.model.data)
+    return FittedColumns(
+        names, None, {names.index(name): FittedLevels.of(own) for name, own in levels.items()}
+    )
 
 
 def _linked_head(model: Any, n_outputs: int) -> heads.Head | None:
@@ -93,26 +118,37 @@ def _linked_head(model: Any, n_outputs: int) -> heads.Head | None:
 
 def _classes(model: Any) -> list[Any] | None:
     """The labels that y had, in the order of the model's probabilities; None for 0, 1, ..."""
-    outcome = model.data.orig_endog
-    if outcome is None:
-        return None
-    is_multinomial = comes_from(model, "statsmodels", "MNLogit")
+    import pandas as pd
+
+    outcome, is_multinomial = model.data.orig_endog, comes_from(model, "statsmodels", "MNLogit")
+    if outcome is None:  # the data were removed
+        return list(model._ynames_map.values()) if is_multinomial else None
     if np.ndim(outcome) == 1 or outcome.shape[1] == 1:
-        return np.unique(outcome).tolist() if is_multinomial else None
+        # A category's own order, and else sorted. `_ynames_map` has it too, but summary() turns that into text.
+        return list(pd.Categorical(pd.DataFrame(outcome).iloc[:, 0]).categories) if is_multinomial else None
     if not hasattr(outcome, "columns"):
         return None
-    labels = [_level(str(name)) for name in outcome.columns]
+    labels = [_level(name, getattr(model.data, "frame", None)) for name in outcome.columns]
     return labels if is_multinomial else labels[::-1]  # a binomial model predicts its first column
 
 
-def _level(dummy: str) -> Any:
-    """The level in a formula's name for a dummy column, such as y[yes]."""
-    text = re.sub(r"^.*?\[(.*)\]$", r"\1", dummy)
-    return {"True": True, "False": False}.get(text, text)
+def _level(dummy: Any, frame: Any) -> Any:
+    """The level in a formula's name for a dummy column, such as y[yes], in the type that it has in the data."""
+    import pandas as pd
+
+    found = re.fullmatch(r"(C\(.*\)|.*?)\[(.*)\]", str(dummy))
+    if found is None:
+        return dummy
+    column, text = bare_column(found[1]), found[2]
+    levels = (
+        pd.Categorical(frame[column]).categories if frame is not None and column in frame else (True, False)
+    )
+    return next((level for level in levels if str(level) == text), text)
 
 
 LIBRARY = Library(
     package="statsmodels",
     accepts=lambda estimator: comes_from(estimator, "statsmodels", "ResultsWrapper", "Results", "Model"),
     adapter=StatsmodelsModel,
+    fitted_columns=_fitted_columns,
 )

@@ -15,7 +15,8 @@ import numpy as np
 from interplay.data.column import Column
 from interplay.data.table import Table
 from interplay.models.ensemble import Encoder, Ensemble, Numbers, category_encoder
-from interplay.models.inputs import MatrixConverter, match_columns
+from interplay.models.inputs import InputMismatch, MatrixConverter, match_columns
+from interplay.models.levels import FittedLevels, require_codes
 from interplay.models.libraries.booster import BoosterModel
 from interplay.models.libraries.xgboost import ubjson
 from interplay.models.libraries.xgboost.trees import LOG_LINK, LOGISTIC, SavedBooster, XGBoostEncoder
@@ -55,7 +56,10 @@ class XGBoostModel(BoosterModel):
 
         self.categorical = frozenset(self.columns[place] for place in _categorical_places(booster))
         encoders = [self._encoder(table, index) for index in range(width)]
-        self._note_unseen_levels(table, encoders)
+        if any(isinstance(encoders[place], Numbers) for place in _categorical_places(booster)):
+            stored = _fitted_columns(estimator).levels
+            require_codes({self.columns[place]: levels for place, levels in stored.items()}, table)
+        self._take_levels(table, encoders)
         self._to_inputs = MatrixConverter(table, encoders, np.float32)
         self._settle_head(table, self._objective, self._classes)
 
@@ -63,10 +67,11 @@ class XGBoostModel(BoosterModel):
         from xgboost.core import XGBoostError
 
         names = self._booster.feature_names or [f"f{index}" for index in range(len(self.columns))]
+        booster = self._booster[: self._n_rounds] if self._n_rounds else self._booster
         found = {}
         for measure in () if self._is_linear else _IMPORTANCES:
             with suppress(XGBoostError):  # older versions keep no gains or covers for vector leaves
-                scores = self._booster.get_score(importance_type=measure)
+                scores = booster.get_score(importance_type=measure)
                 found[measure] = np.array([scores.get(name, 0.0) for name in names])
         return found
 
@@ -152,7 +157,7 @@ def _text_levels(stored: list[bytes], column: Column) -> list[str]:
     try:
         return [level.decode() for level in stored]
     except UnicodeDecodeError as error:
-        raise ValueError(
+        raise InputMismatch(
             f"The XGBoost version that fitted this model garbled the non-ASCII levels of {column.name!r}. "
             "Give that column exactly the categories, in the same order, that it had for fitting."
         ) from error
@@ -165,7 +170,13 @@ def _fitted_columns(estimator: Any) -> FittedColumns:
         saved = SavedBooster(booster)
         for place in places:
             stored = saved.stored_levels(place) or ()
-            levels[place] = [level.decode(errors="replace") for level in stored if isinstance(level, bytes)]
+            values = [
+                level.decode(errors="replace") if isinstance(level, bytes) else level for level in stored
+            ]
+            is_garbled = any("\ufffd" in str(value) for value in values)
+            # An array has no names, and only a user who states the types, as codes need, writes "q".
+            if values or (booster.feature_names and "q" not in booster.feature_types):
+                levels[place] = FittedLevels.of(values, is_certain=not is_garbled, needs_category=True)
     return FittedColumns(booster.feature_names or (), booster.num_features(), levels)
 
 
