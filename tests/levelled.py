@@ -59,7 +59,8 @@ def one_hot(*before, columns=("k",), final=None):
     encode = make_pipeline(*before, OneHotEncoder(handle_unknown="ignore", sparse_output=False))
     columns = columns if callable(columns) else list(columns)
     return make_pipeline(
-        make_column_transformer((encode, columns), remainder="passthrough"), final or Ridge()
+        make_column_transformer((encode, columns), remainder="passthrough"),
+        Ridge() if final is None else final,
     )
 
 

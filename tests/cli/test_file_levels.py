@@ -83,7 +83,7 @@ def test_levels_that_nothing_settles_are_asked_for(library, levels, assert_curve
     X.to_csv("d.csv", index=False)
     assert "--levels" in failure("effects d.csv --model m.json")
     stated = ",".join(f'"{level}"' for level in levels)
-    assert_curve(model.predict, X, "d.csv --model m.json --levels", f"k={stated}")
+    assert_curve(model.predict, X, "d.csv --model m.json", f"--levels=k={stated}")
     assert "not among its --levels" in failure(f"effects d.csv --model m.json --levels k={levels[0]}")
     assert "each of its levels once" in failure("effects d.csv --model m.json --levels k")
 

@@ -27,7 +27,7 @@ def test_a_category_may_come_as_plain_values(name, levels, ordered):
     X, y = levelled(levels, ordered)
     model = MODELS[name]().fit(X, y)
     plain = X.assign(k=X["k"].tolist())
-    if ordered and levels == [3, 2, 1, 0] and "xgboost" not in name:  # `count` holds the same values
+    if levels == [3, 2, 1, 0] and "lightgbm" in name:  # `count` holds the same values
         with pytest.raises(ValueError, match=r"which of 'count', 'k'|do not match"):
             predictions(model, plain)
     else:
@@ -92,7 +92,7 @@ def assert_classes(results, X, y):
     for label in explainer.targets:
         probability = predictions(results, X, target=label)[:, 0]
         assert probability[np.asarray(y == label)].mean() > 0.6
-    assert explainer.importance()["a"] > 0
+    assert explainer.importance()["a"].min() > 0
 
 
 def graded(labels):

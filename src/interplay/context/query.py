@@ -91,8 +91,7 @@ class Query:
         context, output, plans = self.context, self.output, used or [self.plan]
         if not all(plan.is_distributed or plan.fits_in_memory for plan in plans):
             notes += (Note(Topic.DASK_SAMPLED, (context.every_row.n_rows,)),)
-        for table in dict.fromkeys(plan.source.table for plan in (*plans, self.plan)):
-            notes += unseen_notes(context.model.levels, table, (*context.model.notes, *notes))
+        notes += self._unseen_levels(plans)
         return Info(
             scale=output.scale,
             targets=output.targets,
@@ -104,6 +103,19 @@ class Query:
             facts=tuple(dict.fromkeys((*self.grids.notes, *notes, *context.model.notes, *self.engine.notes))),
             library=context.library,
         )
+
+    def _unseen_levels(self, plans: Sequence[RowPlan]) -> tuple[Note, ...]:
+        """Notes on levels in these rows, or on the grids, that are new to the model and were not in X."""
+        model, own = self.context.model, self.context.rows.table
+        tables = list(dict.fromkeys(plan.source.table for plan in (*plans, self.plan)))
+        for j, grid in self.grids.grids.items():
+            if own.names[j] in model.levels and len(grid.slots):
+                column = own.select([own.names[j]])
+                tables.append(column.like(column.assemble([grid.slots])))
+        notes: tuple[Note, ...] = ()
+        for table in tables:
+            notes += unseen_notes(model.levels, table, (*model.notes, *notes))
+        return notes
 
 
 def resolve(

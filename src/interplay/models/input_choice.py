@@ -130,7 +130,10 @@ def _source(name: str, table: Table, by_letters: Mapping[str, list[str]]) -> str
 
 def _forms(estimator: Any, table: Table, match: ColumnMatch, width: int | None) -> Iterator[InputChoice]:
     """The forms that the matched columns could take, the likeliest first."""
-    levels = fitted_levels(estimator, match.columns)
+    levels = {
+        name: replace(fitted, is_placed=True) if holds_labels(table.named(name)) else fitted
+        for name, fitted in fitted_levels(estimator, match.columns).items()
+    }
     require_codes(levels, table)
     is_array = isinstance(table.native, np.ndarray)
     converters: list[Converter] = [unchanged]
@@ -148,7 +151,7 @@ def _forms(estimator: Any, table: Table, match: ColumnMatch, width: int | None) 
             continue
         if fitted.are_known:
             needed[name] = fitted.values
-        elif set(column.levels.tolist()) <= set(fitted.values):
+        elif fitted.share_known(column) == 1:
             possible[name] = fitted.values
     for categories in (needed, needed | possible) if possible else (needed,):
         for convert in dict.fromkeys(converters):

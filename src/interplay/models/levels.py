@@ -34,13 +34,15 @@ class FittedLevels:
     Attributes
     ----------
     values : the levels, or none if the model does not keep them.
-    is_certain : False if they may belong to another column, or to this one after some step has changed it.
+    is_certain : False if some step may change the column before it is compared with them.
+    is_placed : False if they may be another column's, and this one a column of numbers.
     needs_category : whether the model finds its codes through a frame's category dtype.
     unseen_is_missing : whether any other level is predicted exactly as a missing value is.
     """
 
     values: tuple[Any, ...] = ()
     is_certain: bool = True
+    is_placed: bool = True
     needs_category: bool = False
     unseen_is_missing: bool = False
 
@@ -54,7 +56,7 @@ class FittedLevels:
 
     @property
     def are_known(self) -> bool:
-        return self.is_certain and bool(self.values)
+        return self.is_certain and self.is_placed and bool(self.values)
 
     def joined(self, other: "FittedLevels") -> "FittedLevels":
         """What two parts of one model know together."""
@@ -63,9 +65,17 @@ class FittedLevels:
         return FittedLevels(
             tuple(dict.fromkeys(self.values + other.values)) if self.values and other.values else (),
             self.is_certain,
+            self.is_placed or other.is_placed,
             self.needs_category or other.needs_category,
             self.unseen_is_missing and other.unseen_is_missing,
         )
+
+    def share_known(self, column: Column) -> float:
+        """The share of a column's distinct values that are among the levels. A flag is not the number 0 or 1."""
+        are_flags = any(isinstance(value, bool) for value in self.values)
+        if not len(column.levels) or are_flags != (column.values.dtype.kind == "b"):
+            return 0.0
+        return float((column.take(column.first_rows).codes_in(self.values) >= 0).mean())
 
     def takes_as_codes(self, table: Table, column: Column) -> bool:
         """Whether a column's numbers are a booster's codes: in an array, or where the levels are text."""
@@ -88,7 +98,7 @@ def unseen_notes(
     quoted = {(note.columns, level) for note in said for level in note.quoted}
     notes = []
     for name, fitted in levels.items():
-        if (is_unseen := fitted.is_unseen(table, name)).any():
+        if name in table.names and (is_unseen := fitted.is_unseen(table, name)).any():
             found = table.named(name).take(np.flatnonzero(is_unseen)).levels.tolist()
             topic = Topic.UNSEEN_LEVELS if fitted.unseen_is_missing else Topic.UNSEEN_LEVELS_PASSED
             if new := tuple(level for level in found if ((name,), level) not in quoted):

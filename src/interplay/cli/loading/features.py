@@ -15,9 +15,12 @@ from interplay.errors import listing
 from interplay.models import adapt
 from interplay.models.fitted_columns import fitted_columns, fitted_levels
 from interplay.models.levels import FittedLevels, UnsettledLevels
+from interplay.models.origin import comes_from
+from interplay.models.registry import LIBRARIES
 
 _ROWS_TRIED = 100
 _LEVELS_TRIED = 30
+_NO_LEVEL = "a level that no model knows"
 
 StatedLevels = Mapping[str, Sequence[str]]
 
@@ -60,28 +63,30 @@ def features_for(
 def _read(estimator: Any, data: DataFile, columns: Mapping[str, str], stated: StatedLevels) -> pd.DataFrame:
     """`columns` maps the model's names to the file's."""
     known = fitted_levels(estimator, list(columns))
-    readings = {}
+    readings, is_opaque = {}, not any(comes_from(estimator, library.package) for library in LIBRARIES)
     for name, own in columns.items():
         levels = known.get(name)
         if own in stated and not (levels and levels.are_known):
             readings[name] = [_as_stated(data, own, stated[own], levels)]
         else:
-            readings[name] = _readings(data, own, levels)
+            readings[name] = _readings(data, own, levels, is_opaque)
     return _settled(estimator, readings)
 
 
-def _readings(data: DataFile, name: str, levels: FittedLevels | None) -> list[pd.Series]:
-    """The forms that a column may have had for fitting."""
+def _readings(data: DataFile, name: str, levels: FittedLevels | None, is_opaque: bool) -> list[pd.Series]:
+    """The forms that a column may have had for fitting. An opaque model may take any column as levels."""
     if levels is None:
-        return _distinct([data.numbers(name), *data.spellings(name, are_levels=False)])
+        column = data.numbers(name)
+        are_levels = is_opaque and column.dtype.kind == "i" and column.nunique() <= _LEVELS_TRIED
+        return _distinct([column, *data.spellings(name, are_levels)])
     texts = [level for level in levels.values if isinstance(level, str)]
     if levels.are_known:
         return [data.levels(name, texts) if texts else _typed(data, name)]
-    if texts and (column := data.levels(name, texts)).dropna().isin(texts).all() and column.notna().any():
-        return _distinct([column, *data.spellings(name, are_levels=False)])
-    if levels.values or levels.needs_category:
-        return _distinct([_typed(data, name), *data.spellings(name, are_levels=False)])
-    return _distinct(data.spellings(name, are_levels=True) or [data.column(name)])
+    spellings = data.spellings(name, are_levels=True)
+    if not (levels.values or levels.needs_category):
+        return _distinct(spellings or [data.column(name)])
+    listed = [form for form in spellings if form.dropna().isin(texts).any()]
+    return _distinct([*listed, _typed(data, name), *data.spellings(name, are_levels=False)])
 
 
 def _typed(data: DataFile, name: str) -> pd.Series:
@@ -129,19 +134,37 @@ def _settled(estimator: Any, readings: Mapping[str, list[pd.Series]]) -> pd.Data
             X = _replaced(X, changed)
             break
     for name, forms in doubtful.items():
-        examples = forms[0].dropna().drop_duplicates().index[:_LEVELS_TRIED]
-        found = [_by_level(estimator, X.iloc[rows], name, form[examples]) for form in forms]
-        counts = [0 if each is None else len(np.unique(each, axis=0)) for each in found]
-        best = [place for place, count in enumerate(counts) if count == max(counts)]
-        outcomes = [each for place in best if (each := found[place]) is not None]
-        if any(not np.allclose(each, outcomes[0]) for each in outcomes):
-            spellings = listing([forms[place][examples].tolist()[0] for place in best])
+        X[name] = _recognised_form(estimator, X.iloc[rows], name, forms)
+    return X
+
+
+def _recognised_form(estimator: Any, X: pd.DataFrame, name: str, forms: list[pd.Series]) -> pd.Series:
+    together = pd.concat(forms, axis=1, ignore_index=True).dropna()
+    examples = together.value_counts().index[:_LEVELS_TRIED].to_frame(index=False)
+    unknown = _by_level(estimator, X, name, pd.Series([_NO_LEVEL], dtype=object))
+
+    def n_recognised(found: np.ndarray) -> int:
+        if unknown is None:
+            return len(np.unique(found, axis=0))
+        return int((found != unknown).any(axis=1).sum())
+
+    tried = {
+        place: found
+        for place, form in enumerate(forms)
+        if len(examples)
+        and (found := _by_level(estimator, X, name, examples[place].astype(form.dtype))) is not None
+    }
+    if not tried:
+        return forms[0]
+    best = max(tried, key=lambda place: n_recognised(tried[place]))
+    for place, found in tried.items():
+        is_rival = n_recognised(found) == n_recognised(tried[best]) and not np.allclose(found, tried[best])
+        if is_rival and unknown is not None:  # a model that refuses new text may compute with numbers
+            spellings = listing([examples[best].tolist()[0], examples[place].tolist()[0]])
             raise UnsettledLevels(
                 f"The model does not record how {name!r} was spelled, such as {spellings}.", name
             )
-        if outcomes:
-            X[name] = forms[best[0]]
-    return X
+    return forms[best]
 
 
 def _replaced(X: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:

@@ -25,9 +25,7 @@ def levels_by_place(infos: Sequence[str], stored: list[list[Any]]) -> dict[int, 
     """The levels that each column may have had, as far as the model alone tells."""
     found: dict[int, FittedLevels] = {}
     for levels, places in zip(stored, _best_places(_possible(infos, stored)), strict=True):
-        own = FittedLevels.of(
-            levels, is_certain=len(places) == 1, needs_category=True, unseen_is_missing=True
-        )
+        own = FittedLevels.of(levels, is_placed=len(places) == 1, needs_category=True, unseen_is_missing=True)
         for place in places:
             found[place] = found[place].joined(own) if place in found else own
     return found
@@ -79,13 +77,12 @@ def _possible(infos: Sequence[str], stored: list[list[Any]]) -> np.ndarray:
 
 def _evidence(column: Column, info: str, levels: list[Any]) -> float:
     """How much better a column's values fit a list of levels than the numbers that LightGBM saw there."""
-    present = column.take(column.first_rows)
-    known = float((present.codes_in(levels) >= 0).mean()) if len(present) else 0.0
+    known = FittedLevels.of(levels).share_known(column)
     if holds_labels(column):
         return _LABELLED + known
-    if not len(present) or any(isinstance(level, str) for level in levels):
+    if not len(column.levels) or any(isinstance(level, str) for level in levels):
         return 0.0  # its numbers would be codes, as they are without a list
-    values, seen = present.floats(), _numbers_seen(info)
+    values, seen = column.levels.astype(float), _numbers_seen(info)
     return known - (float(((seen.min() <= values) & (values <= seen.max())).mean()) if len(seen) else 1.0)
 
 

@@ -148,6 +148,8 @@ def stored_columns(estimator: Any) -> FittedColumns:
         getattr(estimator, name, None) for name in ("feature_names_in_", "feature_names_", "feature_names")
     )
     names = next((names for names in found if names is not None), ())
+    if comes_from(estimator, "lightgbm", "Booster"):
+        names = estimator.feature_name()
     return FittedColumns(names, getattr(estimator, "n_features_in_", None), {}, made_up_prefix="Column_")
 
 
