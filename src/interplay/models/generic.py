@@ -12,8 +12,7 @@ from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.table import Table
 from interplay.errors import listing
 from interplay.models.ensemble import Ensemble, UnreadableModel
-from interplay.models.inputs import match_columns
-from interplay.models.library import Library
+from interplay.models.input_choice import choose_inputs
 from interplay.models.model import Model, feature_importances, sample_rows
 from interplay.models.outputs import heads, scales
 from interplay.models.predictions import (
@@ -25,7 +24,7 @@ from interplay.models.predictions import (
     precision_of,
     require_classes,
 )
-from interplay.models.probing import choose_converter, try_on_rows
+from interplay.models.probing import try_on_rows
 from interplay.models.tasks import Task
 
 _ROWS_TO_TELL_APART = 1000
@@ -37,22 +36,20 @@ _SEVERAL_OUTPUTS = (
 
 
 class GenericModel(Model):
-    """Calls the model on a few rows to learn what it returns, and then only ever calls it.
+    """Calls the model on a few rows to learn what it returns, and then only ever calls it."""
 
-    `library` is that of the innermost estimator.
-    """
-
-    def __init__(self, estimator: Any, table: Table, task: Task, unreadable: str, library: Library) -> None:
+    def __init__(self, estimator: Any, table: Table, task: Task, unreadable: str) -> None:
         self._method = task.method or _prediction_method(estimator, task)
-        names = _first_attribute(estimator, "feature_names_in_", "feature_names_")
-        width = getattr(estimator, "n_features_in_", None)
-        match = match_columns(table, names, width, underscores=library.replaces_spaces)
-        super().__init__(estimator, match, task)
+        inputs = choose_inputs(
+            estimator, table, estimator if self._method is None else getattr(estimator, self._method)
+        )
+        super().__init__(estimator, inputs.match, task)
+        self._set_levels(inputs.levels, table)
         self._unreadable = unreadable
         self._convert: Callable[[Any, int], Any] | None = None
 
         sample = table.take(sample_rows(table)).select(self.columns)
-        self._to_inputs = choose_converter(sample, match, width, self._function(self._method))
+        self._to_inputs = inputs.convert
         self._describe(sample, table)
 
     def read_trees(self, table: Table) -> Ensemble:
@@ -212,7 +209,8 @@ class GenericModel(Model):
 def _prediction_method(estimator: Any, task: Task) -> str | None:
     """The method to call, or None to call the object itself."""
     may_classify = task.is_categorical or task.name in (None, "regression")
-    for method in ("predict_proba", "predict") if may_classify else ("predict", "predict_proba"):
+    for_numbers = ("inplace_predict", "predict")  # XGBoost's Booster.predict takes no table
+    for method in ("predict_proba", *for_numbers) if may_classify else (*for_numbers, "predict_proba"):
         if callable(getattr(estimator, method, None)):
             return method
     if callable(estimator):
@@ -221,10 +219,6 @@ def _prediction_method(estimator: Any, task: Task) -> str | None:
         f"model is a {type(estimator).__name__}, which has no predict or predict_proba and cannot be called. "
         "Pass a fitted model, or a function from a table to predictions, and then X."
     )
-
-
-def _first_attribute(estimator: Any, *names: str) -> Any:
-    return next((found for name in names if (found := getattr(estimator, name, None)) is not None), None)
 
 
 def _frame_columns(predictions: Any) -> list[Any] | None:

@@ -1,11 +1,12 @@
 """What interplay knows about one model library. Nothing here imports the library itself."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from interplay.models.inputs import are_made_up
+from interplay.models.levels import FittedLevels
 from interplay.models.tasks import Task
 
 CUT_SHORT = "the file is cut short"
@@ -17,24 +18,19 @@ class FittedColumns:
     Attributes
     ----------
     names : empty for a model fitted on an array, whose library may count the columns after `made_up_prefix`.
-    text_levels : the places of the columns that held text, with their levels if the model keeps them.
+    levels : by place, for the columns that it takes as levels.
     """
 
     def __init__(
         self,
-        names: Sequence[str],
+        names: Iterable[Any],
         width: int | None,
-        levels: Mapping[int, Any],
+        levels: Mapping[int, FittedLevels],
         made_up_prefix: str | None = None,
     ) -> None:
-        self.names = () if made_up_prefix is not None and are_made_up(names, made_up_prefix) else tuple(names)
-        self.width = width
-        self.text_levels: dict[int, list[str]] = {}
-        for place, own in levels.items():
-            if own is None:  # a column of text whose levels are not kept
-                self.text_levels[place] = []
-            elif texts := [level for level in own if isinstance(level, str)]:
-                self.text_levels[place] = texts
+        texts = tuple(map(str, names))
+        self.names = () if made_up_prefix is not None and are_made_up(texts, made_up_prefix) else texts
+        self.width, self.levels = width, levels
 
 
 class FileFormat(NamedTuple):
@@ -64,4 +60,3 @@ class Library:
     fitted_columns: Callable[[Any], FittedColumns] | None = None  # of an estimator that it accepts
     file_format: FileFormat | None = None
     skops_types: tuple[str, ...] = ()  # its types that are safe to load from a skops file
-    replaces_spaces: bool = False  # the column names that it stores have underscores for spaces

@@ -9,6 +9,7 @@ from interplay.data.table import Table
 from interplay.errors import check_choice
 from interplay.models.ensemble import Ensemble
 from interplay.models.inputs import ColumnMatch, count_rows
+from interplay.models.levels import FittedLevels, unseen_notes
 from interplay.models.outputs import heads
 from interplay.models.outputs.heads import Head
 from interplay.models.outputs.output import Output, make_output, output_names, target_places
@@ -63,6 +64,7 @@ class Model(ABC):
     given : the estimator as the user passed it, with any wrappers that `estimator` has lost.
     columns : names in the table that the model takes, in the model's order.
     categorical : those of them that it splits as categories.
+    levels : what it knows of the levels of some of them.
     dropped : those of them that a pipeline takes only to drop.
     targets : class labels, or names of the outputs.
     column_classes : for a function whose outputs are probabilities, the class that each stands for.
@@ -95,6 +97,7 @@ class Model(ABC):
         self.task = task
         self.columns = match.columns
         self.notes = match.notes
+        self.levels: dict[str, FittedLevels] = {}
 
     @property
     def is_classifier(self) -> bool:
@@ -180,6 +183,11 @@ class Model(ABC):
                 "Give one for each, in the order of its outputs."
             )
         self.targets = labels
+
+    def _set_levels(self, levels: dict[str, FittedLevels], table: Table) -> None:
+        """Take the levels that the model knows, and note any others in the table."""
+        self.levels = levels
+        self.notes += unseen_notes(levels, table)
 
     def _set_head(self, head: Head, labels: Any = None) -> None:
         """Take a head, and name its targets by their quantiles, or by `labels` if there is one for each."""

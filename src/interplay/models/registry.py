@@ -1,10 +1,13 @@
 """The model libraries, and the choice of an adapter among them."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from interplay.data.table import Table
+from interplay.models.ensemble import failure_reason
 from interplay.models.generic import GenericModel
+from interplay.models.inputs import InputMismatch
 from interplay.models.libraries import (
     catboost,
     lifelines,
@@ -15,7 +18,7 @@ from interplay.models.libraries import (
     torch,
     xgboost,
 )
-from interplay.models.library import FittedColumns, Library
+from interplay.models.library import Library
 from interplay.models.model import Model
 from interplay.models.origin import (
     comes_from,
@@ -86,24 +89,26 @@ def _adapted(estimator: Any, table: Table, own: Task, task: Task) -> Model:
     is_restated = (task.link, task.is_categorical) != (own.link, own.is_categorical)
     if reason is None and is_restated and library is sklearn.LIBRARY:
         reason = "its trees do not add up on the link that was stated"
-    if reason is None:
+
+    def called(reason: str) -> Model:
+        if steps:
+            return CalledPipeline(estimator, table, task, reason)
+        return GenericModel(final, table, task, reason)
+
+    if reason is not None:
+        return called(reason)
+    try:
         return (
             TreePipeline(estimator, table, task, library.adapter)
             if steps
             else library.adapter(final, table, task)
         )
-    if steps:
-        return CalledPipeline(estimator, table, task, reason, library)
-    return GenericModel(final, table, task, reason, library)
-
-
-def fitted_columns(estimator: Any) -> FittedColumns:
-    """What a model remembers of its columns, by its library's account or else by scikit-learn's attributes."""
-    estimator = unwrapped(estimator)
-    library = _library_of(estimator)
-    if library.fitted_columns is not None and library.accepts(estimator):
-        return library.fitted_columns(estimator)
-    return sklearn.fitted_columns(estimator)
+    except Exception as error:
+        # Behind steps, a mismatch may be between them and the final model, which the pipeline itself can judge.
+        if steps or not isinstance(error, InputMismatch):
+            with suppress(Exception):
+                return called(failure_reason("reading the model", error))
+        raise
 
 
 def _library_of(estimator: Any) -> Library:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice, zip_longest
@@ -36,12 +36,23 @@ class FileCells:
     numbers: pd.DataFrame | None = None  # of a workbook's cells that are stored as numbers; NaN in others
     guessed_encoding: str | None = None
     has_header: bool = True
+    written: Callable[[], pd.DataFrame] | None = None  # gives `text` with the spaces around each cell
 
 
 def read_delimited(path: Path, settings: ReadSettings, log: MessageLog) -> FileCells:
     text, guess = read_text(path, settings.encoding, log)
     separator = settings.separator or _sniffed_separator(text)
-    records = _records(text, separator, path)
+    grid, n_fields = _grid(_records(text, separator, path))
+
+    def written() -> pd.DataFrame:
+        return _grid(_records(text, separator, path, keeps_spaces=True))[0]
+
+    return FileCells(
+        _stripped(grid), separator, pd.Series(n_fields, grid.index), guessed_encoding=guess, written=written
+    )
+
+
+def _grid(records: Iterator[tuple[int, list[str]]]) -> tuple[pd.DataFrame, list[int]]:
     frames = []
     n_fields: list[int] = []
     # In batches, because a Python string for every cell of a large file would fill the memory.
@@ -49,8 +60,7 @@ def read_delimited(path: Path, settings: ReadSettings, log: MessageLog) -> FileC
         n_fields.extend(map(len, batch.values()))
         columns = dict(enumerate(zip_longest(*batch.values(), fillvalue="")))
         frames.append(pd.DataFrame(columns, index=list(batch), dtype=TEXT))
-    grid = pd.concat(frames) if frames else pd.DataFrame()
-    return FileCells(_stripped(grid), separator, pd.Series(n_fields, grid.index), guessed_encoding=guess)
+    return pd.concat(frames) if frames else pd.DataFrame(), n_fields
 
 
 def _sniffed_separator(text: str) -> str:
@@ -67,9 +77,11 @@ def _sniffed_separator(text: str) -> str:
     return best if n_alike(best) else ","
 
 
-def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    text: str, separator: str, path: Path, keeps_spaces: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     lines = io.StringIO(text, newline=None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " " and not keeps_spaces)
     start = 1
     try:
         for fields in reader:
@@ -99,7 +111,8 @@ def read_workbook(path: Path, settings: ReadSettings, log: MessageLog) -> FileCe
     rows = sheets[name].to_python(skip_empty_area=False)
     grid = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
     numbers = grid.map(lambda cell: cell if type(cell) in (int, float) else np.nan)
-    return FileCells(_stripped(grid.map(_cell_text)), numbers=numbers.astype(float))
+    texts = grid.map(_cell_text)
+    return FileCells(_stripped(texts), numbers=numbers.astype(float), written=lambda: texts.astype(TEXT))
 
 
 def _cell_text(cell: Any) -> str:

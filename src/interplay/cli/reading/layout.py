@@ -39,8 +39,12 @@ def find_table(
     def table(whole: pd.DataFrame) -> pd.DataFrame:
         return whole.loc[body.index, list(names)].rename(columns=names)
 
+    def written() -> pd.DataFrame:
+        whole = cells.text if cells.written is None else cells.written()
+        return table(whole.reindex(index=body.index, columns=list(names)).fillna(""))
+
     numbers = None if cells.numbers is None else table(cells.numbers)
-    return replace(cells, text=table(body), numbers=numbers, has_header=line is not None)
+    return replace(cells, text=table(body), numbers=numbers, written=written, has_header=line is not None)
 
 
 def _named_columns(

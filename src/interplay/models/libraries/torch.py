@@ -29,7 +29,7 @@ class TorchModel(GenericModel):
         tensors = chain(module.parameters(), module.buffers())
         like = next((tensor for tensor in tensors if tensor.is_floating_point()), torch.empty(0))
         self._placement = {"dtype": like.dtype, "device": like.device}
-        super().__init__(module, table, task, "there is no tree reader for a PyTorch module", LIBRARY)
+        super().__init__(module, table, task, "there is no tree reader for a PyTorch module")
         self.precision = max(self.precision, torch.finfo(like.dtype).eps)
 
     def _call(self, method: str | None, native: Any) -> np.ndarray:
