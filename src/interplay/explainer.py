@@ -58,8 +58,9 @@ class Explainer(_QuestionsAndReport[OneResult]):
     ----------
     model : anything with `predict` or `predict_proba`, a native booster, or a function from a table to
         predictions. A function receives the kind of table, columns and dtypes that `X` has.
-    X : NumPy array, or pandas, polars or Dask frame. If the model knows its columns, they are matched by name and
-        others are left out. It is not copied, so do not change it while you use the Explainer.
+    X : NumPy array, SciPy sparse matrix, or pandas, polars or Dask frame. If the model knows its columns, they
+        are matched by name and others are left out.
+        It is not copied, so do not change it while you use the Explainer.
     y : the response, or its column in `X`, which then never reaches the model. Optional.
     sample_weight : a weight for each row, or their column in `X`. Weights act as repeated rows.
     offset : for each row, an offset on the link scale, such as log exposure, or their column in `X`. Tables
@@ -153,7 +154,7 @@ class Explainer(_QuestionsAndReport[OneResult]):
 
     def tree(self, index: int = 0, *, max_depth: int = 3, target: Any = None) -> Tree:
         """One of the model's trees, with its splits in the names and units of X."""
-        return self._ask(describe_tree, self._on_own_scale(None, None, target, "auto"), index, max_depth)
+        return self._ask(describe_tree, self._of_whole_model(None, target, "auto"), index, max_depth)
 
     def shapley_frame(
         self,
@@ -176,7 +177,7 @@ class Explainer(_QuestionsAndReport[OneResult]):
             )
         from interplay.methods.shapley.dask_frame import shapley_frame
 
-        queries = self._on_own_scale(None, scale, target, "auto", groups=groups, background=background)
+        queries = self._of_whole_model(scale, target, "auto", groups=groups, background=background)
         return self._ask(shapley_frame, queries, ShapleyEffort(tolerance=tolerance, budget=budget))
 
 

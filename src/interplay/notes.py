@@ -22,6 +22,11 @@ class Topic(Enum):
         "Only the {0} features that interact most were paired; other pairs are NaN. "
         "Name features to choose them"
     )
+    USED_FEATURES = "Only {0:,} of {1:,} features are listed, because the model uses none of the others"
+    STRONGEST_FEATURES = (
+        "Only the {0:,} of {1:,} features whose shuffling moves the predictions most are listed"
+    )
+    FEATURES_POOLED = "The other {0:,} features play as one, {1!r}. Use groups to choose the players"
     CHECK_SAMPLED = "{0} was checked on a sample of {1:,} rows"
     DASK_SAMPLED = "This rests on a sample of the Dask frame's {0:,} rows"
     EXPLAINED_ROWS_SAMPLED = "A sample of {0:,} of {1:,} rows is explained; see `rows`"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeVar, cast, overload
 
@@ -14,6 +15,7 @@ from interplay.context.budget import ShapleyEffort
 from interplay.context.context import Context
 from interplay.context.grid_plan import PERCENTILES, SURFACE_LEVELS, GridSpec
 from interplay.context.query import MaxRows, Query, resolve
+from interplay.context.shortlist import resolve_shortlisted, shortlist
 from interplay.errors import check_choice
 from interplay.methods.diagnostics import calibration, contrasts
 from interplay.methods.diagnostics.diagnose import diagnose
@@ -27,6 +29,7 @@ from interplay.methods.interactions.pairwise import pairwise_h
 from interplay.methods.interactions.vivi import combine, in_one_order
 from interplay.methods.shapley.explain import rows_to_explain, shapley_values
 from interplay.methods.surrogates.additive import distill
+from interplay.notes import Note
 from interplay.results.calibration import Calibration
 from interplay.results.compared import Compared, ComparedShapley
 from interplay.results.contrasts import Contrasts
@@ -98,7 +101,15 @@ class Questions(Generic[Answers]):
         return self._combine({name: method(query, *arguments, **options) for name, query in asked.items()})
 
     def _resolve(self, features: Any = None, **keywords: Any) -> dict[str, Query]:
-        return resolve(self._contexts, features, **keywords)
+        return resolve_shortlisted(self._contexts, features, **keywords)
+
+    def _of_whole_model(
+        self, scale: ScaleName, target: Any, max_rows: MaxRows, **more: Any
+    ) -> dict[str, Query]:
+        """Resolve a question in which every feature takes part, however many there are."""
+        return resolve(
+            self._contexts, scale=scale, default_scale="additive", target=target, max_rows=max_rows, **more
+        )
 
     def _on_own_scale(
         self, features: Any, scale: ScaleName, target: Any, max_rows: MaxRows, **more: Any
@@ -190,9 +201,10 @@ class Questions(Generic[Answers]):
         held_out = {
             name: on_other_rows(one, X, y, sample_weight, offset) for name, one in self._contexts.items()
         }
-        return self._ask(
-            select_features, resolve(held_out, target=target, groups=groups), fdr, loss, n_repeats
-        )
+        names, notes = shortlist(self._contexts, budget.FITTED_SHORTLIST, groups)
+        queries = resolve(held_out, names, target=target, groups=groups)
+        queries = {name: replace(query, notes=notes) for name, query in queries.items()}
+        return self._ask(select_features, queries, fdr, loss, n_repeats)
 
     @question
     def interactions(
@@ -221,7 +233,7 @@ class Questions(Generic[Answers]):
         max_rows: MaxRows = "auto",
     ) -> Strengths:
         """How far the model is from the sum of its partial dependence curves. See the result's `share`."""
-        return self._ask(higher.total_h, self._on_own_scale(None, scale, target, max_rows), normalize)
+        return self._ask(higher.total_h, self._of_whole_model(scale, target, max_rows), normalize)
 
     @question
     def overall_interactions(
@@ -282,6 +294,8 @@ class Questions(Generic[Answers]):
         known = set(self.features)
         taken = asked and ([name for name in asked if name in known] or asked)
         queries = self._on_own_scale(taken, scale, target, max_rows)
+        if taken is None and any(query.notes for query in queries.values()):
+            taken = list(dict.fromkeys(name for query in queries.values() for name in query.names))
         # A loss compares responses, whatever the scale of H.
         own_scale = None if importance == "permutation" else scale
         diagonals = kind.compute(
@@ -420,7 +434,13 @@ class Questions(Generic[Answers]):
         features = None if pairs is None else chain.from_iterable(pairs)
         spec = GridSpec(grid, grid_resolution, percentiles, SURFACE_LEVELS) if method == "pd" else None
         queries = self._resolve(
-            features, grid=spec, background=background, scale=scale, target=target, max_rows=max_rows
+            features,
+            most=budget.SURFACE_SHORTLIST,
+            grid=spec,
+            background=background,
+            scale=scale,
+            target=target,
+            max_rows=max_rows,
         )
         if method == "pd":
             return self._ask(dependence_surfaces, queries, pairs, hull=hull, approx=approx)
@@ -513,7 +533,7 @@ class Questions(Generic[Answers]):
         budget : when sampling, the most predictions to spend on each row.
         """
         effort = ShapleyEffort(method=method, interactions=interactions, tolerance=tolerance, budget=budget)
-        queries = self._on_own_scale(None, scale, target, max_rows, groups=groups, background=background)
+        queries = self._of_whole_model(scale, target, max_rows, groups=groups, background=background)
         plans = rows_to_explain(queries, effort, X, rows, offset)
         return self._combine(
             {name: shapley_values(queries[name], plan, effort) for name, plan in plans.items()}
@@ -585,10 +605,13 @@ class Questions(Generic[Answers]):
             raise TypeError(
                 "contrasts needs by: a column of X, or a label for each row, that gives segments."
             )
+        notes: tuple[Note, ...] = ()
         if features is None and by is not None and np.ndim(by) == 0:
             own = self._context.column(by, "by")
-            features = [name for name in self.features if name != own] or None
+            listed, notes = shortlist(self._contexts, budget.SHORTLIST)
+            features = [name for name in listed or self.features if name != own] or None
         queries = self._resolve(features, grid=contrasts.GRID, scale=scale, target=target, max_rows=max_rows)
+        queries = {name: replace(query, notes=query.notes or notes) for name, query in queries.items()}
         if by is None:
             return contrasts.between_models(queries)
         return self._ask(contrasts.between_segments, queries, by, by_bins)

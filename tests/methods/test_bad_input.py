@@ -27,7 +27,7 @@ def model(X):
         ((RandomForestClassifier(), X), {}, r"not.*fit"),
         ((model, X[:0]), {}, "empty.*at least one row"),
         ((model, X.age.to_numpy()), {}, "two-dimensional.*reshape"),
-        ((model, sparse.eye(3)), {}, "sparse.*toarray"),
+        ((model, sparse.eye(3, dtype=complex)), {}, "sparse.*real numbers"),
         ((model, pl.LazyFrame({"a": [1]})), {}, "lazy.*Collect"),
         ((model, X[["age", "age"]]), {}, "more than one column named 'age'"),
         ((model, X, y[:5]), {}, "5 values but X has 20 rows"),

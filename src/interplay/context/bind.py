@@ -67,7 +67,7 @@ def bind(
     model = adapt(estimator, table.select(offered))
     check_response(response, model)
 
-    table = table.declare_categorical(model.categorical)
+    table = table.declare_categorical(model.categorical).reading_absent_as(model.absent_entry)
     all_rows = Rows(
         table.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets)[:, 0]
     )
@@ -164,6 +164,8 @@ def other_rows(context: Context, other: Any, argument: str, offset: Any = None) 
             _own_weights(context, table, argument),
             _own_offsets(context, table, offset, argument),
         )
+        table = table.reading_absent_as(context.model.absent_entry)
+        _check_absent_entries(context, table, argument)
         rows = Rows(conform(table, context.rows.table), weights, offsets)
         return RowPlan(rows, rows, table, is_fixed=True)
     context.every_row.check_positions(argument)
@@ -176,6 +178,15 @@ def other_rows(context: Context, other: Any, argument: str, offset: Any = None) 
     if not context.all_rows.weights_of(mask).any():
         raise ValueError(f"{argument} selects no row of positive weight. Select at least one.")
     return replace(context.every_row.over(context.all_rows.where(mask)), is_fixed=True)
+
+
+def _check_absent_entries(context: Context, table: Table, argument: str) -> None:
+    """Refuse a dense table beside a sparse X if its zeros could be either stored or left out."""
+    if context.table.is_sparse and not table.is_sparse and np.isnan(context.model.absent_entry):
+        raise ValueError(
+            f"{argument} is dense, but the Explainer's X is sparse, and this model reads an absent entry as "
+            f"missing, not as 0. Pass {argument} as a sparse matrix too."
+        )
 
 
 def _own_weights(context: Context, table: Table, argument: str) -> np.ndarray | None:
@@ -224,4 +235,4 @@ def _response_parts(y: Any, X: Table) -> list[Any]:
     if np.ndim(y) != 2:
         return [y]
     table = as_table(y, argument="y")
-    return [table[j].native for j in range(table.width)]
+    return [table[j].values if table.is_sparse else table[j].native for j in range(table.width)]

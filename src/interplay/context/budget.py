@@ -23,6 +23,19 @@ SUPPORT_ROWS = 5000
 MONOTONICITY_ROWS = 500
 H_POINTS = 600
 
+# How many features of a wide table a question covers when the user names none.
+SHORTLIST = 200
+SURFACE_SHORTLIST = 10  # for the surfaces of all their pairs
+FITTED_SHORTLIST = 50  # where each needs a model of its own, to shuffle it given the others
+SAMPLED_PLAYERS = 100  # for Shapley values that are not read from trees
+STORED_PLAYERS = 500  # and so many more, if those are all that the explained rows store
+_MOST_PAIRED = 5000  # named features
+
+# For the Shapley values of a wide table.
+SHAPLEY_CELLS = 1 << 21  # explained rows times players
+_BACKGROUND_CELLS = 1 << 25  # background rows times used features
+_SAMPLED_BACKGROUND = 1024
+
 _SHAPLEY_BUDGET = 5_000_000
 _MOST_ENUMERATED = 500_000_000  # under max_rows=None
 _MOST_PER_ROW = 2_000_000  # in pursuit of a tolerance
@@ -100,6 +113,15 @@ def allows_exact_pairs(query: Query, subsets: Sequence[Sequence[int]]) -> bool:
     return False
 
 
+def check_pairs(query: Query) -> None:
+    """Refuse a matrix of all pairs of too many features."""
+    if (count := len(query.features)) > _MOST_PAIRED:
+        raise ValueError(
+            f"{count:,} features make {count * (count - 1) // 2:,} pairs; the limit is {_MOST_PAIRED:,} features. "
+            "Name fewer, such as importance().top(200), or name none to get the strongest."
+        )
+
+
 def for_sampled_h(query: Query) -> tuple[int, int]:
     """How many points to draw, and how many more predictions to spend on the terms that stay in doubt."""
     return (query.max_rows, 0) if isinstance(query.max_rows, int) else (H_POINTS, _BUDGET)
@@ -150,9 +172,16 @@ class ShapleyEffort:
         """The model's parts, if the values are to come from them."""
         return query.engine.parts(query.output) if self.method == "auto" else None
 
+    def n_players(self, query: Query) -> int:
+        """How many players take part. Of a wide table the unused do not, and for sampling the weak are pooled."""
+        if not query.rows.table.is_wide:
+            return len(query.players)
+        count = min(len(query.players), len(query.context.used_features))
+        return count if self.parts(query) is not None else min(count, SAMPLED_PLAYERS + 1)
+
     def n_explained(self, query: Query) -> int:
         """How many rows of X to explain when the user names none."""
-        context, n_background, n_players = query.context, len(query.rows), len(query.players)
+        context, n_background, n_players = query.context, len(query.rows), self.n_players(query)
         size = n_rows = len(context.all_rows)
         if query.max_rows is None and not context.every_row.fits_in_memory:
             raise ValueError(
@@ -169,6 +198,8 @@ class ShapleyEffort:
                 size = max(_LEAST_EXPLAINED_ROWS, size // 2)
         elif n_rows * n_background << min(n_players, 60) > _SHAPLEY_BUDGET:
             size = _SHAPLEY_BUDGET // (self.budget or 4 * LEAST_DRAWS * draw_cost(n_players))
+        if query.rows.table.is_wide:
+            size = min(size, SHAPLEY_CELLS // (n_players * len(query.output.targets)))
         return min(n_rows, max(size, _LEAST_SAMPLE))
 
     def n_background(self, query: Query, n_explained: int) -> int:
@@ -183,6 +214,13 @@ class ShapleyEffort:
                 part //= 2
             if parts.shapley_cost(n_explained, part) * BACKGROUND_PARTS < whole_cost / 2:
                 size = part * BACKGROUND_PARTS
+        if query.rows.table.is_wide:
+            size = min(
+                size,
+                _SAMPLED_BACKGROUND
+                if parts is None
+                else _BACKGROUND_CELLS // len(query.context.used_features),
+            )
         return for_rows(query.in_memory(), size).plan.n_rows
 
     def per_row(self, n_explained: int) -> int:

@@ -63,6 +63,11 @@ class Context:
         return {name: places[name] for name in self.table.names if name in places}
 
     @cached_property
+    def used_features(self) -> list[int]:
+        """The features, in the order of X, less those that the engine knows to have no effect."""
+        return [j for j in self.number_of.values() if j not in self.engine.unused]
+
+    @cached_property
     def out_of_bag(self) -> OutOfBag | None:
         return None if self.partitions else self.model.out_of_bag(self.all_rows.table)
 
@@ -82,6 +87,8 @@ class Context:
 
     def column(self, key: Any, argument: str) -> str:
         """The name of the column that a user means by a name or a position."""
+        if isinstance(key, str) and key in self.number_of:  # without a search through a wide table's names
+            return str(key)
         if self.peers is None:
             return column_name(key, self.table.names, argument)
         if str(key) not in self.peers.columns and not isinstance(key, Integral):

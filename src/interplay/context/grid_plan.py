@@ -9,7 +9,7 @@ import numpy as np
 
 from interplay.context.context import Context
 from interplay.data.axis import Axis
-from interplay.data.grids import Grid, spaced_points
+from interplay.data.grids import Grid, covering_nonzero, spaced_points
 from interplay.data.profile import Profile
 from interplay.engines.base import Change
 from interplay.engines.runner import Runner
@@ -69,6 +69,11 @@ class GridPlan:
     axes: dict[int, Axis] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
 
+    def of(self, features: Sequence[int]) -> "GridPlan":
+        """The plan for those of these features that have a grid."""
+        kept = [j for j in features if j in self.grids]
+        return GridPlan({j: self.grids[j] for j in kept}, {j: self.axes[j] for j in kept}, self.notes)
+
     def change(self, *features: int) -> Change:
         """Every combination of these features' slots."""
         return Change.lattice({j: self.grids[j].slots for j in features})
@@ -112,6 +117,8 @@ def plan_grids(
             points, is_stepped = _split_points(profile, trees(), j), True
         else:
             points = spaced_points(profile, rule, spec.resolution, spec.percentiles)
+            if rule == "auto" and (context.rows.table.is_sparse or context.rows.table.is_wide):
+                points = covering_nonzero(profile, points, spec.resolution, spec.percentiles)
         if settled is not None and isinstance(rule, str):
             points = settled[profile.column.name]
         grid = Grid.of(profile, points)

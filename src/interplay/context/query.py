@@ -37,6 +37,7 @@ class Query:
     grids: GridPlan = field(default_factory=GridPlan)
     names_features: bool  # whether the user chose the features, rather than ask about all
     names_target: bool
+    notes: tuple[Note, ...] = ()  # on how the features were chosen
 
     @property
     def engine(self) -> Engine:
@@ -98,7 +99,11 @@ class Query:
             exact=exact and all(plan.is_exact for plan in plans),
             units=output.units,
             labels=output.labels,
-            facts=tuple(dict.fromkeys((*self.grids.notes, *notes, *context.model.notes, *self.engine.notes))),
+            facts=tuple(
+                dict.fromkeys(
+                    (*self.notes, *self.grids.notes, *notes, *context.model.notes, *self.engine.notes)
+                )
+            ),
             library=context.library,
         )
 

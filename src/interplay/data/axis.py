@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -103,8 +104,11 @@ class Observed(Frozen):
         )
 
 
-def observe_all(table: Table) -> dict[str, Observed]:
-    return {name: Observed.of(table[j]) for j, name in enumerate(table.names) if table[j].is_plain}
+def observe(table: Table, shown: Collection[str]) -> dict[str, Observed]:
+    """The values of all columns or, of a wide table, only of those that are `shown`."""
+    wanted = set(shown if table.is_wide else table.names)
+    columns = (table[j] for j, name in enumerate(table.names) if name in wanted)
+    return {column.name: Observed.of(column) for column in columns if column.is_plain}
 
 
 def slot_texts(axis: Axis) -> list[str]:

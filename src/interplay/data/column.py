@@ -68,6 +68,11 @@ class Column(ABC):
         """The levels that the dtype declares, used or not, in its order (pandas category, polars Enum)."""
         return None
 
+    @property
+    def stored_share(self) -> float:
+        """The share of the rows whose entry is not left out of a sparse matrix."""
+        return 1.0
+
     def __len__(self) -> int:
         return len(self.native)
 
@@ -102,7 +107,7 @@ class Column(ABC):
     @property
     def is_identifier(self) -> bool:
         """Whether most rows have a level that is (nearly) their own, as with names and account numbers."""
-        if not self.has_levels or len(self.levels) < _FEWEST_IDENTIFIERS:
+        if self.kind != "categorical" or len(self.levels) < _FEWEST_IDENTIFIERS:
             return False
         counts = np.bincount(self.codes[~self.missing])
         return bool(counts[counts <= _MOST_ROWS_PER_IDENTIFIER].sum() > counts.sum() / 2)
@@ -117,6 +122,9 @@ class Column(ABC):
 
     @cached_property
     def _factorised(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._factorise()
+
+    def _factorise(self) -> tuple[np.ndarray, np.ndarray]:
         import pandas as pd
 
         present = np.flatnonzero(~self.missing)

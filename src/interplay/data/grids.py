@@ -66,6 +66,23 @@ def spaced_points(
     return np.array(sorted(ticks | {last}), dtype=distinct.dtype)
 
 
+def covering_nonzero(
+    profile: Profile, points: np.ndarray, resolution: int, percentiles: tuple[float, float]
+) -> np.ndarray:
+    """These points, unless the column is mostly 0 and they miss 0 or half of the rest: then 0 and the rest's range."""
+    distinct, weights = profile.distinct, profile.weights
+    if distinct.dtype.kind not in "fiu" or len(distinct) <= resolution:
+        return points
+    others = distinct != 0
+    if weights[others].sum() > weights.sum() / 2:
+        return points
+    is_spanned = others & (points[0] <= distinct) & (distinct <= points[-1])
+    if 0 in points and weights[is_spanned].sum() > weights[others].sum() / 2:
+        return points
+    rest = Profile(profile.column.holding(distinct[others]), weights[others].astype(np.float64))
+    return np.union1d(np.zeros(1, distinct.dtype), spaced_points(rest, "auto", resolution - 1, percentiles))
+
+
 def _tick(distinct: np.ndarray) -> int:
     """The step that keeps points like the data: dates at midnight stay at midnight."""
     if distinct.dtype.kind not in "Mm":

@@ -11,6 +11,7 @@ import numpy as np
 
 from interplay.data.backends.narwhals_table import NarwhalsColumn, NarwhalsTable
 from interplay.data.backends.numpy_table import NumpyColumn, NumpyTable
+from interplay.data.backends.sparse_table import SparseTable, canonical
 from interplay.data.column import Column
 from interplay.data.table import Table
 from interplay.errors import listing, unknown
@@ -43,7 +44,12 @@ def _wrap(X: Any, argument: str) -> Table:
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"{argument} is a lazy frame. Collect it first.")
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
-        raise TypeError(f"{argument} is a sparse matrix. Pass {argument}.toarray(), or a data frame.")
+        if X.ndim != 2 or X.dtype.kind not in "fiub":
+            raise ValueError(
+                f"{argument} is sparse, with shape {X.shape} and dtype {X.dtype}. "
+                "Pass real numbers in two dimensions (rows x features). For one row, use X[[0]]."
+            )
+        return SparseTable(canonical(X), [f"x{index}" for index in range(X.shape[1])])
     array = (
         X.astype(np.result_type(X.dtype, np.float16)).filled(np.nan) if np.ma.is_masked(X) else np.asarray(X)
     )
@@ -62,8 +68,8 @@ def _renamed(table: Table, names: list[str]) -> Table:
         raise ValueError(
             f"feature_names has {len(names)} names but X has {table.width} columns. Give one each."
         )
-    if isinstance(table, NumpyTable):
-        return NumpyTable(table.native, names)
+    if isinstance(table, NumpyTable | SparseTable):
+        return type(table)(table.native, names)
     if tuple(names) != table.names:
         raise ValueError(
             "feature_names names the columns of an array. X is a frame: rename its columns instead."

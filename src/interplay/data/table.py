@@ -8,6 +8,8 @@ import numpy as np
 
 from interplay.data.column import Column
 
+WIDE = 1000  # beyond this many columns, work and memory follow the features that matter
+
 
 class Table(ABC):
     """Named columns over a native array or frame, which is never modified.
@@ -17,6 +19,7 @@ class Table(ABC):
 
     column_type: ClassVar[type[Column]]
     library = "pandas"
+    is_sparse = False
 
     def __init__(self, native: Any, names: Sequence[str], categorical: Collection[str] = ()) -> None:
         self.native = native
@@ -37,12 +40,15 @@ class Table(ABC):
     def build(self, rows: np.ndarray, replace: Mapping[int, Column] | None = None) -> Any:
         """A fresh native table of these rows, with some columns replaced. The caller may modify it."""
 
-    def mix(self, points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> Any:
+    def mix(
+        self, points: np.ndarray, others: np.ndarray, coalitions: np.ndarray, player_of: np.ndarray
+    ) -> Any:
         """A native table with a row for each point and other row, in that order.
 
-        from_point[i] says which columns come from the point rather than from others[i].
+        coalitions[i] says which players come from the point rather than from others[i], and `player_of`
+        gives each column's player.
         """
-        sources = (np.where(chosen, points[:, None], others).ravel() for chosen in from_point.T)
+        sources = (np.where(chosen, points[:, None], others).ravel() for chosen in coalitions.T[player_of])
         return self.assemble([self[index].take(rows) for index, rows in enumerate(sources)])
 
     def assemble(self, columns: Sequence[Column]) -> Any:
@@ -67,6 +73,19 @@ class Table(ABC):
     def width(self) -> int:
         return len(self.names)
 
+    @property
+    def is_wide(self) -> bool:
+        return self.width > WIDE
+
+    @property
+    def cells_per_row(self) -> int:
+        """About how many values a row stores."""
+        return self.width
+
+    def reading_absent_as(self, value: float) -> "Table":
+        """This table for a model that takes an entry left out of a sparse matrix for 0, or for NaN."""
+        return self
+
     def select(self, names: Sequence[str]) -> Self:
         if tuple(names) == self.names:
             return self
@@ -86,6 +105,14 @@ class Table(ABC):
     def declare_categorical(self, names: Collection[str]) -> Self:
         return type(self)(self.native, self.names, self.categorical | set(names)) if names else self
 
+    def correlations(self, targets: np.ndarray) -> np.ndarray:
+        """Each column's correlation with centred `targets` (rows, k), times their lengths: (columns, k)."""
+        found = np.zeros((self.width, targets.shape[1]))
+        for index in range(self.width):
+            numbers = np.nan_to_num(self[index].positions(), posinf=0.0, neginf=0.0)
+            found[index] = numbers @ targets / (numbers.std() * np.sqrt(len(self)) or np.inf)
+        return found
+
     def distinct(self, indices: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """The first row with each combination of these columns' values, and each row's combination."""
         first, combination = np.zeros(1, np.intp), np.zeros(len(self), np.intp)
@@ -93,6 +120,7 @@ class Table(ABC):
             if len(first) == len(self):
                 break
             column = self[index]
-            keys = combination * (len(column.levels) + 1) + column.codes + 1
+            codes = column.codes
+            keys = combination * (codes.max() + 2) + codes + 1
             _, first, combination = np.unique(keys, return_index=True, return_inverse=True)
         return first, combination

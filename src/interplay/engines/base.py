@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -24,10 +25,10 @@ Reduced = TypeVar("Reduced")
 Reduce = Callable[[int, slice, np.ndarray], Reduced]
 Pair = tuple[int, int]
 Mixer = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-"""(points (n,), others (v,), from_point (v, features)) -> raw scores (n, v, raw), without offsets.
+"""(points (n,), others (v,), coalitions (v, players)) -> raw scores (n, v, raw), without offsets.
 
-The first two are row numbers. Variant i of a point takes the features from_point[i] from it, and the rest
-from the row others[i].
+The first two are row numbers. Variant i of a point takes the features of coalitions[i] from it, and the
+rest from the row others[i].
 """
 
 
@@ -41,6 +42,7 @@ class Change:
     features: tuple[int, ...] = ()
     values: tuple[Column, ...] = ()
     picks: tuple[np.ndarray, ...] = ()
+    is_borrowed: bool = False  # whether the values are whole columns, of rows like those that are changed
 
     @classmethod
     def lattice(cls, grids: dict[int, Column]) -> Change:
@@ -51,7 +53,7 @@ class Change:
     @classmethod
     def borrowing(cls, rows: Rows, features: Sequence[int], donors: np.ndarray) -> Change:
         """The features take their values together from other rows."""
-        return cls(tuple(features), tuple(rows.table[j] for j in features), (donors,) * len(features))
+        return cls(tuple(features), tuple(rows.table[j] for j in features), (donors,) * len(features), True)
 
     @classmethod
     def observed(cls, rows: Rows, features: Sequence[int]) -> tuple[Change, np.ndarray]:
@@ -59,7 +61,7 @@ class Change:
         first, variant_of_row = rows.table.distinct(features)
         return cls.borrowing(rows, features, first[None]), variant_of_row
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, ...]:
         return np.broadcast_shapes(*(pick.shape[1:] for pick in self.picks))
 
@@ -102,6 +104,7 @@ class Engine(ABC):
     """Predicts a model on variants of rows. It states what work costs, and leaves budgets to its caller."""
 
     name: ClassVar[str]
+    unused: frozenset[int] = frozenset()  # of a wide table, the features that are known to have no effect
 
     def __init__(self, model: Model, runner: Runner, notes: tuple[Note, ...] = ()) -> None:
         self.model = model
@@ -130,7 +133,7 @@ class Engine(ABC):
         """The cost of `vary` for one row, where calling a model for one prediction costs 1."""
 
     @abstractmethod
-    def mixer(self, table: Table) -> Mixer:
+    def mixer(self, table: Table, player_of: np.ndarray) -> Mixer:
         """Predicts rows that mix two of the table's rows. It may be called from the runner's threads."""
 
     def parts(self, output: Output) -> SumOfParts | None:

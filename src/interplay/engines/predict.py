@@ -1,11 +1,14 @@
 """The engine for any model: build tables in bounded batches and call the model's own `predict`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from interplay.data.rows import Rows, blocks
-from interplay.data.table import Table
+from interplay.data.table import WIDE, Table
+from interplay.engines import sparse_variants
 from interplay.engines.base import Change, Engine, Mixer, Reduce, Reduced
 from interplay.engines.runner import Runner
 from interplay.models.model import Model, OutOfBag
@@ -15,6 +18,7 @@ from interplay.notes import Note
 MOST_PREDICTIONS = 10**11
 _BATCH_CELLS = 1 << 18  # so that a batch, and what the model makes of it, stay in cache
 _LEAST_BATCH_ROWS = 4096  # many models have a high fixed cost per call
+_SPARSE_BATCHES_AT_ONCE = 64
 
 
 class PredictEngine(Engine):
@@ -27,7 +31,7 @@ class PredictEngine(Engine):
         self.raw = model.raw
 
     def cost(self, changes: Sequence[Change]) -> float:
-        return sum(change.size for change in changes)
+        return sum(change.size * sparse_variants.altered_share(change) for change in changes)
 
     def vary(
         self,
@@ -39,6 +43,12 @@ class PredictEngine(Engine):
     ) -> Iterator[tuple[int, Reduced]]:
         check_predictions(len(rows) * sum(change.size for change in changes))
         size = batch_rows(rows.table)
+
+        def predict(table: Any, index: np.ndarray) -> np.ndarray:
+            return output(self._raw(rows, table, index, out_of_bag))
+
+        if rows.table.is_sparse:
+            return self._vary_sparse(rows, changes, predict, reduce)
         tasks = [
             (number, block)
             for number, change in enumerate(changes)
@@ -47,31 +57,44 @@ class PredictEngine(Engine):
 
         def work(task: tuple[int, slice]) -> tuple[int, Reduced]:
             number, block = task
-            return number, reduce(number, block, output(self._raw(rows, block, changes[number], out_of_bag)))
+            predictions = predict(*_variants(rows, block, changes[number]))
+            shape = (block.stop - block.start, *changes[number].shape, -1)
+            return number, reduce(number, block, predictions.reshape(shape))
 
         return self.runner.map(work, tasks, "Predicting")
 
-    def _raw(self, rows: Rows, block: slice, change: Change, out_of_bag: OutOfBag | None) -> np.ndarray:
-        shape = (block.stop - block.start, *change.shape)
-        index = np.repeat(np.arange(block.start, block.stop), change.size)
-        replace = {
-            j: column.take(np.broadcast_to(pick, shape).ravel())
-            for j, column, pick in zip(change.features, change.values, change.picks_of(block), strict=True)
-        }
-        table = rows.table.build(index, replace)
+    def _vary_sparse(
+        self, rows: Rows, changes: Sequence[Change], predict: sparse_variants.Predict, reduce: Reduce[Reduced]
+    ) -> Iterator[tuple[int, Reduced]]:
+        size = batch_rows(rows.table)
+        intact = np.concatenate(
+            [predict(*_variants(rows, block, Change())) for block in blocks(len(rows), size)]
+        )
+
+        def work(batch: list[sparse_variants.Altered]) -> list[tuple[int, Reduced]]:
+            found = sparse_variants.predict_batch(rows, changes, batch, intact, predict)
+            return [(part.number, reduce(part.number, part.block, values)) for part, values in found]
+
+        batches = sparse_variants.batches(rows, changes, size)
+        while tasks := list(islice(batches, _SPARSE_BATCHES_AT_ONCE)):
+            for done in self.runner.map(work, tasks, "Predicting"):
+                yield from done
+
+    def _raw(self, rows: Rows, table: Any, index: np.ndarray, out_of_bag: OutOfBag | None) -> np.ndarray:
+        """The raw scores of a native table whose rows are variants of the rows at `index`."""
         if out_of_bag is None:
             raw = self.raw(table)
         else:
-            numbers = rows.numbers[block]
-            members = np.repeat(out_of_bag.mask[:, numbers].sum(axis=0), change.size)
-            raw = out_of_bag.raw_sum(table, np.repeat(numbers, change.size)) / members[:, None]
+            numbers = rows.numbers[index]
+            raw = out_of_bag.raw_sum(table, numbers) / out_of_bag.mask[:, numbers].sum(axis=0)[:, None]
         if rows.offset is not None:
             raw += rows.offset[index, None]
-        return raw.reshape(*shape, -1)
+        return raw
 
-    def mixer(self, table: Table) -> Mixer:
-        def mix(points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> np.ndarray:
-            return self.raw(table.mix(points, others, from_point)).reshape(len(points), len(others), -1)
+    def mixer(self, table: Table, player_of: np.ndarray) -> Mixer:
+        def mix(points: np.ndarray, others: np.ndarray, coalitions: np.ndarray) -> np.ndarray:
+            mixed = table.mix(points, others, coalitions, player_of)
+            return self.raw(mixed).reshape(len(points), len(others), -1)
 
         return mix
 
@@ -79,8 +102,20 @@ class PredictEngine(Engine):
         return super().average(_without_repeats(rows), changes, output)
 
 
+def _variants(rows: Rows, block: slice, change: Change) -> tuple[Any, np.ndarray]:
+    """A native table of every variant of a block of rows, and the row that each is a variant of."""
+    shape = (block.stop - block.start, *change.shape)
+    index = np.repeat(np.arange(block.start, block.stop), change.size)
+    replace = {
+        j: column.take(np.broadcast_to(pick, shape).ravel())
+        for j, column, pick in zip(change.features, change.values, change.picks_of(block), strict=True)
+    }
+    return rows.table.build(index, replace), index
+
+
 def batch_rows(table: Table) -> int:
-    return max(_LEAST_BATCH_ROWS, _BATCH_CELLS // table.width)
+    least = min(_LEAST_BATCH_ROWS, _LEAST_BATCH_ROWS * WIDE // table.cells_per_row)
+    return max(1, least, _BATCH_CELLS // table.width)
 
 
 def check_predictions(count: int) -> None:
@@ -93,7 +128,7 @@ def check_predictions(count: int) -> None:
 
 def _without_repeats(rows: Rows) -> Rows:
     """Identical rows as one row that has their total weight, so that it is predicted once."""
-    if rows.offset is not None:
+    if rows.offset is not None or rows.table.is_wide or rows.table.is_sparse:
         return rows
     first, combination = rows.table.distinct(range(rows.table.width))
     if len(first) == len(rows):

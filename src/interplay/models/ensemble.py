@@ -103,7 +103,8 @@ def category_encoder(table: Table, index: int, levels: Sequence[Any] | None, dty
     if holds_labels(column):
         return Levels(levels)
     # The boosters read the numbers in an array as codes. In a frame they are the levels, if they can be.
-    are_codes = isinstance(table.native, np.ndarray) or any(isinstance(level, str) for level in levels)
+    is_array = isinstance(table.native, np.ndarray) or table.is_sparse
+    are_codes = is_array or any(isinstance(level, str) for level in levels)
     return Numbers(dtype) if are_codes else Levels(levels)
 
 

@@ -11,7 +11,7 @@ from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.table import Table
 from interplay.errors import listing
 from interplay.models.ensemble import Ensemble, UnreadableModel
-from interplay.models.inputs import match_columns
+from interplay.models.inputs import count_rows, match_columns
 from interplay.models.library import Library
 from interplay.models.model import Model, feature_importances, no_offset, sample_rows
 from interplay.models.origin import innermost
@@ -63,7 +63,7 @@ class GenericModel(Model):
         return super()._raw_offset(offset)
 
     def _predict(self, native: Any) -> Any:
-        n_rows = len(native)
+        n_rows = count_rows(native)
         predictions = self._call(self._method, native)
         return predictions if self._convert is None else self._convert(predictions, n_rows)
 

@@ -41,7 +41,7 @@ def match_columns(table: Table, names: Any, width: int | None, *, underscores: b
     absent = [name for name in names if name not in spelled]
     if absent and (are_made_up(names, "") or are_made_up(names, "Column_")):
         return _by_position(table, None, len(names))
-    is_array = isinstance(table.native, np.ndarray)
+    is_array = isinstance(table.native, np.ndarray) or table.is_sparse
     if is_array and _are_numbered(table.names, "x") and (absent or len(names) == table.width):
         return _by_position(table, names, len(names))
     if len(absent) == len(names) and _are_numbered(table.names, "(?:column_)?"):
@@ -100,13 +100,15 @@ def count_rows(native: Any) -> int:
 
 def has_text_labels(native: Any) -> bool:
     """Whether scikit-learn would take the table's column labels for feature names."""
-    if isinstance(native, np.ndarray):
+    if isinstance(native, np.ndarray) or is_sparse(native):
         return False
     return not nw.dependencies.is_pandas_dataframe(native) or any(isinstance(c, str) for c in native.columns)
 
 
 def _renamed(names: tuple[str, ...], native: Any) -> Any:
     """Give a table, whose columns are already in order, the model's own names."""
+    if is_sparse(native):
+        return native
     if isinstance(native, np.ndarray):
         import pandas as pd
 
@@ -148,8 +150,8 @@ class MatrixConverter:
         )
 
     def __call__(self, native: Any) -> Any:
-        if is_sparse(native):  # from a pipeline's steps; each library has its own rule for absent entries
-            return native.tocsr()
+        if is_sparse(native):  # each library has its own rule for absent entries
+            return native.tocsr() if native.dtype.kind == "f" else native.tocsr().astype(self._dtype)
         if self._all_numbers:
             array = as_array(native)
             return array if array.dtype in (np.float32, np.float64) else array.astype(self._dtype)
@@ -161,7 +163,7 @@ class MatrixConverter:
 
 
 def _holds_only_numbers(native: Any) -> bool:
-    if isinstance(native, np.ndarray):
+    if isinstance(native, np.ndarray) or is_sparse(native):
         return native.dtype.kind in "fiub"
     if nw.dependencies.is_pandas_dataframe(native):
         return all(dtype.kind in "fiub" for dtype in native.dtypes)

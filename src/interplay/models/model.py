@@ -32,7 +32,11 @@ class OutOfBag(ABC):
 
     @abstractmethod
     def inputs(self, native: Any) -> np.ndarray:
-        """The dense array that the ensemble hands to its members."""
+        """The array or sparse matrix that the ensemble hands to its members."""
+
+    @abstractmethod
+    def member_columns(self, index: int) -> np.ndarray:
+        """The columns of `inputs` that one member tests."""
 
     @abstractmethod
     def member_raw(self, index: int, inputs: np.ndarray) -> np.ndarray:
@@ -48,7 +52,7 @@ class OutOfBag(ABC):
         for index, is_unseen in enumerate(self.mask):
             unseen = np.flatnonzero(is_unseen.take(rows))
             if len(unseen):
-                total[unseen] += self.member_raw(index, inputs.take(unseen, axis=0))
+                total[unseen] += self.member_raw(index, inputs[unseen])
         return total
 
 

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from interplay.context.bind import first_on_other_rows, sample_as_whole
-from interplay.context.budget import ShapleyEffort
+from interplay.context.budget import SHORTLIST, ShapleyEffort
 from interplay.context.context import Context
 from interplay.context.query import resolve
 from interplay.context.response import observed
+from interplay.context.shortlist import shortlist
 from interplay.data.segments import segment
 from interplay.errors import check_count
 from interplay.methods.diagnostics.monotone import directions
@@ -49,7 +50,8 @@ class ModelFacts:
         self.observed = np.nan * self.predicted
         if context.y:
             self.observed = observed(context.y, context.model, output.targets)[rows.numbers]
-        used = [feature for feature in ex.features if feature not in context.model.dropped]
+        listed = shortlist({name: context}, SHORTLIST)[0] or ex.features
+        used = [feature for feature in listed if feature not in context.model.dropped]
         self.diagnostics = ex.diagnose(used, monotone=monotone, target=target)
 
 
@@ -90,6 +92,8 @@ class ReportData:
             self.notices.append(
                 f"This report rests on a sample of {len(context.rows):,} of the Dask frame's {n_rows:,} rows."
             )
+        self._listed, notes = shortlist({"": context}, SHORTLIST)
+        self.notices += map(str, notes)
         self.info = resolve({"": context}, target=self.target)[""].info()
         self.seed = context.seed_text
         self.is_weighted = context.all_rows.weights is not None
@@ -106,7 +110,7 @@ class ReportData:
 
     @cached_property
     def importance(self) -> Importance:
-        return self.first.importance(target=self.target)
+        return self.first.importance(features=self._listed, target=self.target)
 
     @cached_property
     def interactions(self) -> Interactions:
@@ -114,7 +118,7 @@ class ReportData:
 
     @cached_property
     def vivi(self) -> Vivi:
-        return combine(self.first.features, self.importance, self.interactions).reorder()
+        return combine(self._listed or self.first.features, self.importance, self.interactions).reorder()
 
     @cached_property
     def shapley(self) -> Shapley:

@@ -74,10 +74,11 @@ class Importance(Scores):
 
     def select(self, features: Sequence[str]) -> Importance:
         """These features, in this order."""
+        place_of = {name: place for place, name in enumerate(self.features)}
         for name in features:
-            if name not in self.features:
+            if name not in place_of:
                 raise unknown("features", name, "a feature of this result", self.features)
-        places = [self.features.index(name) for name in features]
+        places = [place_of[name] for name in features]
         return replace(
             self, features=tuple(features), values=self.values[places], std_error=self.std_error[places]
         )

@@ -31,6 +31,7 @@ class Surrogate(Result):
     fidelity: Any = per_target(0)
     rmse: Any = per_target(0)
     columns: tuple[tuple[str, ...], tuple[str, ...]]  # of X and of the model, to name an array's columns by
+    absent_entry: float = 0.0  # what the model takes an entry left out of a sparse matrix for
 
     @property
     def weights(self) -> dict[str, Any]:
@@ -51,7 +52,7 @@ class Surrogate(Result):
 
         An unknown level, or a missing value where the data had none, adds nothing to the intercept.
         """
-        table = named_like(X, *self.columns, "X", needed=self.features)
+        table = named_like(X, *self.columns, "X", needed=self.features).reading_absent_as(self.absent_entry)
         total = np.zeros((len(table), len(self.info.targets))) + self.intercept
         for name in self.features:
             total += read_off(self.curves[name].axis, self.curves[name].means[0], table.named(name))

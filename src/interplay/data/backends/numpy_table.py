@@ -44,7 +44,10 @@ class NumpyTable(Table):
     def _slice(self, rows: slice) -> np.ndarray:
         return self.native[rows]
 
-    def mix(self, points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> np.ndarray:
+    def mix(
+        self, points: np.ndarray, others: np.ndarray, coalitions: np.ndarray, player_of: np.ndarray
+    ) -> np.ndarray:
+        from_point = coalitions[:, player_of]
         return np.where(from_point, self.native[points, None], self.native[others]).reshape(-1, self.width)
 
     def build(self, rows: np.ndarray, replace: Mapping[int, Column] | None = None) -> np.ndarray:

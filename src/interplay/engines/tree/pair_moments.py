@@ -1,12 +1,10 @@
 """H's second pass: the spread over the rows of each pair's residual, and of its whole partial dependence."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from interplay.data.rows import Rows, blocks
-from interplay.engines.base import Pair
 from interplay.engines.moments import Moments
 from interplay.engines.tree.compile.binned_rows import get_column
 from interplay.engines.tree.compile.compiled_model import CompiledModel
@@ -22,15 +20,18 @@ def pair_moments(
     compiled: CompiledModel,
     rows: Rows,
     misses: NearMisses,
-    pairs: Sequence[Pair],
+    pairs: np.ndarray,
     combine: np.ndarray,
     joint: bool,
 ) -> Moments:
-    """Of (residual or joint PD, pairs, targets). `combine` is divided by the weight of the rows in `misses`."""
+    """Of (residual or joint PD, pairs, targets). `combine` is divided by the weight of the rows in `misses`.
+
+    In `pairs`, -1 stands for a feature that no tree tests. Such a pair has no residual, and is left at 0.
+    """
     boxes = compiled.boxes
-    first, second = np.sort(np.asarray(pairs), axis=1).T
+    first, second = np.sort(pairs, axis=1).T
     # Pairs that share no path have no residual, so they cost nothing unless their joint PD is wanted.
-    active = np.flatnonzero(compiled.pair_index.shares_path[first, second] | joint)
+    active = np.flatnonzero((compiled.pair_index.shares_path[first, second] | joint) & (first >= 0))
     active = active[np.argsort(first[active], kind="stable")]
     by_first = np.split(active, np.flatnonzero(np.diff(first[active])) + 1) if len(active) else []
     total = Moments()

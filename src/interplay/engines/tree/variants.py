@@ -30,11 +30,11 @@ def vary(
     out_of_bag: OutOfBag | None,
 ) -> Iterator[tuple[int, Reduced]]:
     given = {pair for change in changes for pair in zip(change.features, change.values, strict=True)}
-    value_bins = {column: compiled.binning.bins(j, column) for j, column in given}
+    value_bins = {column: compiled.binned.lookup(j, column) for j, column in given}
 
     def new_bins(change: Change, block: slice) -> NewBins:
         parts = zip(change.features, change.values, change.picks_of(block), strict=True)
-        return {j: value_bins[column][pick] for j, column, pick in parts}
+        return {j: value_bins[column](pick) for j, column, pick in parts}
 
     def work(chunk: slice, whole: Binned, task: tuple[list[int], slice]) -> list[tuple[int, Reduced]]:
         numbers, part = task

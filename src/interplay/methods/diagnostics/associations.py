@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from interplay.context import budget
 from interplay.context.query import Query
 from interplay.data.association import MOST_ROWS, association
 from interplay.fitting.seriation import cluster_order
@@ -11,6 +12,7 @@ from interplay.results.info import Info
 
 def feature_associations(query: Query) -> Associations:
     """The association of every pair of the query's features, in clustered order."""
+    budget.check_pairs(query)
     rows, features = query.rows, query.features
     values = association(rows, features, query.context.rng("association"))
     order, linkage = cluster_order(values)
@@ -19,6 +21,7 @@ def feature_associations(query: Query) -> Associations:
         exact=len(rows) == query.plan.n_rows <= MOST_ROWS,
         units="association",
         labels=("association",),
+        facts=query.notes,
         library=query.context.library,
     )
     return Associations(

@@ -13,6 +13,7 @@ from interplay.context.grid_plan import (
     GridSpec,
 )
 from interplay.context.query import Query
+from interplay.context.shortlist import companions
 from interplay.data.axis import Axis, slot_texts
 from interplay.data.bins import Bins
 from interplay.data.column import Column
@@ -52,7 +53,7 @@ def diagnose(query: Query, declared: Any) -> Diagnostics:
     dependence, sample = dependence_curves(query), query.at_most(budget.SUPPORT_ROWS).rows
     spreads = np.sqrt(Moments.of(query.engine.predict(sample, output), sample.weights_of()).variance)
     spreads = np.maximum(spreads, 1e3 * query.engine.rounding(sample, output))  # a constant model
-    voids, checks, evidence = _Support(sample, query.rows.weights_of()), list[Check](), {}
+    voids, checks, evidence = _Support(sample, query.rows.weights_of(), companions(query)), list[Check](), {}
     for j, grid in query.grids.grids.items():
         name = context.names[j]
         curve, (unlike, share, culprit) = dependence[name], voids.unlike(j, grid.slots)
@@ -103,12 +104,12 @@ class _Support:
     Two features' bins form a *void* if they hold next to none of the rows that independence gives.
     """
 
-    def __init__(self, rows: Rows, weights: np.ndarray) -> None:
-        """Take a sample of rows, and the weights of all the rows that it was drawn from."""
+    def __init__(self, rows: Rows, weights: np.ndarray, features: list[int]) -> None:
+        """Take a sample of rows, the weights of all the rows that it was drawn from, and the features to pair."""
         self._shares = rows.shares()
         self._n_rows = min(len(rows), weights.sum() ** 2 / np.sum(weights**2))
         n_bins = int(np.clip(np.sqrt(self._n_rows / _ROWS_PER_CELL), 2, _MOST_BINS))
-        columns = [rows.table[j] for j in range(rows.table.width)]
+        self._features, columns = features, [rows.table[j] for j in features]
         self._bins = [Bins.of(Profile(column, rows.weights), n_bins, _MOST_LEVELS) for column in columns]
         self._places = [bins.place(column) for bins, column in zip(self._bins, columns, strict=True)]
         self._margins = [
@@ -121,6 +122,7 @@ class _Support:
 
         Also its mean over the feature's distribution, and the other feature that accounts for most of it.
         """
+        feature = self._features.index(feature)
         own, margin = self._places[feature], self._margins[feature]
         in_void, blame = np.zeros((len(margin), len(own)), bool), np.zeros(len(self._places))
         for other, (places, other_margin) in enumerate(zip(self._places, self._margins, strict=True)):
@@ -132,7 +134,7 @@ class _Support:
                 in_void |= voids[:, places]
                 blame[other] = expected[voids].sum()
         by_bin = in_void @ self._shares
-        culprit = int(blame.argmax()) if blame.any() else None
+        culprit = self._features[blame.argmax()] if blame.any() else None
         return by_bin[self._bins[feature].place(slots)], float(by_bin @ margin), culprit
 
 

@@ -16,6 +16,7 @@ from interplay.context.grid_plan import (
     note_infinities,
 )
 from interplay.context.query import Query
+from interplay.context.shortlist import companions
 from interplay.data.axis import Axis
 from interplay.data.bins import Bins, quantile_cuts
 from interplay.data.column import Column
@@ -130,8 +131,10 @@ class LevelOrder:
 
     @cached_property
     def _cutter(self) -> _Cutter:
-        profiles = self._query.plan.profiles(range(len(self._query.context.names)))
-        return _Cutter([_ordering_bins(profile) for profile in profiles])
+        features = companions(self._query)
+        return _Cutter(
+            dict(zip(features, map(_ordering_bins, self._query.plan.profiles(features)), strict=True))
+        )
 
     def of(self, feature: int, levels: np.ndarray) -> np.ndarray:
         """The levels' places, in the order of one-dimensional classical scaling.
@@ -142,7 +145,8 @@ class LevelOrder:
         from scipy.spatial.distance import pdist, squareform
 
         distances = np.zeros(len(levels) * (len(levels) - 1) // 2)
-        for other, table in enumerate(self._query.sum(_cross_tables, feature, levels, self._cutter)):
+        tables = self._query.sum(_cross_tables, feature, levels, self._cutter)
+        for other, table in zip(self._cutter.bins, tables, strict=True):
             shares = table / table.sum(axis=1, keepdims=True)
             if other != feature:
                 is_levels = self._query.rows.table[other].has_levels
@@ -166,11 +170,11 @@ def _ordering_bins(profile: Profile) -> Bins:
 class _Cutter:
     """Puts each row in a bin of each feature, counted from 1, or in 0 if missing or a rare level."""
 
-    def __init__(self, bins: list[Bins]) -> None:
+    def __init__(self, bins: dict[int, Bins]) -> None:
         self.bins = bins
         self._known: WeakKeyDictionary[Column, np.ndarray] = WeakKeyDictionary()
 
-    def __reduce__(self) -> tuple[type, tuple[list[Bins]]]:
+    def __reduce__(self) -> tuple[type, tuple[dict[int, Bins]]]:
         return _Cutter, (self.bins,)
 
     def cells(self, feature: int, column: Column) -> np.ndarray:
@@ -188,7 +192,7 @@ def _cross_tables(
     """For each feature, the weight of the rows by level and cell."""
     table, found = part.rows.table, []
     level = table[feature].codes_in(levels) + 1
-    for other, bins in enumerate(cutter.bins):
+    for other, bins in cutter.bins.items():
         width = bins.size
         counts = np.bincount(
             level * width + cutter.cells(other, table[other]), part.rows.weights, (len(levels) + 1) * width

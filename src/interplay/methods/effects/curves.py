@@ -9,7 +9,7 @@ import numpy as np
 from interplay.context.context import Context
 from interplay.context.query import Query
 from interplay.context.row_plan import RowPlan
-from interplay.data.axis import observe_all
+from interplay.data.axis import observe
 from interplay.data.column import Column
 from interplay.data.grids import Grid
 from interplay.data.segments import Segments, segment
@@ -142,4 +142,4 @@ def _individual(query: Query, chosen: np.ndarray, changes: list[Change]) -> tupl
     predictions, *lines = map(by_segment, found)
     shown = query.plan.table.take(rows.numbers[np.where(real, chosen, chosen.max()).ravel()])
     numbers = np.where(real, query.plan.positions(rows.numbers[chosen]), -1)
-    return IceRows(numbers=numbers, predictions=predictions, columns=observe_all(shown)), lines
+    return IceRows(numbers=numbers, predictions=predictions, columns=observe(shown, query.names)), lines

@@ -29,10 +29,10 @@ def matrix_features(query: Query) -> tuple[list[str], list[Note]]:
     if len(query.features) < 2:
         raise ValueError("A pairs matrix needs at least two features. For one, use ice().")
     if query.names_features or len(query.features) <= _MOST_IN_MATRIX:
-        return list(query.names), []
+        return list(query.names), list(query.notes)
     coarse = query.about(query.features, GridSpec(resolution=10, most_levels=SURFACE_LEVELS))
     strongest = curves.dependence_curves(coarse).ranked()[: _MOST_IN_MATRIX // 2 + 1]
-    return strongest, [Note(Topic.STRONGEST_CURVES, (len(strongest), len(query.features)))]
+    return strongest, [*query.notes, Note(Topic.STRONGEST_CURVES, (len(strongest), len(query.features)))]
 
 
 def pairs_matrix(query: Query, notes: list[Note], n_curves: int | None, hull: bool) -> Pairs:
@@ -57,6 +57,10 @@ def zen_paths(query: Query, path: Any) -> list[list[str]]:
     if path is None:
         return _strongest_paths(query)
     if isinstance(path, str) and path == "all":
+        if query.rows.table.is_wide:
+            raise ValueError(
+                f"A path through all {query.rows.table.width:,} features is too long. List some."
+            )
         return [list(query.names)]
     path = list(path) if isinstance(path, Iterator) else path
     listed = [path] if isinstance(path, str) or all(np.ndim(key) == 0 for key in path) else path

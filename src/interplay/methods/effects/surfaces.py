@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from interplay.context import budget
 from interplay.context.context import Context
 from interplay.context.query import Query
 from interplay.engines.base import Pair
@@ -39,6 +40,7 @@ def numbered_pairs(query: Query, pairs: NamedPairs) -> list[Pair]:
         return [(query.context.feature(a, "pairs"), query.context.feature(b, "pairs")) for a, b in pairs]
     if len(query.features) < 2:
         raise ValueError("A surface needs two features. For one, use partial_dependence().")
+    budget.check_pairs(query)
     return list(combinations(query.features, 2))
 
 

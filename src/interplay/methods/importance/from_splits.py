@@ -63,6 +63,11 @@ def competing_importance(query: Query, *, n_competitors: int = 4, normalize: boo
             "For other models, use kind='impurity'."
         )
     rows = query.rows
+    if rows.table.is_sparse and rows.table.is_wide:
+        raise ValueError(
+            f"Competing splits would search all {rows.table.width:,} sparse columns at every node. "
+            "Use kind='impurity'."
+        )
     ensemble = read_trees(context.model, rows.table, "Importance from competing splits", _CURE)
     targets = observed(context.y, context.model, context.model.targets)[rows.numbers]
     weights = rows.weights_of() / rows.weights_of().mean()

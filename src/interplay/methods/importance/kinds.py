@@ -2,13 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from interplay.context import budget
 from interplay.context.context import Context, DefaultScale
 from interplay.context.grid_plan import PERCENTILES, GridSpec
-from interplay.context.query import MaxRows, resolve
+from interplay.context.query import MaxRows, Query, resolve
+from interplay.context.shortlist import resolve_shortlisted
 from interplay.errors import check_choice, listing, unknown
 from interplay.methods.importance.from_curves import curve_importance
 from interplay.methods.importance.from_splits import competing_importance, impurity_importance, own_importance
@@ -27,6 +31,11 @@ class ImportanceKind:
     method: Callable[..., Importance]
     default_scale: DefaultScale
     shared: tuple[str, ...] = ()
+
+    @property
+    def needs_predictions(self) -> bool:
+        """Whether it measures the predictions, rather than the splits."""
+        return "target" in self.shared
 
     @classmethod
     def named(cls, name: str, contexts: Mapping[str, Context]) -> "ImportanceKind":
@@ -53,7 +62,13 @@ class ImportanceKind:
             check_choice("scale", scale, ("response", "link"))
         own = {name: value for name, value in options.items() if name not in self.shared}
         spacing: list[Any] = [options.get(name, default) for name, default in _GRID_DEFAULTS.items()]
-        queries = resolve(
+        # A grid, or a model to shuffle by, is too much work for each feature of a wide table.
+        resolver: Callable[..., dict[str, Query]] = resolve
+        if "grid" in self.shared:
+            resolver = resolve_shortlisted
+        elif options.get("conditional"):
+            resolver = partial(resolve_shortlisted, most=budget.FITTED_SHORTLIST)
+        queries = resolver(
             contexts,
             features,
             scale=scale if "scale" in self.shared else None,
@@ -64,7 +79,23 @@ class ImportanceKind:
             background=options.get("background"),
             max_rows=max_rows,
         )
-        return {name: self.method(query, **own) for name, query in queries.items() if query.features}
+        return {name: self._of_used(query, own) for name, query in queries.items() if query.features}
+
+    def _of_used(self, query: Query, options: dict[str, Any]) -> Importance:
+        """Measure only the players that the model uses. The others get the value that means no effect."""
+        unused = query.engine.unused
+        used = {name: members for name, members in query.players.items() if not unused.issuperset(members)}
+        if len(used) == len(query.players) or not used or not self.needs_predictions:
+            return self.method(query, **options)
+        features = [j for j in query.features if j not in unused]
+        grids = query.grids.of(features)
+        found = self.method(replace(query, features=features, players=used, grids=grids), **options)
+        measured = set(found.features)
+        names = tuple(name for name in query.players if name in measured or name not in used)
+        values = np.full((len(names), *found.values.shape[1:]), found.measure.null)
+        errors, is_measured = np.zeros_like(values), [name in measured for name in names]
+        values[is_measured], errors[is_measured] = found.values, found.std_error
+        return replace(found, features=names, values=values, std_error=errors)
 
     def accepting(self, name: str, options: dict[str, Any]) -> dict[str, Any]:
         """The options that were given, or an error if this kind has no use for one."""

@@ -5,6 +5,7 @@ forest, and donors come from the rows with the nearest predictions, so every val
 """
 
 import warnings
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ import numpy as np
 from interplay.data.column import Column
 from interplay.data.profile import Profile
 from interplay.data.rows import Rows
+from interplay.data.table import WIDE
 
 _MOST_LEVELS = 20
 _MOST_DIMENSIONS = 6
 _MOST_FITTED_ROWS = 5000
 _MOST_MULTIPLIED = 25
+_MOST_GIVEN = 30
 _N_TREES = 30
 
 
@@ -25,7 +28,7 @@ class SimilarRows:
 
     def __init__(self, rows: Rows, rng: np.random.Generator) -> None:
         self._rows, self._seed = rows, int(rng.integers(1 << 31))
-        self._encoded = [_encode(rows.table[j], rows.weights) for j in range(rows.table.width)]
+        self._encoded = lru_cache(WIDE)(lambda j: _encode(rows.table[j], rows.weights))
         self._fitted = rows.pick(_MOST_FITTED_ROWS, rng)
         self._expected: dict[tuple[int, ...], np.ndarray] = {}
 
@@ -36,7 +39,7 @@ class SimilarRows:
         from scipy.spatial import KDTree
 
         n_rows = len(self._rows)
-        if n_rows < 3 or len(group) == len(self._encoded):
+        if n_rows < 3 or len(group) == self._rows.table.width:
             return np.column_stack([self._rows.draw(len(places), rng) for _ in range(n_repeats)])
         if tuple(group) not in self._expected:
             self._expected[tuple(group)] = self._expect(group)
@@ -52,15 +55,12 @@ class SimilarRows:
         from sklearn.ensemble import ExtraTreesRegressor
         from sklearn.preprocessing import PolynomialFeatures
 
-        targets = np.hstack([self._encoded[j] for j in group])
+        targets = np.hstack([self._encoded(j) for j in group])
         if targets.shape[1] > _MOST_DIMENSIONS:
             targets = (
                 targets @ np.linalg.svd(targets[self._fitted], full_matrices=False)[2][:_MOST_DIMENSIONS].T
             )
-        others, fitted = (
-            np.hstack([found for j, found in enumerate(self._encoded) if j not in group]),
-            self._fitted,
-        )
+        others, fitted = np.hstack([self._encoded(j) for j in self._given(group, targets)]), self._fitted
         linear = _ridge(others, targets, fitted)[0]
         # Squares and products count only if they predict rows left out, or they would just learn each row's noise.
         terms = (
@@ -90,6 +90,15 @@ class SimilarRows:
         curved[fitted] = forest.oob_prediction_.reshape(rest.shape)
         trust = (curved[fitted] * rest).sum(axis=0) / np.maximum((curved[fitted] ** 2).sum(axis=0), 1e-300)
         return linear + np.clip(trust, 0, 2) * curved
+
+    def _given(self, group: list[int], targets: np.ndarray) -> list[int]:
+        """The features to predict a group from: all others or, of a wide table, those most correlated with it."""
+        table = self._rows.table
+        others = np.setdiff1d(np.arange(table.width), group)
+        if table.is_wide:
+            scores = np.abs(table.correlations(targets)).max(axis=1)
+            others = np.sort(others[np.argsort(-scores[others], kind="stable")[:_MOST_GIVEN]])
+        return others.tolist()
 
 
 def _ridge(inputs: np.ndarray, targets: np.ndarray, fitted: np.ndarray) -> tuple[np.ndarray, float]:

@@ -1,7 +1,7 @@
 """H beyond pairs: of three features, of one with all others, and of the whole model."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,17 @@ import numpy as np
 from interplay.context import budget
 from interplay.context.context import Context
 from interplay.context.query import Query
-from interplay.data.rows import Rows
+from interplay.data.rows import Rows, blocks
 from interplay.engines.base import Change
 from interplay.engines.moments import Moments, weighted_sum
-from interplay.errors import check_count
+from interplay.errors import check_count, check_memory
 from interplay.methods.interactions import terms
 from interplay.methods.interactions.sampling import Estimate, sample_terms
 from interplay.results.info import Measure
 from interplay.results.strengths import Strengths
 
 _MOST_TRIPLES = 10_000
+_HELD_VALUES = 1 << 23
 
 Variances = tuple[np.ndarray, np.ndarray]  # of each term's residual and of its whole, (terms, targets)
 
@@ -27,14 +28,19 @@ def total_h(query: Query, normalize: bool) -> Strengths:
     """H of the whole model: what the sum of its features' curves leaves of it."""
     query = query.over(query.rows.at_mean_offset())
     rows, engine, output = query.rows, query.engine, query.output
-    singles = [(j,) for j in range(rows.table.width)]
+    everything = tuple(sorted(query.context.used_features))
+    singles = [(j,) for j in everything]
 
     def exact() -> Variances:
         predictions = engine.predict(rows, output)
-        rest = predictions - sum(engine.average_at_rows(rows, singles, output))
+        size = max(1, _HELD_VALUES // predictions.size) if rows.table.is_wide else len(singles)
+        curves = (
+            engine.average_at_rows(rows, singles[batch], output) for batch in blocks(len(singles), size)
+        )
+        rest = predictions - sum(chain.from_iterable(curves))
         return _variances(rows, [rest]), _variances(rows, [predictions])
 
-    named = {("all features",): terms.total(len(singles))}
+    named = {("all features",): terms.total(everything)}
     return _strengths(
         query, "total", named, exact if budget.allows_exact_h(query, singles) else None, normalize
     )
@@ -45,6 +51,7 @@ def overall_h(query: Query, normalize: bool) -> Strengths:
     query = query.over(query.rows.at_mean_offset())
     rows, engine, output, features = query.rows, query.engine, query.output, query.features
     shares = rows.shares()
+    check_memory(16.0 * len(rows) * len(features), f"H of {len(features):,} features", "Name fewer.")
     distinct = [engine.distinct(rows.table, j) for j in features]
     changes = [
         Change.borrowing(rows, [j], first[None]) for j, (first, _) in zip(features, distinct, strict=True)
@@ -61,13 +68,12 @@ def overall_h(query: Query, normalize: bool) -> Strengths:
 
         for number, part in engine.vary(rows, changes, output, reduce):
             curves[number] += part
-        residuals = [
-            r - np.asarray(curve)[of_row]
-            for r, curve, (_, of_row) in zip(rest, curves, distinct, strict=True)
-        ]
-        return _variances(rows, residuals), _variances(rows, [predictions])
+        for residual, curve, (_, of_row) in zip(rest, curves, distinct, strict=True):
+            residual -= np.asarray(curve)[of_row]
+        return _variances(rows, rest), _variances(rows, [predictions])
 
-    named = {(rows.table.names[j],): terms.overall(j, rows.table.width) for j in features}
+    everything = tuple(sorted(query.context.used_features))
+    named = {(rows.table.names[j],): terms.overall(j, everything) for j in features}
     is_exact = budget.predicts_every_row(query, changes)
     return _strengths(query, "overall", named, exact if is_exact else None, normalize)
 

@@ -23,6 +23,7 @@ _MOST_SAMPLED_FEATURES = 40
 def pairwise_h(query: Query, normalize: bool) -> Interactions:
     """H of every pair of the query's features: exact if the budget allows, and else sampled."""
     numbers, rows, output, notes = query.features, query.rows, query.output, []
+    budget.check_pairs(query)
     kept = np.arange(len(numbers))
     exact = len(numbers) < 2 or budget.allows_exact_pairs(query, [*zip(numbers), *combinations(numbers, 2)])
     if not exact and not query.names_features and len(numbers) > _MOST_SAMPLED_FEATURES:

@@ -9,14 +9,16 @@ gives the interval.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from interplay.context import budget
 from interplay.context.query import Query
-from interplay.data.rows import blocks
+from interplay.data.rows import Rows, blocks
+from interplay.data.table import WIDE
 from interplay.engines.base import Change
 from interplay.methods.interactions.terms import Subset, Sum, Term
 from interplay.results.info import Z_95
@@ -27,6 +29,7 @@ _GROWTH = 4
 _NEGLIGIBLE = 0.05  # of the prediction's standard deviation
 _RARE = 0.03  # share of the sample that carries an interaction
 _TERMS_AT_ONCE = 64
+_SUBSETS_AT_ONCE = WIDE + 2
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,7 @@ class _Design:
     """Points with their own background rows, and predictions with some features taken from the point."""
 
     def __init__(self, query: Query, n_points: int, rng: np.random.Generator) -> None:
-        self._query = query
+        self._query, self._everything = query, frozenset(query.context.used_features)
         self._points = np.repeat(query.rows.draw(n_points, rng), _N_BACKGROUND)[:, None]
         self._background = query.rows.take(query.rows.draw(len(self._points), rng), None)
         self.base = self._predict([()])[()]
@@ -122,9 +125,24 @@ class _Design:
 
     def _predict(self, subsets: Sequence[Subset]) -> dict[Subset, np.ndarray]:
         """For each subset, the predictions (points, K, targets)."""
-        changes = [Change.borrowing(self._query.rows, subset, self._points) for subset in subsets]
-        found = self._query.engine.individual(self._background, changes, self._query.output)
-        return {s: f.reshape(-1, _N_BACKGROUND, f.shape[-1]) for s, f in zip(subsets, found, strict=True)}
+        query, everything = self._query, self._everything
+        most = len(everything) // 2 if query.rows.table.is_wide else len(everything)
+        small, large = ([s for s in subsets if (len(s) > most) == is_large] for is_large in (False, True))
+        changes = [Change.borrowing(query.rows, subset, self._points) for subset in small]
+        found = query.engine.individual(self._background, changes, query.output) if small else []
+        if large:  # it is quicker to take the few other features from the background
+            own = np.arange(len(self._points))[:, None]
+            changes = [
+                Change.borrowing(self._background, sorted(everything.difference(s)), own) for s in large
+            ]
+            found += query.engine.individual(self._point_rows, changes, query.output)
+        return {
+            s: f.reshape(-1, _N_BACKGROUND, f.shape[-1]) for s, f in zip(small + large, found, strict=True)
+        }
+
+    @cached_property
+    def _point_rows(self) -> Rows:
+        return replace(self._query.rows.take(self._points[:, 0], None), offset=self._background.offset)
 
     def draw(self, terms: Sequence[Term]) -> dict[Term, tuple[Draws, Draws]]:
         uses = Counter(subset for term in terms for subset in set(term.subsets) if subset)
@@ -134,7 +152,7 @@ class _Design:
             own = dict.fromkeys(
                 subset for term in terms[batch] for subset in term.subsets if subset not in shared
             )
-            known = shared | self._predict(list(own))
+            known = shared | self._predict(list(own)[:_SUBSETS_AT_ONCE])
             found |= {
                 term: (self._draws(term.residual, known), self._draws(term.whole, known))
                 for term in terms[batch]
@@ -143,11 +161,18 @@ class _Design:
 
     def _draws(self, parts: Sum, known: dict[Subset, np.ndarray]) -> Draws:
         """Add up the parts. Differences no larger than the model's rounding count as 0."""
-        differences = np.asarray(sum(factor * known[subset] for subset, factor in parts))
+        differences = np.asarray(sum(self._summands(parts, known)))
         is_real = np.abs(differences).max(axis=(0, 1)) > self._rounding * sum(
             abs(factor) for _, factor in parts
         )
         return Draws.of(np.where(is_real, differences, 0.0))
+
+    def _summands(self, parts: Sum, known: dict[Subset, np.ndarray]) -> Iterator[np.ndarray]:
+        """Each part's predictions times its factor. Those not yet known are too many to hold at once."""
+        for batch in blocks(len(parts), _SUBSETS_AT_ONCE):
+            more = self._predict([subset for subset, _ in parts[batch] if subset not in known])
+            for subset, factor in parts[batch]:
+                yield factor * (more[subset] if subset in more else known[subset])
 
 
 def sample_terms(query: Query, terms: Sequence[Term], normalize: bool) -> tuple[Estimate, Query]:

@@ -8,7 +8,7 @@ Subset = tuple[int, ...]
 Sum = tuple[tuple[Subset, int], ...]  # each PD, by its features in ascending order, with its factor
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Term:
     """One H statistic: the standard deviation of `residual`, divided if normalised by that of `whole`."""
 
@@ -29,16 +29,14 @@ def joint(features: Sequence[int]) -> Term:
     )
 
 
-def overall(feature: int, n_features: int) -> Term:
+def overall(feature: int, everything: Subset) -> Term:
     """What one feature does together with any others."""
-    everything = tuple(range(n_features))
-    rest = everything[:feature] + everything[feature + 1 :]
+    rest = tuple(j for j in everything if j != feature)
     return Term(((everything, 1), ((feature,), -1), (rest, -1), ((), 1)), ((everything, 1),))
 
 
-def total(n_features: int) -> Term:
+def total(everything: Subset) -> Term:
     """What the features' own curves leave of the model."""
-    everything = tuple(range(n_features))
     return Term(
-        ((everything, 1), *(((j,), -1) for j in everything), ((), n_features - 1)), ((everything, 1),)
+        ((everything, 1), *(((j,), -1) for j in everything), ((), len(everything) - 1)), ((everything, 1),)
     )

@@ -1,6 +1,6 @@
 """Shapley values by the best way that the engine and the budget allow."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +10,13 @@ from interplay.context.bind import first_on_other_rows, other_rows
 from interplay.context.budget import BACKGROUND_PARTS, ShapleyEffort
 from interplay.context.query import Query
 from interplay.context.row_plan import RowPlan
-from interplay.data.axis import observe_all
+from interplay.data.axis import observe
 from interplay.data.rows import Rows
 from interplay.engines.base import SumOfParts
 from interplay.errors import check_memory
 from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
 from interplay.methods.shapley.game import Game, Solution
+from interplay.methods.shapley.players import cast_players
 from interplay.methods.shapley.sampling import sample_orders
 from interplay.notes import Note, Topic
 from interplay.results.importance import Importance
@@ -59,10 +60,12 @@ def rows_to_explain(
 
 def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> Shapley:
     """The values of the query's players in the `explained` rows, against the query's rows as background."""
-    query, rows, names, notes = query.in_memory(), explained.rows, tuple(query.players), []
+    rows, notes = explained.rows, []
+    query, listed = cast_players(query.in_memory(), rows, effort)
+    names = tuple(query.players)
     if rows is not explained.source:
         notes.append(Note(Topic.EXPLAINED_ROWS_SAMPLED, (len(rows), len(explained.source))))
-    size = len(rows) * len(names) * len(query.output.targets)
+    size = len(rows) * len(listed) * len(query.output.targets)
     check_memory(40.0 * size, "These Shapley values", "Explain fewer rows, with max_rows.")
     backgrounds, unsampled = [query.rows], 0.0
     if (size := effort.n_background(query, len(rows))) < len(query.rows):
@@ -82,19 +85,19 @@ def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> S
         if solution.variances is None
         else np.sqrt(solution.variances)
     )
+    members = {name: tuple(rows.table.names[j] for j in own) for name, own in listed.items()}
+    alone = [own[0] for own in members.values() if len(own) == 1]
     info = query.info(*notes, *solution.notes, used=[explained, query.plan], exact=is_exact)
     return Shapley(
-        features=names,
-        values=solution.values,
-        std_error=errors,
+        features=tuple(listed),
+        values=_with_zeros(solution.values, names, listed),
+        std_error=_with_zeros(errors, names, listed),
         bases=base,
         predictions=base + totals,
         rows=explained.positions(rows.numbers),
         weights=np.array(rows.weights_of()),
-        data=observe_all(explained.table if rows.source is None else explained.table.take(rows.source)),
-        members={
-            name: tuple(rows.table.names[j] for j in members) for name, members in query.players.items()
-        },
+        data=observe(explained.table if rows.source is None else explained.table.take(rows.source), alone),
+        members=members,
         n_background=sum(map(len, backgrounds)),
         info=replace(info, n_rows=len(rows)),
         pairs=() if solution.pairs is None else tuple((names[j], names[k]) for j, k in solution.pairs),
@@ -102,23 +105,35 @@ def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> S
     )
 
 
+def _with_zeros(values: np.ndarray, names: tuple[str, ...], listed: Collection[str]) -> np.ndarray:
+    """From the values (rows, names, targets) of those that played to the values of all that are listed."""
+    if len(names) == len(listed):
+        return values
+    played, every = set(names), np.zeros((len(values), len(listed), values.shape[2]))
+    every[:, [name in played for name in listed]] = values
+    return every
+
+
 def shapley_importance(query: Query) -> Importance:
     """The mean absolute Shapley value of the query's players, in a game that all features play."""
     owned = {j for members in query.players.values() for j in members}
-    others = {query.context.names[j]: [j] for j in query.context.features(None) if j not in owned}
+    others = {query.context.names[j]: [j] for j in query.context.used_features if j not in owned}
     everyone, effort = replace(query, players=query.players | others), ShapleyEffort()
     found = shapley_values(everyone, rows_to_explain({"": everyone}, effort)[""], effort)
     rows = query.context.rows
     unexplained = rows.unsampled_share(len(found.rows)) if len(found.rows) < len(rows) else 0.0
-    return found.importance(unexplained).select(list(query.players))
+    listed = set(found.features)
+    return found.importance(unexplained).select([name for name in query.players if name in listed])
 
 
 def _solve(query: Query, rows: Rows, backgrounds: list[Rows], effort: ShapleyEffort) -> list[Solution]:
     """A solution for each part of the background: from the model's parts, by enumeration, or by sampling."""
-    player_of = np.empty(rows.table.width, np.int64)
+    player_of = np.zeros(rows.table.width, np.int64)  # an unused feature may count as anyone's
     for number, members in enumerate(query.players.values()):
         player_of[members] = number
     if (parts := effort.parts(query)) is not None:
+        size, what = len(backgrounds[0]) * len(query.context.used_features), "This background"
+        check_memory(6.0 * size, what, "Use fewer of its rows.")
         pairs = parts.shapley_pairs(player_of) if effort.interactions else None
         if pairs is not None:
             size, what = len(rows) * len(pairs), f"{len(pairs):,} pairs in {len(rows):,} rows"
@@ -170,11 +185,12 @@ def _pooled(parts: list[Solution], unsampled: float) -> Solution:
     """The mean over equal parts of a sampled background, whose spread gives the error."""
     if len(parts) == 1:
         return parts[0]
-    values = np.array([part.values for part in parts])
+    mean = sum(part.values for part in parts) / np.float64(len(parts))
+    spread = sum((part.values - mean) ** 2 for part in parts) / (len(parts) - 1)
     pair_values = (
         None if parts[0].pairs is None else np.mean([np.asarray(part.pair_values) for part in parts], axis=0)
     )
     # The finite population shrinks the error from sampling rows, but not that from sampling orders.
     of_orders = np.mean([0.0 if part.variances is None else part.variances for part in parts], axis=0)
-    variances = (unsampled * values.var(axis=0, ddof=1) + (1 - unsampled) * of_orders) / len(parts)
-    return Solution(values.mean(axis=0), variances, parts[0].pairs, pair_values)
+    variances = (unsampled * spread + (1 - unsampled) * of_orders) / len(parts)
+    return Solution(np.asarray(mean), variances, parts[0].pairs, pair_values)

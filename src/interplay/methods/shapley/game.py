@@ -33,8 +33,8 @@ class Game:
         self.n_players, self.n_targets = int(player_of.max()) + 1, len(output.targets)
         self.shares = background.shares()
         self.batch = batch_rows(rows.table)
-        self._mix = engine.mixer(stack(rows.table, background.table))
-        self._player_of, self._output = player_of, output
+        self._mix = engine.mixer(stack(rows.table, background.table), player_of)
+        self._output = output
 
     def worth(self, points: np.ndarray, others: np.ndarray, coalitions: np.ndarray) -> np.ndarray:
         """Predict (points, variants, targets), where variant i sets coalitions[i] against background row others[i].
@@ -43,9 +43,8 @@ class Game:
         """
         result = np.empty((len(points), len(others), self.n_targets))
         for part in blocks(len(others), self.batch):
-            from_point = coalitions[part][:, self._player_of]
-            for block in blocks(len(points), self.batch // len(from_point)):
-                raw = self._mix(points[block], len(self.rows) + others[part], from_point)
+            for block in blocks(len(points), self.batch // (part.stop - part.start)):
+                raw = self._mix(points[block], len(self.rows) + others[part], coalitions[part])
                 offset = 0.0 if self.rows.offset is None else self.rows.offset[points[block], None, None]
                 result[block, part] = self._output(raw + offset)
         return result

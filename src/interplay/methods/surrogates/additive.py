@@ -100,6 +100,7 @@ def distill(query: Query, sparse: bool) -> Surrogate:
         fidelity=fidelity,
         rmse=np.sqrt(error),
         columns=(context.table.names, tuple(context.number_of)),
+        absent_entry=context.model.absent_entry,
     )
 
 

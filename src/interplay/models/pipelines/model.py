@@ -78,6 +78,8 @@ class TreePipeline(Model):
     def read_trees(self, table: Table) -> Ensemble:
         if self._obstacle is not None:
             raise UnreadableModel(self._obstacle)
+        if table.is_sparse:
+            raise UnreadableModel("a pipeline's steps are not followed from a sparse X")
         trees = self._final.read_trees(self._inputs)
         by_column: list[list[Any]] = [[] for _ in self.columns]
         for path, encoder in zip(self._paths, trees.encoders, strict=True):
@@ -89,7 +91,8 @@ class TreePipeline(Model):
         if not isinstance(self._final, SklearnTreeModel):
             return None
         source = None if self._obstacle else self._source
-        return self._final.out_of_bag_behind(lambda native: _dense(self._final_rows(native)), table, source)
+        steps = self._final_rows if table.is_sparse else lambda native: _dense(self._final_rows(native))
+        return self._final.out_of_bag_behind(steps, table, source)
 
     def own_importances(self) -> dict[str, np.ndarray]:
         measures = {} if self._obstacle else self._final.own_importances()

@@ -61,7 +61,9 @@ def _feature_table(data: ReportData) -> Markup:
     records, ids = [], []
     for rank, j in enumerate(importance.ranking(), 1):
         name = importance.features[j]
-        sizes = np.atleast_1d(influence[name])
+        sizes = np.atleast_1d(
+            influence[name] if name in influence.features else np.full(len(data.info.targets), np.nan)
+        )
         for place, target in enumerate(target_entries(data.info)):
             own = place if importance.info.has_output_axis else 0
             ids.append("" if place or links.has_panel(name) else links.feature_id(name))

@@ -1,9 +1,11 @@
 """Tables as bins, a bounded chunk of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from interplay.data.backends.sparse_table import SparseColumn
+from interplay.data.column import Column
 from interplay.data.rows import blocks
 from interplay.data.table import Table
 from interplay.engines.runner import Runner
@@ -48,13 +50,26 @@ class BinnedRows:
         parts = [binned.bins for _, binned in self.chunks(table)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
+    def lookup(self, feature: int, column: Column) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from row numbers to a column's bins. Of a sparse column it holds only the stored rows'."""
+        if not isinstance(column, SparseColumn):
+            return self._binning.bins(feature, column).take
+        bins = self._binning.bins(feature, column.stored_then_absent())
+        return lambda rows: bins.take(column.native.places(rows))
+
     def whole(self, table: Table) -> Binned:
         bins = aligned_zeros((-(-len(table) // BLOCK), table.width, BLOCK), self.dtype)
 
         def fill(j: int) -> None:
-            set_column(bins, j, self._binning.bins(j, table[j]))
+            column = table[j]
+            if isinstance(column, SparseColumn):
+                found, stored = self._binning.bins(j, column.stored_then_absent()), column.native.rows
+                bins[:, j] = found[-1]
+                bins[stored // BLOCK, j, stored % BLOCK] = found[: len(stored)]
+            else:
+                set_column(bins, j, self._binning.bins(j, column))
 
-        runner = self._runner if len(table) >= _THREADED_ROWS else Runner(1)
+        runner = self._runner if len(table) >= _THREADED_ROWS and not table.is_sparse else Runner(1)
         runner.each(fill, range(table.width))
         return Binned(bins, row_sets(np.ones((1, len(table)), bool)))
 

@@ -34,13 +34,14 @@ def check_reading(
 def _probe_table(ensemble: Ensemble, table: Table) -> Table:
     """Real rows, then rows of mixed values: thresholds, their neighbours, zeros, missing values, levels."""
     rng = np.random.default_rng(0)
-    sample = table.take(
-        rng.integers(len(table), size=_N_PROBES) if len(table) > 1 << 17 else np.arange(len(table))
-    )
+    is_large = len(table) > 1 << 17 or (len(table) * table.cells_per_row > 1 << 17 and table.is_wide)
+    sample = table.take(rng.integers(len(table), size=_N_PROBES) if is_large else np.arange(len(table)))
     nodes = _top_splits(ensemble)
     rows = rng.integers(len(sample), size=_N_PROBES)
     replace = {}
     for j, places in enumerate(group(ensemble.column[nodes], table.width)):
+        if table.is_wide and not len(places):
+            continue
         column = sample[j]
         pool = column.take(np.append(rows, np.argmax(column.missing)))
         picks = np.arange(_N_PROBES)

@@ -47,7 +47,8 @@ class LightGBMModel(BoosterModel):
 
         self.categorical = frozenset(self.columns[place] for place in _categorical_places(header))
         # LightGBM passes an array of integers through float32, but not a frame of them.
-        is_narrowed = isinstance(table.native, np.ndarray) and table.native.dtype.kind in "iub"
+        is_array = isinstance(table.native, np.ndarray) or table.is_sparse
+        is_narrowed = is_array and table.native.dtype.kind in "iub"
         dtype = np.float32 if is_narrowed else np.float64
         encoders = self._encoders(table, dtype)
         self._note_unseen_levels(table, encoders)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from interplay.data.table import Table
-from interplay.models.inputs import Converter, as_array
+from interplay.models.inputs import Converter, as_array, is_sparse
 from interplay.models.libraries.sklearn.trees import node_scores
 from interplay.models.model import OutOfBag
 
@@ -25,9 +25,18 @@ class _BaggedTrees(OutOfBag):
         self._to_inputs = to_inputs
 
     def inputs(self, native: Any) -> np.ndarray:
+        if is_sparse(inputs := self._to_inputs(native)):
+            return inputs.tocsr().astype(np.float32, copy=False)
         if hasattr(self._estimator, "estimators_features_"):
-            return np.ascontiguousarray(as_array(self._to_inputs(native)))
-        return np.ascontiguousarray(self._estimator._validate_X_predict(self._to_inputs(native)))
+            return np.ascontiguousarray(as_array(inputs))
+        return np.ascontiguousarray(self._estimator._validate_X_predict(inputs))
+
+    def member_columns(self, index: int) -> np.ndarray:
+        tree = self._estimator.estimators_[index].tree_
+        tested = tree.feature[tree.children_left >= 0]
+        if hasattr(self._estimator, "estimators_features_"):
+            tested = self._estimator.estimators_features_[index][tested]
+        return np.unique(tested)
 
     def member_raw(self, index: int, inputs: np.ndarray) -> np.ndarray:
         values = self._estimator.estimators_[index].tree_.value.take(self._leaves(index, inputs), axis=0)
@@ -36,7 +45,7 @@ class _BaggedTrees(OutOfBag):
     def _leaves(self, index: int, inputs: np.ndarray) -> np.ndarray:
         member = self._estimator.estimators_[index]
         if hasattr(self._estimator, "estimators_features_"):
-            inputs = inputs.take(self._estimator.estimators_features_[index], axis=1)
+            inputs = inputs[:, self._estimator.estimators_features_[index]]
             if getattr(member, "is_categorical_", None) is not None:
                 return member.apply(inputs)
         return member.tree_.apply(inputs.astype(np.float32, copy=False))
