@@ -132,7 +132,9 @@ def test_a_function_gets_csr_of_the_family_and_dtype_of_x(form, family):
         return rows @ np.arange(5.0)
 
     ex = Explainer(model, X)
-    np.testing.assert_allclose(ex.shapley(X, background=X.tocsr()[[0]]).values, (values - values[0]) * range(5), atol=1e-12)
+    np.testing.assert_allclose(
+        ex.shapley(X, background=X.tocsr()[[0]]).values, (values - values[0]) * range(5), atol=1e-12
+    )
     np.testing.assert_allclose(np.diff(ex.partial_dependence()["x2"].values), 2)
     assert seen == {(getattr(sparse, f"csr_{family}"), np.dtype(np.int16))}
 

@@ -91,11 +91,13 @@ class PandasTable(Table):
     def _slice(self, rows: slice) -> pd.DataFrame:
         return self.native.iloc[rows]
 
-    def mix(self, points: np.ndarray, others: np.ndarray, from_point: np.ndarray) -> pd.DataFrame:
+    def mix(
+        self, points: np.ndarray, others: np.ndarray, coalitions: np.ndarray, player_of: np.ndarray
+    ) -> pd.DataFrame:
         dtype, *rest = set(self.native.dtypes)
         if rest or not isinstance(dtype, np.dtype) or dtype.kind not in "fiub":
-            return super().mix(points, others, from_point)
-        mixed = NumpyTable(self.native.to_numpy(), self.names).mix(points, others, from_point)
+            return super().mix(points, others, coalitions, player_of)
+        mixed = NumpyTable(self.native.to_numpy(), self.names).mix(points, others, coalitions, player_of)
         return pd.DataFrame(mixed, columns=self.native.columns, copy=False)
 
     def assemble(self, columns: Sequence[Column]) -> pd.DataFrame:
