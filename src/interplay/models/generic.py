@@ -13,6 +13,7 @@ from interplay.data.table import Table
 from interplay.errors import listing
 from interplay.models.ensemble import Ensemble, UnreadableModel
 from interplay.models.input_choice import choose_inputs
+from interplay.models.inputs import count_rows
 from interplay.models.model import Model, feature_importances, sample_rows
 from interplay.models.outputs import heads, scales
 from interplay.models.predictions import (
@@ -59,7 +60,7 @@ class GenericModel(Model):
         return feature_importances(self.estimator, len(self.columns))
 
     def _predict(self, native: Any) -> Any:
-        n_rows = len(native)
+        n_rows = count_rows(native)
         predictions = self._call(self._method, native)
         return predictions if self._convert is None else self._convert(predictions, n_rows)
 

@@ -53,7 +53,8 @@ class LightGBMModel(BoosterModel):
         infos = header["feature_infos"].split()
         self.categorical = frozenset(compress(self.columns, map(is_split_by_level, infos)))
         # LightGBM passes an array of integers through float32, but not a frame of them.
-        is_narrowed = isinstance(table.native, np.ndarray) and table.native.dtype.kind in "iub"
+        is_array = isinstance(table.native, np.ndarray) or table.is_sparse
+        is_narrowed = is_array and table.native.dtype.kind in "iub"
         dtype = np.float32 if is_narrowed else np.float64
         encoders = self._encoders(table, infos, dtype)
         self._take_levels(table, encoders)
