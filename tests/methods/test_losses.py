@@ -53,7 +53,7 @@ CLASSIFIERS = {
     "linear svm": lambda y: LinearSVC().fit(X, y),
     "kernel svm": lambda y: SVC().fit(X, y),
     "ridge": lambda y: RidgeClassifier().fit(X, y),
-    "lightgbm": lambda y: lightgbm.LGBMClassifier(**BOOSTER, verbose=-1).fit(X, y),
+    "lightgbm": lambda y: lightgbm.LGBMClassifier(**BOOSTER, reg_lambda=1, verbose=-1).fit(X, y),
 }
 
 
@@ -65,6 +65,16 @@ def test_a_scorer_sees_the_model_itself(fit, labels, scoring):
     model, scorer = fit(y), metrics.get_scorer(scoring)
     ex = Explainer(model, X, y, sample_weight=WEIGHTS)
     assert_rises(ex, lambda table: -scorer(model, table, y, sample_weight=WEIGHTS), loss=scoring)
+
+
+def test_predictions_that_differ_only_by_rounding_are_ties():
+    model = lightgbm.LGBMClassifier(**BOOSTER, verbose=-1).fit(X, RARE)
+    assert np.diff(np.unique(model.predict_proba(X)[:, 1])).min() < 1e-15
+
+    def loss(table):
+        return -metrics.roc_auc_score(RARE, model.predict_proba(table)[:, 1].round(13))
+
+    assert_rises(Explainer(model, X, RARE), loss, loss="roc_auc")
 
 
 @pytest.mark.parametrize("name", ["linear svm", "kernel svm"])

@@ -56,8 +56,13 @@ def test_an_offset_adds_on_the_link(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["sklearn-forest-binary", "calibrated", "labels-only", "linear", "lightgbm-multiclass", "function-numpy"],
+    ["sklearn-forest-binary", "calibrated", "labels-only", "linear", "lightgbm-multiclass"],
 )
 def test_an_offset_is_refused_where_it_has_no_meaning(name):
     with pytest.raises(ValueError, match=r"offset has no meaning.*Leave offset out"):
         bound(name)[1].raw_offset(OFFSET)
+
+
+def test_an_offset_of_a_function_needs_its_link():
+    with pytest.raises(ValueError, match="offset needs the model's link"):
+        bound("function-numpy")[1].raw_offset(OFFSET)

@@ -83,7 +83,9 @@ def test_a_pipeline_adds_up_where_its_last_step_does(estimator, task, scale):
 
 def test_a_function_has_one_scale():
     model = adapted("function-numpy")
-    output = model.output("link", None, default="additive")
+    with pytest.raises(ValueError, match="Tell the Explainer with link="):
+        model.output("link", None, default="additive")
+    output = model.output(None, None, default="additive")
     assert (output.scale, output.targets, output.labels) == ("response", ("prediction",), ("prediction",))
     assert not model.is_classifier
 

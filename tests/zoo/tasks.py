@@ -95,7 +95,7 @@ def ebm_case(task):
 
 
 def add_cases():
-    add("quantile", quantile_case)
+    add("sklearn-boosting-quantile", quantile_case)
     add("anomaly", anomaly_case)
     add("clusters", kmeans_case)
     add("clusters-soft", mixture_case)

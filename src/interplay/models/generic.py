@@ -84,10 +84,9 @@ class GenericModel(Model):
         classes = None if self._method is None else _own_classes(self.estimator)
         if classes is not None:
             require_classes(classes)
-        is_single = np.size(predictions) == len(sample) if self._method != "predict_proba" else False
         if self._method == "predict_proba":
             self._describe_probabilities(predictions, classes, sample)
-        elif classes is not None and np.ndim(classes[0]) == 0 and is_single:
+        elif classes is not None and np.ndim(classes[0]) == 0 and np.size(predictions) == len(sample):
             self._describe_labels(classes)
         elif task.is_categorical and classes is None:
             self._describe_unlabelled(

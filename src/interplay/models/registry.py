@@ -67,7 +67,10 @@ def task_of(estimator: Any) -> Task:
     """What a model says of its own predictions. A combination of regressors has the task that they share."""
     estimator = innermost(estimator)
     library = _library_of(estimator)
-    task = library.task_of(estimator)
+    try:
+        task = library.task_of(estimator)
+    except Exception:  # it can still be called, and one that is not fitted then says so
+        return Task()
     if task.name != "regression" or library.accepts(estimator) or not (members := members_of(estimator)):
         return task
     tasks = {task_of(member) for member in members}
