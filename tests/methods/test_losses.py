@@ -53,7 +53,9 @@ CLASSIFIERS = {
     "linear svm": lambda y: LinearSVC().fit(X, y),
     "kernel svm": lambda y: SVC().fit(X, y),
     "ridge": lambda y: RidgeClassifier().fit(X, y),
-    "lightgbm": lambda y: lightgbm.LGBMClassifier(n_estimators=30, reg_lambda=1, n_jobs=1, verbose=-1).fit(X, y),
+    "lightgbm": lambda y: lightgbm.LGBMClassifier(n_estimators=30, reg_lambda=1, n_jobs=1, verbose=-1).fit(
+        X, y
+    ),
 }
 
 

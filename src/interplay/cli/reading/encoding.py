@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Collection
-from itertools import islice
 from pathlib import Path
 
 from chardetng_py import detect
@@ -31,25 +30,20 @@ _CODE_PAGES = (
     *_CODECS.values(),
     *("mac_roman", "cp850", "cp852", "cp866", "iso8859_2", "iso8859_15", "koi8_u", "euc_jp", "utf-8"),
 )
-# Bytes that are vowels in Mac Roman, where Windows would have a capital within a word, or no vowel.
-_MAC_VOWEL = re.compile(rb"[a-z][\x87-\x90]|(?i:[b-df-hj-np-tv-z][\x87-\x90\x9a\x9f][b-df-hj-np-tv-z\xa7])")
-# Central European letters where the Western ones of the same bytes never stand, and letters that are Western.
-_CENTRAL = re.compile("ő[^e]|ě[^ ]|č[aouáí]|[áí]č".encode("cp1250"))
-_WESTERN = re.compile("[àãäåæçêñ]".encode("cp1252"))
-_LINES_SAMPLED = 2000
 
 
 def read_text(path: Path, stated: str | None, log: MessageLog) -> tuple[str, str | None]:
     """A file's text, and its code page if that is a guess."""
     raw = path.read_bytes()
-    used = stated or _unicode_form(raw)
-    guess = None if used else _code_page(raw)
+    used = stated or _unicode_form(raw) or detect(raw, allow_utf8=True)
+    used = _CODECS.get(used) or codecs.lookup(used).name
+    guess = None if stated or used.startswith("utf") else used
     try:
-        text = raw.decode(used or str(guess)).removeprefix("\ufeff")
+        text = raw.decode(used).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise ValueError(
-            f"{path.name}, line {line}: {raw[error.start : error.end]!r} is not {used or guess} text. "
+            f"{path.name}, line {line}: {raw[error.start : error.end]!r} is not {used} text. "
             "Name the encoding with --encoding, or save the file as CSV in UTF-8."
         ) from None
     if guess and (example := re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)):
@@ -58,28 +52,13 @@ def read_text(path: Path, stated: str | None, log: MessageLog) -> tuple[str, str
 
 
 def _unicode_form(raw: bytes) -> str | None:
+    """The forms of Unicode, which the detector leaves to its caller."""
     for mark, name in _MARKS.items():
         if raw.startswith(mark):
             return name
     if wide := re.search(rb"(?:[^\0]\0){3}", raw[:10_000]):  # digits and separators, in two bytes each
         return "utf-16-be" if wide.start() % 2 else "utf-16-le"
-    return "utf-8" if raw.decode(errors="ignore").encode() == raw else None
-
-
-def _code_page(raw: bytes) -> str:
-    """The detector's guess. It judges by prose, so it sees each word once, without numbers or lone symbols."""
-    lines = b" ".join(islice((line for line in raw.splitlines() if not line.isascii()), _LINES_SAMPLED))
-    words = dict.fromkeys(re.findall(rb"[@-\xff]{2,}|[\xc0-\xff]", lines))
-    sample = b"".join(word + b" " for word in words if not word.isascii())
-    guess, accents = detect(sample), re.findall(rb"[\xc0-\xff]", sample)
-    if len(set(sample).difference(range(128))) == 1 and guess != "windows-1250":
-        guess = "windows-1252"  # one accent is too little to choose a rarer code page
-    # It does not know Mac Roman, and takes a few words of Czech or Hungarian for Western.
-    if guess in ("windows-1250", "windows-1252") and len(_MAC_VOWEL.findall(sample)) > len(accents):
-        return "mac_roman"
-    if guess == "windows-1252" and _CENTRAL.search(sample) and not _WESTERN.search(sample):
-        return "cp1250"
-    return _CODECS.get(guess) or codecs.lookup(guess).name
+    return None
 
 
 def check_guess(guess: str | None, texts: Collection[str], known: Collection[str], file: str) -> None:
