@@ -17,26 +17,33 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
-# The detector uses the web's names, which in Python mean narrower sets of characters, or nothing.
+# From the web's names, which the detector uses. It gives others mostly for a single Western word.
 _CODECS = {
+    "UTF-8": "utf-8",
+    **{f"windows-{number}": f"cp{number}" for number in (874, 1250, 1251, 1253, 1254, 1255, 1256)},
+    "ISO-8859-2": "iso8859_2",
     "Shift_JIS": "cp932",
     "EUC-KR": "cp949",
     "GBK": "gb18030",
     "Big5": "big5hkscs",
-    "windows-874": "cp874",
 }
 _CODE_PAGES = (
-    *(f"cp{number}" for number in range(1250, 1259)),
+    "cp1252",
     *_CODECS.values(),
-    *("mac_roman", "cp850", "cp852", "cp866", "iso8859_2", "iso8859_15", "koi8_u", "euc_jp", "utf-8"),
+    "cp1257",
+    "mac_roman",
+    "cp850",
+    "cp852",
+    "cp866",
+    "koi8_u",
+    "euc_jp",
 )
 
 
 def read_text(path: Path, stated: str | None, log: MessageLog) -> tuple[str, str | None]:
     """A file's text, and its code page if that is a guess."""
     raw = path.read_bytes()
-    used = stated or _unicode_form(raw) or detect(raw, allow_utf8=True)
-    used = _CODECS.get(used) or codecs.lookup(used).name
+    used = stated or _unicode_form(raw) or _CODECS.get(detect(raw, allow_utf8=True), "cp1252")
     guess = None if stated or used.startswith("utf") else used
     try:
         text = raw.decode(used).removeprefix("\ufeff")
