@@ -45,7 +45,7 @@ class _QuestionsAndReport(Questions[Answers]):
         max_features : how many of the most important features get a panel; by default 15, or fewer for
             several targets. The tables hold them all.
         """
-        from interplay.report import write_report
+        from interplay.report.build import write_report
 
         options = {"by": by, "monotone": monotone, "target": target, "max_features": max_features}
         return write_report(path, self._contexts, title=title, notes=notes, **options)

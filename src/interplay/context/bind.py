@@ -197,12 +197,7 @@ def _own_offsets(context: Context, table: Table, given: Any, argument: str) -> n
         )
     if given is None:
         return None
-    is_name = isinstance(given, str)
-    column = (
-        table.named(column_name(given, table.names, "offset"))
-        if is_name
-        else as_column(given, "offset", len(table))
-    )
+    column = _PerRow(table).column(given, "offset")
     return context.model.raw_offset(as_offsets(column))[:, 0]
 
 

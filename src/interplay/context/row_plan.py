@@ -31,8 +31,9 @@ class Population(Protocol):
     def profiles(self, columns: Sequence[Column]) -> list[Profile]:
         """The distribution over all rows of some columns of the sample."""
 
-    def resampled(self, seed: int, size: int) -> Any:
-        """The model's context with another sample in memory."""
+    @property
+    def resampled(self) -> Callable[[int, int], Any]:
+        """From a seed and a size to the model's context with that sample in memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +75,6 @@ class RowPlan:
     def is_exact(self) -> bool:
         """Whether every row that the question is about is used."""
         return self.is_distributed or (self.rows is self.source and self.fits_in_memory)
-
-    @property
-    def unsampled_share(self) -> float:
-        """The factor on the variance of a mean over `rows` that allows for their share of the population."""
-        return self.source.unsampled_share(len(self.rows))
 
     def over(self, rows: Rows) -> RowPlan:
         """The plan for all of these rows of the same table, in memory."""

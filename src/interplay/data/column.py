@@ -40,8 +40,8 @@ class Column(ABC):
     def _plain(self) -> tuple[np.ndarray, np.ndarray]:
         """`values` and `missing`."""
 
-    @abstractmethod
-    def _take(self, rows: np.ndarray) -> Any: ...
+    def _take(self, rows: np.ndarray) -> Any:
+        return self.native[rows]
 
     @abstractmethod
     def _build(self, values: np.ndarray) -> Any:

@@ -1,5 +1,1 @@
 """The HTML report."""
-
-from interplay.report.build import write_report
-
-__all__ = ["write_report"]

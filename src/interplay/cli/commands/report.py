@@ -45,7 +45,7 @@ def report(inputs: InputOptions, output: Path, title: str | None, monotone: dict
     """
     with destination(output, PAGES, inputs) as path:
         from interplay.cli.loading.roles import open_study
-        from interplay.report import write_report
+        from interplay.report.build import write_report
 
         study = open_study(inputs)
         directions = {study.feature("--monotone", name): way for name, way in monotone.items()}

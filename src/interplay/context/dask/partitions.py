@@ -34,11 +34,8 @@ class Partitions:
     n_rows: int  # of positive weight
     positions: np.ndarray  # of the sample's rows in the frame
     runner: Runner
-    with_sample: Callable[[int, int], Context]
+    resampled: Callable[[int, int], Context]
     _profiles: dict[str, Profile] = field(default_factory=dict)
-
-    def resampled(self, seed: int, size: int) -> Context:
-        return self.with_sample(seed, size)
 
     def sum(self, work: Callable[..., Any], *shared: Any) -> Any:
         """The sum of `work(partition, number of the partition, *shared)`, in a fixed order."""
@@ -52,14 +49,14 @@ class Partitions:
         ]
         watched: list[Any] = []
         while len(level) > 1 or not watched:
-            level = [dask.delayed(_total)(*level[part]) for part in blocks(len(level), _FAN_IN)]
+            level = [dask.delayed(reduce)(_add, level[part]) for part in blocks(len(level), _FAN_IN)]
             watched = watched or level
         return self._compute(level, watched)[0]
 
     def profiles(self, columns: Sequence[Column]) -> list[Profile]:
         """Summarise some columns of the sample over all rows, in one pass. Exact quantiles take another each."""
         if new := [column for column in columns if column.name not in self._profiles]:
-            summaries = self._of_columns(new, _summary)
+            summaries = self._of_columns(new, Profile.summary)
             for place, column in enumerate(new):
                 self._profiles[column.name] = profile = Profile.merged(
                     [found[place] for found in summaries], column
@@ -152,10 +149,6 @@ def _run(job: _Job, recipe: Recipe, part: pd.DataFrame, number: int) -> Any:
     return job.work(context, number, *job.shared)
 
 
-def _total(*results: Any) -> Any:
-    return reduce(_add, results)
-
-
 def _add(first: Any, second: Any) -> Any:
     if first is None or second is None:
         return second if first is None else first
@@ -178,10 +171,6 @@ def _describe_columns(
         describe(Profile(PandasColumn(str(label), part[label], declared), weights))
         for label, declared in labels.items()
     ]
-
-
-def _summary(profile: Profile) -> Profile:
-    return profile.summary()
 
 
 def _close_up(profile: Profile, lows: np.ndarray, highs: np.ndarray) -> Profile:

@@ -48,7 +48,7 @@ def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, 
         for label in levels[0]
     }
 
-    def with_sample(seed: int, size: int) -> Context:
+    def resampled(seed: int, size: int) -> Context:
         # A sample is spent on the rows that count.
         among = weight if size < sum(sizes) and sum(n_weighty) else None
         counts = sizes if among is None else n_weighty
@@ -77,7 +77,7 @@ def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, 
             n_rows=sum(n_weighty),
             positions=positions,
             runner=runner,
-            with_sample=with_sample,
+            resampled=resampled,
         )
         all_rows = replace(context.all_rows, coverage=len(sample) / sum(counts))
         return replace(
@@ -86,7 +86,7 @@ def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, 
 
     seeding = seeded(rng)
     size = min(sum(sizes), _SAMPLE_ROWS, _SAMPLE_CELLS // len(frame.columns))
-    return replace(with_sample(seeding["seed"], size), **seeding)
+    return replace(resampled(seeding["seed"], size), **seeding)
 
 
 def _draw(

@@ -29,9 +29,6 @@ class NarwhalsColumn(Column):
             return plain_array(series.to_numpy())
         return plain_objects(np.fromiter(series.to_list(), object, len(series)))
 
-    def _take(self, rows: np.ndarray) -> Any:
-        return self.native[rows]
-
     def _build(self, values: np.ndarray) -> Any:
         dtype = self.native.dtype
         listed = values.tolist() if values.dtype.kind == "O" else values

@@ -15,9 +15,6 @@ class NumpyColumn(Column):
     def _plain(self) -> tuple[np.ndarray, np.ndarray]:
         return plain_array(self.native if len(self) > _MOST_COPIED else np.ascontiguousarray(self.native))
 
-    def _take(self, rows: np.ndarray) -> np.ndarray:
-        return self.native[rows]
-
     def _build(self, values: np.ndarray) -> np.ndarray:
         return values.astype(str if self.native.dtype.kind == "U" else self.native.dtype)
 

@@ -58,7 +58,8 @@ def sample_means(
     totals, weights = [Moments()] * len(changes), sample.weights_of()
     for number, moments in query.engine.vary(sample, changes, query.output, reduce):
         totals[number] += moments
-    factor = query.plan.unsampled_share / max(weights.sum() ** 2 / np.sum(weights**2) - 1, 1)
+    unsampled = query.plan.source.unsampled_share(len(sample))
+    factor = unsampled / max(weights.sum() ** 2 / np.sum(weights**2) - 1, 1)
     return [total.mean for total in totals], [np.sqrt(total.variance * factor) for total in totals]
 
 

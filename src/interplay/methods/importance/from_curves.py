@@ -21,10 +21,10 @@ def curve_importance(query: Query, *, measure: str = "variance") -> Importance:
     changes = [query.grids.change(j) for j in query.features]
     found, axes = average(query, changes), query.grids.axes.values()
     query = replace(query, plan=found.plan)
-    slopes = [
-        (_variance_slopes if measure == "variance" else _travel_slopes)(a, m)
-        for a, m in zip(axes, found.means, strict=True)
-    ]
+    if measure == "variance":
+        slopes = [2 * (curve - curve.mean(axis=0)) / len(curve) for curve in found.means]
+    else:
+        slopes = [_travel_slopes(axis, curve) for axis, curve in zip(axes, found.means, strict=True)]
     # Both measures are homogeneous in the curve, so their slopes give the value and, row by row, the error.
     values = np.array(
         [(slope * (curve - curve[0])).sum(axis=0) for slope, curve in zip(slopes, found.means, strict=True)]
@@ -42,11 +42,6 @@ def curve_importance(query: Query, *, measure: str = "variance") -> Importance:
         rows=f"{query.plan.n_rows:,} rows",
         info=query.info(),
     )
-
-
-def _variance_slopes(axis: Axis, curve: np.ndarray) -> np.ndarray:
-    """The derivatives of the variance over the slots."""
-    return 2 * (curve - curve.mean(axis=0)) / len(curve)
 
 
 def _travel_slopes(axis: Axis, curve: np.ndarray) -> np.ndarray:

@@ -40,17 +40,13 @@ def shapley_frame(query: Query, effort: ShapleyEffort) -> Any:
     one_row = _explain(context.table.native.iloc[:1], job, partitions.recipe)
     meta = one_row.iloc[:0].set_axis(partitions.frame._meta.index)
     shared = (dask.delayed(value, traverse=False) for value in (job, partitions.recipe))
-    return partitions.frame.map_partitions(_explain_or_skip, *shared, dask.delayed(meta), meta=meta)
+    return partitions.frame.map_partitions(_explain, *shared, dask.delayed(meta), meta=meta)
 
 
-def _explain_or_skip(
-    part: pd.DataFrame, job: _ShapleyJob, recipe: Recipe, empty: pd.DataFrame
-) -> pd.DataFrame:
-    return _explain(part, job, recipe) if len(part) else empty
-
-
-def _explain(part: pd.DataFrame, job: _ShapleyJob, recipe: Recipe) -> pd.DataFrame:
+def _explain(part: pd.DataFrame, job: _ShapleyJob, recipe: Recipe, empty: Any = None) -> pd.DataFrame:
     """A column for each player, then the base and, if values are sampled, each player's error."""
+    if not len(part):
+        return empty
     context = replace(recipe.context(), rows=job.background, seed=job.seed)
     query = replace(resolve({"": context}, max_rows=None)[""], players=job.players, output=job.output)
     found = shapley_values(query, other_rows(context, as_in_memory(part, job.dtypes), "X"), job.effort)
