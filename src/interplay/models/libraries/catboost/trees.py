@@ -17,7 +17,6 @@ from interplay.models.ensemble import (
     Numbers,
     UnreadableModel,
     build_ensemble,
-    joined_children,
     places_within,
     require_trees,
     splits_by_depth,
@@ -89,9 +88,9 @@ class _OneHotCodes:
 
 
 class _TreeShapes(NamedTuple):
+    """Trees in breadth-first order, in which the children of a tree's split s are 2s + 1 and 2s + 2."""
+
     sizes: np.ndarray
-    left: np.ndarray
-    right: np.ndarray
     splits: list[dict[str, Any]]
     split_of_node: np.ndarray  # place in `splits`; -1 at a leaf
     leaf_values: np.ndarray  # in the order of the nodes
@@ -125,14 +124,17 @@ def read_catboost(estimator: Any, table: Table) -> Ensemble:
     feature, threshold, missing_left, code = np.array([*tests, (0, 0, 0, -1)])[shapes.split_of_node].T
 
     scale, bias = saved["scale_and_bias"]
-    is_leaf = shapes.left < 0
+    is_leaf, sizes = shapes.split_of_node < 0, shapes.sizes
+    left = np.full(len(is_leaf), -1)
+    left[~is_leaf] = np.repeat(starts(sizes), sizes // 2) + 2 * places_within(sizes // 2) + 1
+    right = left + ~is_leaf
     leaf_values = shapes.leaf_values.reshape(is_leaf.sum(), -1)
     value = np.zeros((len(is_leaf), leaf_values.shape[1]))
     value[is_leaf] = scale * leaf_values
     return build_ensemble(
-        sizes=shapes.sizes,
-        left=shapes.left,
-        right=shapes.right,
+        sizes=sizes,
+        left=left,
+        right=right,
         feature=feature,
         threshold=threshold.astype(np.float32),
         missing_left=missing_left,
@@ -142,7 +144,7 @@ def read_catboost(estimator: Any, table: Table) -> Ensemble:
         value=value,
         intercept=np.zeros(value.shape[1]) + (bias or 0),
         encoders=encoders,
-        cover=_covers(shapes),
+        cover=_covers(shapes, left, right),
         gain=np.full(len(is_leaf), np.nan),
     )
 
@@ -166,17 +168,14 @@ def _test(
 
 
 def _oblivious(trees: list[dict[str, Any]]) -> _TreeShapes:
-    """Full trees in breadth-first order. With the last split at the root, leaves keep CatBoost's order."""
+    """The shapes of full trees. With the last split at the root, leaves keep CatBoost's order."""
     levels = [(tree["splits"] or [])[::-1] for tree in trees]
     depths = np.array([len(splits) for splits in levels])
     sizes = 2 ** (depths + 1) - 1
-    place = places_within(sizes)
-    level = np.frexp(place + 1)[1] - 1
+    level = np.frexp(places_within(sizes) + 1)[1] - 1
     is_leaf = level == np.repeat(depths, sizes)
     return _TreeShapes(
         sizes=sizes,
-        left=joined_children(np.where(is_leaf, -1, 2 * place + 1), sizes),
-        right=joined_children(np.where(is_leaf, -1, 2 * place + 2), sizes),
         splits=list(chain.from_iterable(levels)),
         split_of_node=np.where(is_leaf, -1, np.repeat(starts(depths), sizes) + level),
         leaf_values=np.concatenate([tree["leaf_values"] for tree in trees]),
@@ -185,7 +184,7 @@ def _oblivious(trees: list[dict[str, Any]]) -> _TreeShapes:
 
 
 def _nested(trees: list[dict[str, Any]]) -> _TreeShapes:
-    """Trees of any shape, in breadth-first order: the children of a tree's split s are 2s + 1 and 2s + 2."""
+    """The shapes of trees that are saved as nested nodes."""
     nodes, counts = [], []
     for tree in trees:
         queue = [tree]
@@ -194,26 +193,21 @@ def _nested(trees: list[dict[str, Any]]) -> _TreeShapes:
                 queue += node["left"], node["right"]
         nodes += queue
         counts.append(len(queue))
-    sizes = np.array(counts)
     is_split = np.array(["split" in node for node in nodes])
-    split_of_node = np.where(is_split, is_split.cumsum() - 1, -1)
-    split_in_tree = split_of_node - np.repeat(starts(sizes // 2), sizes)
     leaves = [node for node in nodes if "split" not in node]
     return _TreeShapes(
-        sizes=sizes,
-        left=joined_children(np.where(is_split, 2 * split_in_tree + 1, -1), sizes),
-        right=joined_children(np.where(is_split, 2 * split_in_tree + 2, -1), sizes),
+        sizes=np.array(counts),
         splits=[node["split"] for node in nodes if "split" in node],
-        split_of_node=split_of_node,
+        split_of_node=np.where(is_split, is_split.cumsum() - 1, -1),
         leaf_values=np.array([leaf["value"] for leaf in leaves]),
         leaf_weights=np.array([leaf["weight"] for leaf in leaves]),
     )
 
 
-def _covers(shapes: _TreeShapes) -> np.ndarray:
+def _covers(shapes: _TreeShapes, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Add up the leaves' weights, which are all that CatBoost keeps, from the deepest splits to the roots."""
-    cover = np.zeros(len(shapes.left))
-    cover[shapes.left < 0] = shapes.leaf_weights
-    for splits in reversed(splits_by_depth(starts(shapes.sizes), shapes.left, shapes.right)):
-        cover[splits] = cover[shapes.left[splits]] + cover[shapes.right[splits]]
+    cover = np.zeros(len(left))
+    cover[left < 0] = shapes.leaf_weights
+    for splits in reversed(splits_by_depth(starts(shapes.sizes), left, right)):
+        cover[splits] = cover[left[splits]] + cover[right[splits]]
     return cover
