@@ -25,7 +25,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def in_words(items: Sequence[str], most: int = 5) -> str:
-    """Such as "a, b and c", or "a, b and 7 more"."""
+    """A list in a sentence, such as "a, b and c" or "a, b and 7 more"."""
     parts = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 

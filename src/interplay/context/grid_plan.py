@@ -1,4 +1,4 @@
-"""From the grid options of a request to a grid for each feature."""
+"""From the grid options of a query to a grid for each feature."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

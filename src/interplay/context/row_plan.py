@@ -26,7 +26,7 @@ class Population(Protocol):
         """Where the rows of the sample in memory stand among them."""
 
     def sum(self, work: Callable[..., Any], *shared: Any) -> Any:
-        """See `Query.sum`."""
+        """Add up some work over all the rows, as `Query.sum` describes."""
 
     def profiles(self, columns: Sequence[Column]) -> list[Profile]:
         """The distribution over all rows of some columns of the sample."""

@@ -41,7 +41,7 @@ class Profile:
         self.distinct = column.levels[found] if column.has_levels else found
 
     def _count(self, keys: np.ndarray) -> np.ndarray:
-        """In little more memory than the keys, which are sorted in place."""
+        """Count the distinct keys, in little more memory than they take. They are sorted in place."""
         keys.sort()
         self.is_whole = _is_whole(keys)
         is_last = np.append(keys[1:] != keys[:-1], np.ones(min(1, len(keys)), bool))

@@ -22,8 +22,9 @@ def gain_of(goes_left: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> 
 def best_split(
     positions: np.ndarray, is_unordered: bool, targets: np.ndarray, weights: np.ndarray, least: int = 1
 ) -> Split | None:
-    """`positions` are values or level numbers, NaN if missing; `targets` is (rows, k). Ties go to the first.
+    """The split with the largest gain, or None if none gains. Ties go to the first.
 
+    `positions` are values or level numbers, NaN if missing, and `targets` is (rows, k).
     Each side gets at least `least` rows. Missing values go whichever way is better.
     """
     distinct, cell = np.unique(positions, return_inverse=True)

@@ -35,7 +35,7 @@ def as_scores(predictions: Any, n_rows: int, n_columns: int | None = None) -> np
 
 
 def _as_floats(predictions: Any) -> np.ndarray:
-    """Always a copy, because a model may return a view of its input or a buffer that it uses again."""
+    """A copy as floats, because a model may return a view of its input or a buffer that it uses again."""
     try:
         array = np.asarray(predictions)
     except ValueError as error:

@@ -20,7 +20,7 @@ def read_trees(model: Model, table: Table, purpose: str, cure: str) -> Ensemble:
 
 
 def node_means(ensemble: Ensemble) -> np.ndarray:
-    """(nodes, width): a leaf's value, or the mean of the leaves below, by their training weight."""
+    """Each leaf's value, or the mean of the leaves below by their training weight: (nodes, width)."""
     means = ensemble.value.copy()
     for nodes in reversed(splits_by_depth(ensemble.roots, ensemble.left, ensemble.right)):
         left, right = ensemble.left[nodes], ensemble.right[nodes]

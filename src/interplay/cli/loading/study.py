@@ -54,7 +54,7 @@ class Study:
 
     @property
     def questions(self) -> Questions[ResultPerModel]:
-        """Answers with a result for each model, even if there is one."""
+        """The questions to put to the models. They give a result for each model, even if there is one."""
         return Questions(self.contexts, Compared.of)
 
     def in_segments(self) -> dict[str, Self]:

@@ -11,7 +11,7 @@ from interplay.data.table import Table
 
 
 class NarwhalsColumn(Column):
-    """Holds a Narwhals Series."""
+    """A column that holds a Narwhals Series."""
 
     @property
     def categories(self) -> np.ndarray | None:

@@ -12,7 +12,7 @@ from interplay.data.table import Table
 
 
 class PandasColumn(Column):
-    """Holds a Series, whose index means nothing."""
+    """A column that holds a pandas Series, whose index means nothing."""
 
     @property
     def categories(self) -> np.ndarray | None:

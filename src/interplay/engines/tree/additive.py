@@ -66,7 +66,7 @@ def _values(compiled: CompiledModel, rows: Rows, weights: np.ndarray) -> np.ndar
 def average(
     compiled: CompiledModel, rows: Rows, changes: Sequence[Change], combine: np.ndarray
 ) -> list[np.ndarray]:
-    """For changes of up to three features that are the same in every row."""
+    """The mean sum of the trees under changes of up to three features that are the same in every row."""
     points = [
         {
             j: np.broadcast_to(compiled.binning.bins(j, column)[pick[0]], change.shape).ravel()

@@ -76,7 +76,7 @@ class _Chunk:
     curves: dict[int, np.ndarray]  # each feature's own effect by slot, if the joint PD is wanted
 
     def spread(self, task: tuple[int, np.ndarray]) -> np.ndarray:
-        """(residual or joint PD, mean or sum of squares, partners)."""
+        """The moments of one feature's pairs: (residual or joint PD, mean or sum of squares, partners)."""
         j, partners = task
         points, sizes, curves = self.points, self.slots.size[partners], self.curves
         box = (

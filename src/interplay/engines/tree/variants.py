@@ -67,7 +67,7 @@ def vary(
 
 
 def count_walks(changes: Sequence[Change], n_raw: int) -> float:
-    """Per row, counting a walk that swaps one feature or none as half of one that swaps many."""
+    """The walks for each row, where one that swaps one feature or none counts half of one that swaps many."""
     firsts = (changes[numbers[0]] for numbers in _passes(changes, n_raw))
     return sum(1 if len(change.features) < 2 else _n_walks(change) / 2 for change in firsts)
 

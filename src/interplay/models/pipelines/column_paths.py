@@ -86,7 +86,7 @@ UNTRACED = ColumnPath(-1, keeps_values=False)
 
 
 class ColumnEncoder:
-    """Gives (rows, inputs): each input that the column feeds is its path, then the trees' own encoder."""
+    """Encodes a raw column as the (rows, inputs) that it feeds: each by its path, then the trees' encoder."""
 
     def __init__(self, inputs: Sequence[tuple[ColumnPath, Encoder]], absent_entry: float) -> None:
         self._inputs = inputs
@@ -105,7 +105,7 @@ class ColumnEncoder:
         return self._encode(column.name, distinct).take(codes, axis=0)
 
     def _by_level(self, column: Column) -> np.ndarray:
-        """Each level goes through the steps once, however often it is asked about."""
+        """Encode a column of levels. Each goes through the steps once, however often it is asked about."""
         keys, codes = _keys(column)
         new = [code for code, key in enumerate(keys) if key not in self._known]
         if new:

@@ -62,7 +62,7 @@ class CompiledModel:
     def walk(
         self, binned: Binned, n_rows: int, new_bins: dict[int, np.ndarray]
     ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
-        """See `swapped_scores`."""
+        """The sum of the trees for each row, and its shift under each swap: see `swapped_scores`."""
         return swapped_scores(self.boxes, binned, n_rows, self.n_raw, new_bins)
 
     def raw(self, table: Table) -> np.ndarray:

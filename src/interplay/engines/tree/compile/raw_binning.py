@@ -20,7 +20,7 @@ from interplay.models.ensemble import Ensemble
 
 
 class RawBinning:
-    """Offers what `Binning` does, once `including` has seen every column that will be binned."""
+    """Bins raw columns as `Binning` bins inputs, once `including` has seen every column that will be binned."""
 
     def __init__(self, ensemble: Ensemble, source: np.ndarray) -> None:
         self._inputs, self._source, self._encoders = Binning(ensemble, len(source)), source, ensemble.encoders

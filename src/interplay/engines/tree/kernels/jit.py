@@ -37,7 +37,7 @@ def step(function: Callable[..., Any]) -> Any:
 
 
 def plain(array: np.ndarray, dtype: Any) -> np.ndarray:
-    """Contiguous and writable, as Numba would compile a kernel again for any other kind of array."""
+    """Make an array contiguous and writable, as Numba would compile a kernel again for any other kind."""
     return np.require(array, dtype, ("C", "W"))
 
 
@@ -50,7 +50,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
 
 
 class _CompileNotice(event.Listener):
-    """Numba fires this event only when its cache has nothing to load."""
+    """Says once that kernels are being compiled, which Numba reports only if its cache has nothing to load."""
 
     wanted = True
     given = False

@@ -84,7 +84,7 @@ def make_slots(boxes: Boxes, bins: dict[int, np.ndarray]) -> Slots:
 
 
 def slots_of(boxes: Boxes, slots: Slots, feature: int, bins: np.ndarray) -> np.ndarray:
-    """Counted from the feature's first slot."""
+    """The slots of some bins, counted from the feature's first."""
     table = slots.of_edge[boxes.bin_start[feature] : boxes.bin_start[feature + 1]]
     return (table - table[0]).take(bins)
 
@@ -176,7 +176,7 @@ def _index_pairs(boxes: Boxes, index: PairIndex, cursor: np.ndarray, features: n
 
 @kernel
 def _renumber_sides(boxes: Boxes, slots: Slots) -> None:
-    """Runs that hold no point are dropped, which leaves most sides with one."""
+    """Write each side as runs of slots. Runs that hold no point are dropped, which leaves most sides one."""
     size = 0
     for node in range(len(boxes.end)):
         start, side = boxes.bin_start[boxes.feature[node]], slots.sides[node]

@@ -31,7 +31,7 @@ _MOST_PATCH_BITS = 20
 
 
 class Sample(NamedTuple):
-    """The rows to explain are the first `n_x`; the background starts at `z_start`."""
+    """The bins of the rows to explain, which are the first `n_x`, and of the background, from `z_start` on."""
 
     bins: np.ndarray
     n_x: int
@@ -40,7 +40,7 @@ class Sample(NamedTuple):
 
 
 class _Path(NamedTuple):
-    """By depth: the node, its player's place in `players`, and how many players there are down to it."""
+    """The way to a node. By depth: the node, its player's place in `players`, and the players so far."""
 
     node: np.ndarray
     place: np.ndarray
@@ -71,7 +71,7 @@ class _Work(NamedTuple):
 def tree_shapley(
     boxes: Boxes, trees: np.ndarray, player_of: np.ndarray, given: int, sample: Sample
 ) -> np.ndarray:
-    """(rows, leaf width, players) for some trees, without the leaves that have over MOST_PLAYERS players.
+    """Some trees' Shapley values, (rows, leaf width, players), without leaves of over MOST_PLAYERS players.
 
     With a `given` player (else -1), the values are the interactions with it.
     """

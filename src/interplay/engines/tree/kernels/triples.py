@@ -18,7 +18,7 @@ _SIGNS = np.where(np.bitwise_count(_SUBSETS) % 2, 1.0, -1.0)
 
 
 def leaves_with(boxes: Boxes, features: tuple[int, ...]) -> np.ndarray:
-    """(leaves, 4): each leaf that has sides on all three features, and those sides."""
+    """Each leaf that has sides on all three features, and those sides: (leaves, 4)."""
     places = np.flatnonzero(np.isin(boxes.feature, features)[boxes.sides])
     leaves = np.searchsorted(boxes.side_start, places, side="right") - 1
     first = np.flatnonzero(leaves[2:] == leaves[:-2])

@@ -110,7 +110,7 @@ def _joined(trees: list[dict[str, Any]], field: str, dtype: type) -> np.ndarray:
 
 
 def _statistic(trees: list[dict[str, Any]], field: str, n_nodes: int) -> np.ndarray:
-    """Older versions keep no gains or covers for trees with vector leaves."""
+    """Each node's gain or cover; NaN in older versions, which keep none for trees with vector leaves."""
     return _joined(trees, field, np.float64) if field in trees[0] else np.full(n_nodes, np.nan)
 
 
