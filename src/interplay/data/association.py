@@ -33,7 +33,11 @@ def association(rows: Rows, features: Sequence[int], rng: np.random.Generator) -
 
 def _basis(column: Column, shares: np.ndarray) -> np.ndarray:
     """Orthonormal centred columns, scaled by the root of the weights; zeros for a constant."""
-    codes = column.codes + 1  # 0 where missing; those of numbers rise with their values
+    present = ~column.missing
+    codes = np.zeros(len(column), np.intp)
+    codes[present] = 1 + (
+        column.codes[present] if column.kind == "categorical" else _ranks(column.values[present])
+    )
     level_shares = np.bincount(codes, shares)
     root = np.sqrt(shares)[:, None]
     if column.kind == "categorical":
@@ -45,3 +49,7 @@ def _basis(column: Column, shares: np.ndarray) -> np.ndarray:
     midranks = np.cumsum(level_shares[1:]) - level_shares[1:] / 2 - level_shares[1:].sum() / 2
     centred = root * np.append(0.0, midranks)[codes, None]
     return centred / (np.sqrt(np.sum(centred**2)) or 1.0)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return np.unique(values, return_inverse=True)[1]
