@@ -17,15 +17,16 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
-# From the web's names, which the detector uses. It gives others mostly for a single Western word.
+# Python's codecs for the detector's names. It gives other names mostly for a single Western word.
 _CODECS = {
     "UTF-8": "utf-8",
-    **{f"windows-{number}": f"cp{number}" for number in (874, 1250, 1251, 1253, 1254, 1255, 1256)},
+    **{f"windows-{number}": f"cp{number}" for number in (1250, 1251, 1253, 1254, 1255, 1256)},
     "ISO-8859-2": "iso8859_2",
     "Shift_JIS": "cp932",
     "EUC-KR": "cp949",
-    "GBK": "gb18030",
+    "gb18030": "gb18030",
     "Big5": "big5hkscs",
+    "cp874": "cp874",
 }
 _CODE_PAGES = (
     "cp1252",
