@@ -7,6 +7,7 @@ from pathlib import Path
 from matplotlib import pyplot as plt
 
 import interplay
+from interplay.results.base import PlotMethod
 
 DOCS = Path(__file__).parent
 
@@ -42,18 +43,19 @@ def api_reference():
         is_called = inspect.isfunction(item) or name in ("Explainer", "Vivi")
         parts.append(f"## {name}\n\n{_entry(name, item) if is_called else _described(item.__doc__)}")
         for member, value in vars(item).items() if inspect.isclass(item) else ():
+            value = getattr(item, member) if isinstance(value, PlotMethod) else value
             if not member.startswith("_") and (inspect.isfunction(value) or isinstance(value, property)):
-                parts.append(f"### {name}.{member}\n\n{_entry(member, value)}")
+                parts.append(f"### {name}.{member}\n\n{_entry(member, value, is_method=True)}")
     return "\n".join(parts)
 
 
-def _entry(name, item):
+def _entry(name, item, is_method=False):
     if isinstance(item, property):
         return _described(item.__doc__ or "A property.")
-    parameters = [
-        p.replace(annotation=p.empty) for p in inspect.signature(item).parameters.values() if p.name != "self"
-    ]
-    return f"`{name}{inspect.Signature(parameters)}`\n\n{_described(item.__doc__)}".rstrip() + "\n"
+    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(item).parameters.values()]
+    parameters = parameters[1:] if is_method else parameters
+    signature = re.sub(r"<matplotlib[^>]*>", "...", str(inspect.Signature(parameters)))  # default colormaps
+    return f"`{name}{signature}`\n\n{_described(item.__doc__)}".rstrip() + "\n"
 
 
 def _described(docstring):

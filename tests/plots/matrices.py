@@ -1,6 +1,7 @@
 """Matrices to draw, and a way to find what was drawn."""
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from interplay.results.info import Info
 from interplay.results.vivi import Vivi
@@ -46,8 +47,9 @@ def artist(ax, gid):
 
 def bars(figure):
     """The colour bars' Axes, by their label."""
-    return {ax.get_ylabel().replace("\n", " "): ax for ax in figure.axes if ax.get_label() == "<colorbar>"}
+    return {ax.get_ylabel(): ax for ax in figure.findobj(Axes) if ax.get_label() == "<colorbar>"}
 
 
 def caption(ax):
-    return artist(ax, "caption").get_text().replace("\n", " ")
+    [found] = ax.figure.findobj(lambda part: part.get_gid() == "caption")
+    return found.get_text()

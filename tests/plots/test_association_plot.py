@@ -44,7 +44,7 @@ def test_cells_and_outlines_match_the_result():
 
 
 def test_categories_are_marked_and_their_measures_named():
-    figure, ax = plt.subplots(figsize=(7, 6))
+    figure, ax = plt.subplots(figsize=(7, 6), layout="constrained")
     assert regression().associations(["a", "b", "zone", LONG, "constant"]).plot(ax=ax) is ax
     assert {"a", "zone †"} < set(tick_labels(ax.xaxis))
     assert "Cramér's V" in words(ax)

@@ -148,7 +148,7 @@ def test_targets_are_facets_with_shared_limits_and_order():
     assert_legible(axes[0])
 
 
-@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("layout", ["tight", "constrained"])
 def test_panels_fit_the_axes_given(layout):
     figure, axes = plt.subplots(1, 2, figsize=(10, 5), layout=layout)
     curves = regression().ice(["gappy", LONG], n_curves=5)

@@ -23,7 +23,7 @@ def test_flagged_places_are_marked(ex):
     ax = result.plot("a")
     low, high = by_gid(ax, "cliff")[0].get_xdata()
     assert low <= 0 < high
-    assert by_gid(ax, "unlike")[0].get_paths()
+    assert by_gid(ax, "unlike")[0].get_width() > 0
     assert by_gid(result.plot("zone"), "thin_levels")[0].get_xdata().tolist() == [2]
     assert_legible(result.plot())
 

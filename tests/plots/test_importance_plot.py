@@ -53,7 +53,7 @@ def test_results_share_an_order_and_keep_their_own_axis():
 
 def test_targets_are_grouped_marks():
     result = three_classes().importance()
-    figure, ax = plt.subplots()
+    figure, ax = plt.subplots(layout="constrained")
     assert result.plot(ax=ax) is ax
     drawn = np.column_stack([line.get_xdata() for line in marks(ax, "importance")])
     assert_allclose(drawn, result.values[result.ranking()[::-1]])

@@ -30,7 +30,7 @@ def covered(ax):
     """For each cluster, the nodes whose centre or rim lies under its shading."""
     ax.figure.draw_without_rendering()
     centres = ax.transData.transform(list(nodes(ax).values()))
-    radii = np.sqrt(artist(ax, "nodes").get_sizes()) / 2 * ax.figure.dpi / 72
+    radii = artist(ax, "nodes").get_widths() / 2 * ax.bbox.width
     probes = centres[:, None] + radii[:, None, None] * [(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)]
     found = {}
     for patch in ax.patches:
@@ -44,7 +44,7 @@ def test_size_and_colour_follow_the_values_and_strong_edges_are_on_top():
     assert edges(ax) == ["ac", "bc", "ab"]
     assert_array_equal(artist(ax, "edges").get_array(), [0.2, 0.5, 0.9])
     assert (np.diff(artist(ax, "edges").get_linewidths()) > 0).all()
-    assert artist(ax, "nodes").get_sizes().argsort().tolist() == [3, 1, 2, 0]
+    assert artist(ax, "nodes").get_widths().argsort().tolist() == [3, 1, 2, 0]
     assert artist(ax, "nodes").get_facecolors().sum(axis=1).argsort().tolist() == [0, 2, 1, 3]
 
 

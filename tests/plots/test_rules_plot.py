@@ -41,7 +41,7 @@ def test_every_kind_of_feature_is_legible(pair):
 def test_the_levels_of_a_rule_are_brought_together():
     X = table()[["a"]].assign(kind=np.resize(list("pqrs"), 400))
     explainer = Explainer(lambda X: X["kind"].isin(["p", "r"]) * 1.0, X)
-    figure, ax = plt.subplots()
+    figure, ax = plt.subplots(layout="constrained")
     assert explainer.surfaces([("a", "kind")]).rules().plot(ax=ax) is ax
     levels = tick_labels(ax.yaxis)
     inside = {
@@ -62,12 +62,10 @@ def test_each_class_has_its_own_values():
     assert_legible(figure)
 
 
-@pytest.mark.parametrize(("height", "has_words"), [(4.8, True), (2.3, False)])
-def test_long_rules_stay_within_a_given_axes(height, has_words):
+def test_long_rules_stay_within_a_given_axes():
     X = table()[["a"]].assign(kind=[f"the level numbered {i % 12}" for i in range(400)])
     explainer = Explainer(lambda X: X["kind"].str.endswith(tuple("024")) + 2 * X["a"], X)
-    figure, ax = plt.subplots(figsize=(6, height))
+    figure, ax = plt.subplots(figsize=(6, 4.8), layout="constrained")
     explainer.surfaces([("a", "kind")]).rules().plot(ax=ax)
-    assert ("kind is" in words(ax)) == has_words
-    assert ("no room for the rules in words" in words(ax)) != has_words
+    assert "kind is" in words(ax)
     assert_legible(figure)

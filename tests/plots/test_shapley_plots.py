@@ -129,7 +129,7 @@ def test_classes_are_facets_that_name_class_and_scale(plot):
 
 
 def test_single_panels_fit_the_axes_given():
-    figure, axes = plt.subplots(1, 3, figsize=(16, 4.5))
+    figure, axes = plt.subplots(1, 3, figsize=(16, 4.5), layout="constrained")
     assert shapley().dependence(LONG, color="day", ax=axes[0], caption=False) is axes[0]
     assert shapley().beeswarm(ax=axes[1], caption=False) is axes[1]
     assert shapley().waterfall(ax=axes[2], caption=False) is axes[2]

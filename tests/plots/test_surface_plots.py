@@ -91,7 +91,7 @@ def test_the_pairs_matrix_has_curves_surfaces_and_data_on_one_colour_scale():
     assert_allclose(points.get_facecolors(), mesh.to_rgba(pairs.predictions[:, 0]))
     assert [ax.get_ylabel() for ax in grid[:, 0]] == ["prediction", "b", "gappy"]
     assert len({ax.get_ylim() for ax in grid.diagonal()}) == 1
-    assert [label.get_text() for label in grid[1, 1].texts] == tick_labels(grid[0, 0].yaxis)
+    assert tick_labels(grid[1, 1].yaxis) == tick_labels(grid[0, 0].yaxis) != []
 
 
 def test_no_known_value_strays_into_the_missing_slot():
@@ -127,6 +127,6 @@ def test_long_and_faceted_zen_plots_are_legible():
 
 @pytest.mark.parametrize("display", ["pairs", "zen"])
 def test_a_whole_display_fits_in_one_axes(display):
-    figure, ax = plt.subplots(figsize=(8, 7))
+    figure, ax = plt.subplots(figsize=(8, 7), layout="constrained")
     assert getattr(regression(), display)(["a", "zone", "gappy"], max_rows=30).plot(ax=ax) is figure
     assert_legible(figure)

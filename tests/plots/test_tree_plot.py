@@ -57,7 +57,7 @@ def test_long_names_and_level_lists_are_legible():
 
 
 def test_a_small_axes_gets_fewer_levels_and_says_so():
-    figure, ax = plt.subplots(figsize=(6.4, 4.8))
+    figure, ax = plt.subplots(figsize=(5, 3.5), layout="constrained")
     assert regression_tree(5).plot(ax=ax) is ax
     assert "There is room for 3 of 5 levels" in words(ax)
     assert len(marks(ax, "cut")[0].get_segments()) == 8

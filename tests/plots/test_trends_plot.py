@@ -46,7 +46,7 @@ def test_a_cut_is_told_and_a_given_axes_is_used():
     trends = shapley().trends()
     assert_legible(plot_trends(trends))
     assert f"The 3 strongest of {len(trends.features)} trends." in words(plot_trends(trends, top=3))
-    _, ax = plt.subplots()
+    _, ax = plt.subplots(layout="constrained")
     assert plot_trends(trends, caption=False, ax=ax) is ax
     assert not marks(ax, "caption")
     assert_legible(ax)

@@ -49,8 +49,10 @@ def test_it_is_legible(draw, name):
     assert_legible(draw(EXAMPLES[name]))
 
 
-@pytest.mark.parametrize(("name", "layout"), [("long", None), ("hundred", "constrained"), ("five", "tight")])
-def test_it_stays_within_the_place_of_the_given_axes(draw, name, layout):
+@pytest.mark.parametrize(
+    ("name", "layout"), [("long", "constrained"), ("hundred", "constrained"), ("five", "tight")]
+)
+def test_a_layout_keeps_it_clear_of_other_axes(draw, name, layout):
     figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4.5), layout=layout)
     right.set_axis_off()
     assert draw(EXAMPLES[name], ax=left, title="A title") is left
@@ -60,7 +62,7 @@ def test_it_stays_within_the_place_of_the_given_axes(draw, name, layout):
 
 
 def test_it_draws_in_a_subfigure(draw):
-    figure = plt.figure(figsize=(10, 5))
+    figure = plt.figure(figsize=(10, 5), layout="constrained")
     draw(example(5), ax=figure.subfigures(1, 2)[1].subplots())
     assert_legible(figure)
     assert min(text.get_window_extent().x0 for text in drawn_texts(figure)) > figure.bbox.width / 2
@@ -83,7 +85,7 @@ def test_targets_are_facets_on_one_pair_of_scales(draw):
 
 
 def test_targets_need_one_axes_each(draw):
-    figure, axes = plt.subplots(1, 3, figsize=(14, 4))
+    figure, axes = plt.subplots(1, 3, figsize=(14, 4), layout="constrained")
     assert draw(example(4, classes=CLASSES), ax=axes) is figure
     assert_legible(figure)
     with pytest.raises(ValueError, match=r"3 panels.*sel\(target"):

@@ -100,6 +100,7 @@ class Query:
             labels=output.labels,
             facts=tuple(dict.fromkeys((*self.grids.notes, *notes, *context.model.notes, *self.engine.notes))),
             library=context.library,
+            asked=self.names if self.names_features else (),
         )
 
 

@@ -12,14 +12,13 @@ from interplay.plots.core import captions, text
 from interplay.plots.core.colours import as_dots, group_colours, group_legend, line_entry
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import draw_row_marks, draw_row_rules
+from interplay.plots.core.marks import draw_row_backdrop, draw_row_marks
 from interplay.plots.core.panels import Panel, open_each
-from interplay.plots.core.style import DATA, IMPORTANCE, MUTED, drawn
+from interplay.plots.core.style import IMPORTANCE, accent, drawn, grey
 from interplay.results.importance import Scores
 from interplay.results.info import Z_95
 from interplay.results.selection import Selection
 
-_MOST_COLUMNS = 4
 _USUAL_TOP = 20
 _LONGEST_NAME = 34
 _LONGEST_TRIPLE = 72
@@ -30,12 +29,11 @@ _INTERACTIONS = {
     "three-way": "Interaction of three features beyond that of their pairs,",
 }
 _SELECTION_NOTE = "Selection allows for the number of tests (Benjamini-Yekutieli); the error bars do not."
-_MARK = IMPORTANCE(0.72)
 
 
 def plot_importance(
     results: Scores | Sequence[Scores] | Mapping[str, Scores],
-    *,
+    *others: Scores,
     top: int | None = _USUAL_TOP,
     style: Literal["dots", "bars"] = "dots",
     caption: bool = True,
@@ -47,21 +45,22 @@ def plot_importance(
 
     Parameters
     ----------
-    results : a list, or a dict whose keys become the titles. A feature that a result lacks stays blank there.
+    results, others : one or several results. Also a list, or a dict whose keys become the titles
+        A feature that a result lacks stays blank there.
     top : how many features to draw; None for all.
     style : "dots" or "bars".
     caption : whether to say below the figure which rows were used.
-    ax : an Axes for each result. Each holds its panel with all the labels.
+    ax : an Axes for each result.
 
     Returns
     -------
     The Axes of a single result, or the Figure of several.
     """
-    return _plot(*_titled(results), top, style, caption, ax)
+    return _plot(*_titled([results, *others] if others else results), top, style, caption, ax)
 
 
 def plot_selection(
-    selections: Mapping[str, Selection],
+    selections: Selection | Mapping[str, Selection],
     *,
     top: int | None = None,
     style: Literal["dots", "bars"] = "dots",
@@ -73,6 +72,7 @@ def plot_selection(
     `top` is by default 20, or as many as it takes to reach the last selected feature. The other options are
     those of `plot_importance`.
     """
+    selections = {"": selections} if isinstance(selections, Selection) else selections
     titles, last = [], _USUAL_TOP
     first, *others = selections.values()
     ranked = list(
@@ -118,13 +118,11 @@ def _plot(
         extents.setdefault(result.label, []).extend(
             [values - reach, values + reach, np.array([result.measure.null])]
         )
-    rows = FeatureAxis.of_levels("", names[::-1])
-    panels = []
-    for place, (title, result) in enumerate(zip(titles, listed, strict=True)):
-        cell, x = divmod(place, _MOST_COLUMNS), FeatureAxis.of_values(result.label, extents[result.label])
-        panels.append(
-            Panel(cell, x, rows, y_side=None if cell[1] else "left", title=title, longest_level=longest)
-        )
+    rows = FeatureAxis.of_levels("", names[::-1], longest)
+    panels = [
+        Panel(FeatureAxis.of_values(result.label, extents[result.label]), rows, title=title)
+        for title, result in zip(titles, listed, strict=True)
+    ]
 
     words = captions.join(
         *_sources(titles, listed),
@@ -132,21 +130,21 @@ def _plot(
         "Error bars: 95% intervals." if any(reach.any() for _, reach in tables) else "",
         "" if selected is None else _SELECTION_NOTE,
     )
+    mark = accent(IMPORTANCE(0.72))
     legend = group_legend("", targets, group_colours(len(targets)))
     if selected is not None:
-        legend = [line_entry("selected", _MARK), line_entry("not selected", DATA)]
+        legend = [line_entry("selected", mark), line_entry("not selected", grey())]
     frame = FigureFrame([], as_dots(legend) if style == "dots" else legend, words if caption else "")
     height = max(len(names) * max(0.23, 0.09 * len(targets)), 0.8)
     axes = open_each(panels, frame, (3.8 if len(panels) == 1 else 2.6, height), ax)
     for place, (one, result, (values, reach)) in enumerate(zip(axes, listed, tables, strict=True)):
         several = result.info.has_output_axis
-        colours = [colour_of[label] for label in result.info.labels] if several else [_MARK]
-        draw_row_rules(one, len(names))
-        one.axvline(result.measure.null, color=MUTED, linewidth=0.8, zorder=1.5, gid="reference")
+        colours = [colour_of[label] for label in result.info.labels] if several else [mark]
+        draw_row_backdrop(one, result.measure.null)
         if selected is not None:
             is_selected = np.array([[name in selected[place]] for name in names[::-1]])
             draw_row_marks(
-                one, np.where(is_selected, np.nan, values), reach, result.measure.null, [DATA], style
+                one, np.where(is_selected, np.nan, values), reach, result.measure.null, [grey()], style
             )
             values = np.where(is_selected, values, np.nan)
         draw_row_marks(one, values, reach, result.measure.null, colours, style)

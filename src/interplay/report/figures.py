@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 
 from interplay.data.axis import Axis
 from interplay.plots.core import captions
-from interplay.plots.core.panels import feature_axes_of
 from interplay.plots.core.text import POINTS_PER_INCH
+from interplay.plots.core.ticks import feature_axis_of
 from interplay.plots.importance import plot_importance
 from interplay.report import hotspots, svg
 from interplay.report.blocks import html
@@ -32,9 +32,10 @@ def picture(drawn: Any, title: str, hotspots_of: HotspotsOf, caption: str = "", 
     figure = drawn.figure
     contents = svg.contents(figure)
     panels = [ax for ax in figure.axes if ax.get_label() != "<colorbar>"]
-    cut = [side for ax in panels for side in feature_axes_of(ax) or () if side.n_hidden]
+    sides = [feature_axis_of(axis) for ax in panels for axis in (ax.xaxis, ax.yaxis)]
     words = captions.join(
-        caption, *(f"{one.name}: only the {len(one.levels)} commonest levels." for one in cut)
+        caption,
+        *(f"{one.name}: only the {len(one.levels)} commonest levels." for one in sides if one.n_hidden),
     )
     found = [hotspot for place, ax in enumerate(panels) for hotspot in hotspots_of(ax, place)]
     width, height = (figure.get_size_inches() * POINTS_PER_INCH).round(1).tolist()

@@ -11,9 +11,8 @@ from interplay.data.axis import Axis, slot_texts
 from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.bins import Bins
 from interplay.data.profile import Profile
-from interplay.plots.core.feature_axis import FeatureAxis
-from interplay.plots.core.panels import feature_axes_of
 from interplay.plots.core.text import POINTS_PER_INCH
+from interplay.plots.core.ticks import feature_axis_of
 from interplay.report.links import Links, Name
 from interplay.results.shapley import Shapley
 from interplay.results.surfaces import Surface
@@ -52,12 +51,6 @@ def _box(ax: Axes, x: Sequence[float] | None = None, y: Sequence[float] | None =
     return dict(zip(("x", "y", "width", "height"), map(float, sizes), strict=True))
 
 
-def _feature_axes(ax: Axes) -> tuple[FeatureAxis, FeatureAxis]:
-    sides = feature_axes_of(ax)
-    assert sides is not None
-    return sides
-
-
 def _side(
     ax: Axes, name: str, places: np.ndarray, labels: Sequence[str], along: int
 ) -> tuple[dict[str, Any], np.ndarray]:
@@ -69,7 +62,7 @@ def _side(
 
 def along_curves(ax: Axes, axis: Axis, series: Mapping[str, np.ndarray], href: str = "") -> Hotspot:
     """A probe of curves. Each of the `series` has a value for each slot."""
-    x, drawn = _side(ax, axis.name, _feature_axes(ax)[0].place_slots(axis), slot_texts(axis), 0)
+    x, drawn = _side(ax, axis.name, feature_axis_of(ax.xaxis).place_slots(axis), slot_texts(axis), 0)
     values = [[label, [number(value) for value in one[drawn].tolist()]] for label, one in series.items()]
     return Hotspot("rect", _box(ax), href, probe={"x": x, "series": values})
 
@@ -81,7 +74,7 @@ def along_trends(
     first = next(iter(groups.values()))[0]
     column = first.data[name]
     profile = Profile(
-        NumpyColumn(name, np.where(column.missing, np.nan, _feature_axes(ax)[0].place_rows(column)))
+        NumpyColumn(name, np.where(column.missing, np.nan, feature_axis_of(ax.xaxis).place_rows(column)))
     )
     bins = Bins.of(profile, _N_PROBED, _N_PROBED)
     cell = bins.place(profile.column)
@@ -100,7 +93,9 @@ def along_trends(
 def over_surface(ax: Axes, surface: Surface, target: int, label: str, href: str = "") -> Hotspot:
     (x, columns), (y, rows) = (
         _side(ax, axis.name, side.place_slots(axis), slot_texts(axis), along)
-        for along, (axis, side) in enumerate(zip(surface.axes, _feature_axes(ax), strict=True))
+        for along, (axis, side) in enumerate(
+            zip(surface.axes, map(feature_axis_of, (ax.xaxis, ax.yaxis)), strict=True)
+        )
     )
     values = [number(value) for value in surface.means[..., target][np.ix_(columns, rows)].ravel().tolist()]
     return Hotspot("rect", _box(ax), href, probe={"x": x, "y": y, "series": [[label, values]]})
@@ -114,7 +109,7 @@ def over_rows(ax: Axes, tips: Sequence[Name]) -> Iterator[Hotspot]:
     """A band for each row of a dot plot, from the top, that takes in the row's label."""
     for row, tip in enumerate(tips[::-1]):
         box = _box(ax, y=(row - 0.5, row + 0.5))
-        if ax.yaxis.get_visible():
+        if ax.get_yticklabels():
             box |= {"x": 0, "width": round(box["x"] + box["width"], 1)}
         yield Hotspot("rect", box, tip.href, tip.text)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from interplay.results.base import Drawing, Result
+from interplay.results.base import PlotMethod, Result
 from interplay.results.info import Info
 from interplay.results.tables import MOST_ROWS_SHOWN, describe, tidy
 from interplay.results.vivi import STRONG_ASSOCIATION
@@ -57,11 +57,7 @@ class Associations(Result):
             {"association": self.values[pairs]},
         )
 
-    def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.diagnostics.associations.plot_associations` for the options."""
-        from interplay.plots.diagnostics.associations import plot_associations
-
-        return plot_associations(self, **options)
+    plot = PlotMethod("diagnostics.associations.plot_associations")
 
     def __repr__(self) -> str:
         first, second = self._ranked_pairs()

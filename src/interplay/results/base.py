@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import MISSING, field, fields, replace
+from importlib import import_module
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
 
@@ -53,6 +54,19 @@ class _PerTarget:
     def __set__(self, result: Result, array: Any) -> None:
         is_short = isinstance(array, np.ndarray | np.generic) and array.ndim == self.n_axes
         vars(result)[self._name] = array[..., None] if is_short else array
+
+
+class PlotMethod:
+    """A function of `interplay.plots` as a method, with its own signature and docstring.
+
+    It is imported when first used, so that computing never loads matplotlib.
+    """
+
+    def __init__(self, path: str) -> None:
+        self._module, self._name = f"interplay.plots.{path}".rsplit(".", 1)
+
+    def __get__(self, result: Any, owner: type) -> Callable[..., Drawing]:
+        return getattr(import_module(self._module), self._name).__get__(result, owner)
 
 
 class Result(Frozen):

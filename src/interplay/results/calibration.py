@@ -7,7 +7,7 @@ import numpy as np
 
 from interplay.data.axis import Axis, slot_texts
 from interplay.data.frozen import Frozen
-from interplay.results.base import Drawing, Result, known_key, with_target_axis
+from interplay.results.base import PlotMethod, Result, known_key, with_target_axis
 from interplay.results.info import Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
 
@@ -68,11 +68,7 @@ class Calibration(Result):
         values = {field: np.concatenate([getattr(part, field) for part in parts]) for field in fields}
         return tidy(self.info, keys, values)
 
-    def plot(self, features: Any = None, **options: Any) -> Drawing:
-        """A panel for each feature. See `interplay.plots.diagnostics.curves.plot_calibration` for the options."""
-        from interplay.plots.diagnostics.curves import plot_calibration
-
-        return plot_calibration(self, features, **options)
+    plot = PlotMethod("diagnostics.curves.plot_calibration")
 
     def __repr__(self) -> str:
         rows = []

@@ -9,7 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.errors import check_count
-from interplay.results.base import Drawing, Keyed, Result, per_target
+from interplay.results.base import Drawing, Keyed, PlotMethod, Result, per_target
 from interplay.results.info import Info
 from interplay.results.shapley import Shapley
 from interplay.results.tables import describe, tidy
@@ -68,14 +68,8 @@ class Compared(Keyed[str, Each]):
 class ComparedShapley(Compared[Shapley]):
     """Shapley values of the same rows under several models."""
 
-    def dependence(self, features: Any = None, **options: Any) -> Drawing:
-        """Influence sensitivity plots with a colour for each model."""
-        from interplay.plots.shapley.dependence import plot_dependence
-
-        return plot_dependence(self.results, features, **options)
-
-    def plot(self, *arguments: Any, **options: Any) -> Drawing:
-        return self.dependence(*arguments, **options)
+    dependence = PlotMethod("shapley.dependence.plot_dependence")
+    plot = dependence
 
     def differences(
         self, first: str | None = None, second: str | None = None, *, n_rows: int = 10
@@ -146,11 +140,7 @@ class Differences(Result):
         gaps = np.broadcast_to(self.gaps[:, None], self.values.shape)
         return tidy(self.info, keys, {"gap": gaps, "difference": self.values, "std_error": self.std_error})
 
-    def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.shapley.differences.plot_differences` for the options."""
-        from interplay.plots.shapley.differences import plot_differences
-
-        return plot_differences(self, **options)
+    plot = PlotMethod("shapley.differences.plot_differences")
 
     def __repr__(self) -> str:
         predictions = self.by_target.predictions

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from interplay.results.base import Drawing, Result, retargeted
+from interplay.results.base import PlotMethod, Result, retargeted
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
 
@@ -68,11 +68,7 @@ class Contrasts(Result):
         columns = {name: np.array([getattr(row, name) for row in self.rows]) for name in names}
         return tidy(self.info.over_all_targets(), columns, {})
 
-    def plot(self, **options: Any) -> Drawing:
-        """The sizes with their intervals. See `interplay.plots.diagnostics.contrasts.plot_contrasts`."""
-        from interplay.plots.diagnostics.contrasts import plot_contrasts
-
-        return plot_contrasts(self, **options)
+    plot = PlotMethod("diagnostics.contrasts.plot_contrasts")
 
     def label(self, row: Contrast) -> str:
         """The row's group, and its target if there are several."""

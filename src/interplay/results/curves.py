@@ -11,7 +11,7 @@ from interplay.data.axis import Axis, Observed
 from interplay.data.frozen import Frozen
 from interplay.errors import unknown
 from interplay.fitting.clusters import cluster_curves
-from interplay.results.base import Drawing, Keyed, with_target_axis
+from interplay.results.base import Keyed, PlotMethod, with_target_axis
 from interplay.results.info import Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
 
@@ -237,11 +237,7 @@ class Curves(Keyed[str, Curve]):
             self.info, keys, {name: np.concatenate(parts, axis=None) for name, parts in values.items()}
         )
 
-    def plot(self, features: Any = None, **options: Any) -> Drawing:
-        """A panel for each feature. See `interplay.plots.effects.curves.plot_curves` for the options."""
-        from interplay.plots.effects.curves import plot_curves
-
-        return plot_curves(self, features, **options)
+    plot = PlotMethod("effects.curves.plot_curves")
 
     def __repr__(self) -> str:
         rows = [

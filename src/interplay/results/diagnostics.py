@@ -8,7 +8,7 @@ import numpy as np
 
 from interplay.data.frozen import Frozen
 from interplay.errors import check_choice
-from interplay.results.base import Drawing, Result, known_key, retargeted
+from interplay.results.base import PlotMethod, Result, known_key, retargeted
 from interplay.results.curves import Curve
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
@@ -113,11 +113,7 @@ class Diagnostics(Result):
         }
         return tidy(self.info.over_all_targets(), keys, values)
 
-    def plot(self, features: Any = None, **options: Any) -> Drawing:
-        """PD and ALE with the flagged places. See `interplay.plots.diagnostics.curves.plot_diagnostics`."""
-        from interplay.plots.diagnostics.curves import plot_diagnostics
-
-        return plot_diagnostics(self, features, **options)
+    plot = PlotMethod("diagnostics.curves.plot_diagnostics")
 
     def __repr__(self) -> str:
         title = f"Diagnostics: {len(self.flags)} of {len(self.checks)} checks flagged"

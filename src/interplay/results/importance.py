@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from interplay.errors import check_count, unknown
-from interplay.results.base import Drawing, Result, known_key, per_target
+from interplay.results.base import PlotMethod, Result, known_key, per_target
 from interplay.results.info import Info, Measure
 from interplay.results.tables import describe, tidy
 
@@ -40,11 +40,7 @@ class Scores(Result):
         """The names of the k entries with the largest values."""
         return [self.features[place] for place in self.ranking()[: check_count("k", k)]]
 
-    def plot(self, *others: Scores, **options: Any) -> Drawing:
-        """Sorted dots with error bars, beside any others. Options: `plots.importance.plot_importance`."""
-        from interplay.plots.importance import plot_importance
-
-        return plot_importance([self, *others], **options)
+    plot = PlotMethod("importance.plot_importance")
 
     def describe(self, title: str, heading: str) -> str:
         """The ranking as a short table of text."""

@@ -30,6 +30,7 @@ class Info:
     labels : an axis label for each target, such as "probability of yes" or "predicted price".
     facts : the `notes`, as objects with a topic and fields.
     library : the frame library of `to_frame`.
+    asked : the features that the user named, in that order.
     """
 
     scale: str = "response"
@@ -41,6 +42,7 @@ class Info:
     labels: tuple[str, ...] = _UNNAMED
     facts: tuple[Note, ...] = ()
     library: str = "pandas"
+    asked: tuple[str, ...] = ()
 
     @classmethod
     def of_several(cls, infos: Mapping[str, Info]) -> Info:

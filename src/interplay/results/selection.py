@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from interplay.results.base import Drawing, Result
+from interplay.results.base import PlotMethod, Result
 from interplay.results.importance import Importance
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
@@ -46,11 +46,7 @@ class Selection(Result):
         tests = {"p_value": self.p_values, "q_value": self.q_values, "selected": self.q_values <= self.fdr}
         return tidy(self.info, {"feature": self.features}, values | tests)
 
-    def plot(self, **options: Any) -> Drawing:
-        """The importance plot, with the selected features marked."""
-        from interplay.plots.importance import plot_selection
-
-        return plot_selection({"": self}, **options)
+    plot = PlotMethod("importance.plot_selection")
 
     def __repr__(self) -> str:
         values, q = self.importance.values, self.q_values

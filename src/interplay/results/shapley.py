@@ -8,7 +8,7 @@ import numpy as np
 from interplay.data.axis import Observed
 from interplay.errors import unknown
 from interplay.fitting.trends import describe_trends, fit_trend, unexplained_after
-from interplay.results.base import Drawing, Result, per_target, with_target_axis
+from interplay.results.base import Drawing, PlotMethod, Result, per_target, with_target_axis
 from interplay.results.importance import Importance
 from interplay.results.info import Info, Measure
 from interplay.results.tables import describe, tidy, value_columns
@@ -168,28 +168,14 @@ class Shapley(Result):
             output_names=[str(target) for target in self.info.targets] if self.info.has_output_axis else None,
         )
 
-    def dependence(self, features: Any = None, **options: Any) -> Drawing:
-        """Influence sensitivity plots. See `interplay.plots.shapley.dependence.plot_dependence` for the options."""
-        from interplay.plots.shapley.dependence import plot_dependence
-
-        return plot_dependence({"": self}, features, **options)
-
-    def beeswarm(self, **options: Any) -> Drawing:
-        """Every row's value for each feature. See `interplay.plots.shapley.beeswarm.plot_beeswarm` for the options."""
-        from interplay.plots.shapley.beeswarm import plot_beeswarm
-
-        return plot_beeswarm(self, **options)
+    dependence = PlotMethod("shapley.dependence.plot_dependence")
+    beeswarm = PlotMethod("shapley.beeswarm.plot_beeswarm")
 
     def bars(self, **options: Any) -> Drawing:
         """Mean absolute values, with the options of `Importance.plot`."""
         return self.importance().plot(**{"style": "bars", **options})
 
-    def waterfall(self, row: int = 0, **options: Any) -> Drawing:
-        """From the base to the prediction of `values[row]`. See `interplay.plots.shapley.waterfall.plot_waterfall`."""
-        from interplay.plots.shapley.waterfall import plot_waterfall
-
-        return plot_waterfall(self, row, **options)
-
+    waterfall = PlotMethod("shapley.waterfall.plot_waterfall")
     plot = beeswarm
 
     def __repr__(self) -> str:

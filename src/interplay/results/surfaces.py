@@ -10,7 +10,7 @@ import numpy as np
 from interplay.data.axis import Axis, Observed
 from interplay.data.frozen import Frozen
 from interplay.fitting.rules import fit_rules
-from interplay.results.base import Drawing, Keyed, Result, per_target, with_target_axis
+from interplay.results.base import Keyed, PlotMethod, Result, per_target, with_target_axis
 from interplay.results.curves import METHOD_NAMES, Curves
 from interplay.results.info import Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
@@ -128,11 +128,7 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
             self.info, keys, {name: np.concatenate(parts, axis=None) for name, parts in values.items()}
         )
 
-    def plot(self, pairs: Any = None, **options: Any) -> Drawing:
-        """A panel for each pair. See `interplay.plots.effects.surfaces.plot_surfaces` for the options."""
-        from interplay.plots.effects.surfaces import plot_surfaces
-
-        return plot_surfaces(self, pairs, **options)
+    plot = PlotMethod("effects.surfaces.plot_surfaces")
 
     def __repr__(self) -> str:
         rows = [
@@ -172,11 +168,7 @@ class Rules(Result):
     def to_frame(self) -> Any:
         return tidy(self.info, {"rule": self.conditions}, {"value": self.values})
 
-    def plot(self, **options: Any) -> Drawing:
-        """The rules drawn on their surface. See `interplay.plots.surrogates.rules.plot_rules` for the options."""
-        from interplay.plots.surrogates.rules import plot_rules
-
-        return plot_rules(self, **options)
+    plot = PlotMethod("surrogates.rules.plot_rules")
 
     def __repr__(self) -> str:
         rows = [(text, *values) for text, values in zip(self.conditions, self.by_target.values, strict=True)]
@@ -203,11 +195,7 @@ class Pairs(Result):
         """The table of the surfaces. The curves have their own."""
         return self.surfaces.to_frame()
 
-    def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.effects.pairs.plot_pairs` for the options."""
-        from interplay.plots.effects.pairs import plot_pairs
-
-        return plot_pairs(self, **options)
+    plot = PlotMethod("effects.pairs.plot_pairs")
 
     def __repr__(self) -> str:
         rows = [(name, curve.axis.kind, curve.strength) for name, curve in self.curves.items()]
@@ -228,11 +216,7 @@ class Zen(Result):
     def to_frame(self) -> Any:
         return self.surfaces.to_frame()
 
-    def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.effects.zen.plot_zen` for the options."""
-        from interplay.plots.effects.zen import plot_zen
-
-        return plot_zen(self, **options)
+    plot = PlotMethod("effects.zen.plot_zen")
 
     def __repr__(self) -> str:
         return describe("Zen plot", self.info, ("path",), [(" - ".join(path),) for path in self.paths])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from interplay.results.base import Drawing, Result, per_target
+from interplay.results.base import PlotMethod, Result, per_target
 from interplay.results.info import Info, Measure
 from interplay.results.tables import describe, tidy
 
@@ -47,11 +47,7 @@ class Tree(Result):
             {"value": self.values},
         )
 
-    def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.surrogates.tree.plot_tree` for the options."""
-        from interplay.plots.surrogates.tree import plot_tree
-
-        return plot_tree(self, **options)
+    plot = PlotMethod("surrogates.tree.plot_tree")
 
     def __repr__(self) -> str:
         values = self.by_target.values

@@ -6,7 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from interplay.results.base import Drawing, Result, per_target
+from interplay.results.base import PlotMethod, Result, per_target
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
 
@@ -38,11 +38,7 @@ class Trends(Result):
     def to_frame(self) -> Any:
         return tidy(self.info, {"feature": self.features}, self._columns())
 
-    def plot(self, **options: Any) -> Drawing:
-        """Each trend's strength and spread. See `interplay.plots.shapley.trends.plot_trends` for the options."""
-        from interplay.plots.shapley.trends import plot_trends
-
-        return plot_trends(self, **options)
+    plot = PlotMethod("shapley.trends.plot_trends")
 
     def __repr__(self) -> str:
         table = nw.from_native(self.to_frame())

@@ -14,7 +14,7 @@ from interplay.data.intake import as_numbers
 from interplay.errors import check_count, listing, unknown
 from interplay.fitting.seriation import leading, mirrored, seriate
 from interplay.fitting.zen_path import zen_paths
-from interplay.results.base import Drawing, Result, per_target
+from interplay.results.base import PlotMethod, Result, per_target
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
 from interplay.wording import counted
@@ -204,18 +204,8 @@ class Vivi(Result):
             cells["association"] = np.repeat(self.association[rows, columns], len(self.info.targets))
         return tidy(self.info, keys, {"value": cells.pop("values"), **cells})
 
-    def heatmap(self, **options: Any) -> Drawing:
-        """Draw the matrix. The options are those of `interplay.plots.vivi.heatmap.heatmap`."""
-        from interplay.plots.vivi.heatmap import heatmap
-
-        return heatmap(self, **options)
-
-    def network(self, **options: Any) -> Drawing:
-        """Draw the matrix as a graph. The options are those of `interplay.plots.vivi.network.network`."""
-        from interplay.plots.vivi.network import network
-
-        return network(self, **options)
-
+    heatmap = PlotMethod("vivi.heatmap.heatmap")
+    network = PlotMethod("vivi.network.network")
     plot = heatmap
 
     def __repr__(self) -> str:

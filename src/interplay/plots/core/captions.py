@@ -60,11 +60,15 @@ def join(*sentences: str) -> str:
 
 
 def chosen(
-    ranked: Sequence[str], features: Any, top: int | None, usual: int, what: str
+    ranked: Sequence[str], features: Any, top: int | None, what: str, info: Info, ax: Any, usual: int = 0
 ) -> tuple[list[str], str]:
     """The features named, or else the first of the `ranked`; and a sentence if that leaves some out."""
     if features is None:
-        return strongest(ranked, usual if top is None else top, what)
+        usual = usual or (6 if info.has_output_axis else 12)
+        names, cut = strongest(ranked, usual if top is None else top, what)
+        if ax is not None and set(names) <= set(info.asked):  # the user's Axes stand in the user's order
+            names.sort(key=info.asked.index)
+        return names, cut
     names = [str(name) for name in ([features] if np.isscalar(features) else features)]
     for name in names:
         if name not in ranked:

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colorbar import Colorbar
 from matplotlib.colors import Colormap, Normalize, to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from interplay.data.axis import Observed
 from interplay.plots.core import style, text
-from interplay.plots.core.feature_axis import FeatureAxis, Limits, resolve_limits, round_ticks
+from interplay.plots.core.feature_axis import FeatureAxis, Limits, resolve_limits
+from interplay.plots.core.ticks import set_ticks
 from interplay.wording import MISSING
 
 LegendEntry = tuple[Artist, str]
@@ -32,7 +30,7 @@ class ColourScale:
     colormap: Colormap
     norm: Normalize
     extend: str
-    tick_rule: Callable[[float], dict[float, str]] | None = None  # replaces `ticks`, as for dates
+    side: FeatureAxis | None = None  # what the bar's ticks mean, unless plain numbers
 
     @classmethod
     def fit(
@@ -59,24 +57,13 @@ class ColourScale:
     def colours(self, values: np.ndarray) -> np.ndarray:
         return self.colormap.with_extremes(bad=style.UNKNOWN)(self.norm(np.asarray(values)))
 
-    def ticks(self, length: float) -> dict[float, str]:
-        """Round values and their labels, for a bar of this many inches."""
-        if self.tick_rule:
-            return self.tick_rule(length)
-        low, high = np.asarray(self.norm.inverse([0.0, 1.0]), float)
-        locator = MaxNLocator(int(np.clip(length / 0.35, 2, 5)), steps=[1, 2, 5, 10])
-        slack = 1e-9 * (high - low)
-        inside = [tick for tick in locator.tick_values(low, high) if low - slack <= tick <= high + slack]
-        return {tick: f"{tick if abs(tick) > slack else 0:,.7g}" for tick in inside}
-
-    def draw_bar(self, ax: Axes, length: float, label: str, size: float, location: Any = "right") -> None:
-        mappable = ScalarMappable(self.norm, self.colormap)
-        bar = Colorbar(ax, mappable, extend=self.extend, extendfrac=0.07, location=location)  # type: ignore[arg-type]
-        ticks = self.ticks(length)
-        bar.set_ticks(list(ticks), labels=list(ticks.values()))
-        bar.set_label(label, labelpad=4, **text.literal(label, size))
-        ax.spines["outline"].set(edgecolor=style.RULE, linewidth=0.6)
-        ax.tick_params(length=2, pad=2, color=style.RULE, labelcolor=style.INK, labelsize=size - 0.5)
+    def draw_bar(self, figure: Any, **place: Any) -> None:
+        bar = figure.colorbar(ScalarMappable(self.norm, self.colormap), extend=self.extend, **place)
+        bar.set_label(self.label, size=style.note_size("axes.labelsize"), **text.literal(self.label))
+        bar.ax.tick_params(labelsize=style.note_size("ytick.labelsize"))
+        text.keep_within(bar.ax.yaxis.label, bar.ax.bbox)
+        if self.side:
+            set_ticks(bar.ax.yaxis, self.side)
 
 
 @dataclass(frozen=True)
@@ -90,13 +77,15 @@ class Colouring:
 
 def group_colours(n_groups: int) -> np.ndarray:
     """(groups, 4) colours that differ. Too many for the safe ones are spread along a rainbow."""
-    if n_groups <= len(style.GROUPS):
-        return to_rgba_array(style.GROUPS)[:n_groups]
-    return mpl.colormaps["turbo"](np.linspace(0.04, 0.96, n_groups))
+    if n_groups <= len(palette := style.group_palette()):
+        return to_rgba_array(palette)[:n_groups]
+    return to_rgba_array(
+        [style.accent(one) for one in mpl.colormaps["turbo"](np.linspace(0.04, 0.96, n_groups))]
+    )
 
 
 def line_entry(label: str, colour: Any, linestyle: Any = "-") -> LegendEntry:
-    return Line2D([], [], color=colour, linestyle=linestyle, linewidth=2), label
+    return Line2D([], [], color=colour, linestyle=linestyle), label
 
 
 def as_dots(legend: Sequence[LegendEntry], longest: int = 48) -> list[LegendEntry]:
@@ -120,7 +109,7 @@ def group_legend(name: str, labels: Sequence[Any], colours: np.ndarray) -> list[
 def colour_by_column(
     column: Observed,
     palette: style.Palette = style.COLUMN,
-    most_levels: int = len(style.GROUPS) - 1,
+    most_levels: int = style.MOST_GROUPS - 1,
     weights: np.ndarray | None = None,
 ) -> Colouring:
     """Colour rows by a column: a bar for numbers and dates, a legend for levels, and grey for missing."""
@@ -149,9 +138,7 @@ def _by_number(axis: FeatureAxis, positions: np.ndarray, palette: style.Palette)
         axis = replace(axis, low=low, high=high)
     span = (axis.low, axis.high) if axis.low < axis.high else axis.ends
     scale = ColourScale.fit(positions, text.shorten([axis.name])[0], palette, None, span=span)
-    scale = replace(
-        scale, tick_rule=lambda length: round_ticks(replace(axis, pad=0), 2 if length < 1.2 else 4)
-    )
+    scale = replace(scale, side=replace(axis, missing_share=None))
     return Colouring(scale.colours(positions), [scale])
 
 

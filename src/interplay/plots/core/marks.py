@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
@@ -17,12 +18,9 @@ from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.grids import Grid
 from interplay.data.profile import Profile
 from interplay.plots.core import style, text
-from interplay.plots.core.feature_axis import STRIP, FeatureAxis, TickLabels
-from interplay.plots.core.figure_frame import inner_size
-from interplay.plots.core.panels import Panel
+from interplay.plots.core.colours import ColourScale
+from interplay.plots.core.feature_axis import STRIP, FeatureAxis
 from interplay.results.info import Z_95
-
-# A 95% interval reaches this many standard errors each way.
 
 _SMOOTH_POINTS = 120
 _FEWEST_TO_SMOOTH = 5
@@ -98,24 +96,13 @@ def draw_mean(
             ax.fill_between(
                 x, y - reach, y + reach, color=colour, alpha=0.18, linewidth=0, zorder=2, gid="band"
             )
-        halo = [withStroke(linewidth=3.2, foreground=style.PAPER, alpha=0.7)]
+        halo = [withStroke(linewidth=style.line_width(1.9), foreground=style.paper(), alpha=0.7)]
         marker = "o" if len(x) <= _MOST_DOTTED and not path.axis.is_stepped else ""
-        ax.plot(
-            x,
-            y,
-            color=colour,
-            linestyle=linestyle,
-            linewidth=1.9,
-            marker=marker,
-            markersize=4,
-            path_effects=halo,
-            zorder=3,
-            gid=gid,
-        )
+        ax.plot(x, y, color=colour, ls=linestyle, marker=marker, ms=4, path_effects=halo, zorder=3, gid=gid)
     else:
         x = x + dodge * path.x_axis.slot_width
         if joined:
-            ax.plot(x, y, color=colour, linestyle=linestyle, linewidth=1.3, zorder=3)
+            ax.plot(x, y, color=colour, linestyle=linestyle, linewidth=style.line_width(0.8), zorder=3)
         _draw_dots(ax, x, y, reach, colour, linestyle, gid)
     if path.axis.has_missing:
         at = np.array([path.x_axis.missing_at + dodge * path.x_axis.slot_width])
@@ -125,11 +112,20 @@ def draw_mean(
 def _draw_dots(
     ax: Axes, x: np.ndarray, y: np.ndarray, reach: np.ndarray, colour: Any, linestyle: Any, gid: str
 ) -> None:
-    if reach.any():
-        ax.vlines(x, y - reach, y + reach, colors=[colour], linewidth=1.2, zorder=3, gid="bars")
-    face, edge = (colour, style.PAPER) if linestyle == "-" else (style.PAPER, colour)
+    draw_error_bars(ax, x, y - reach, y + reach, colour)
+    face, edge = (colour, style.paper()) if linestyle == "-" else (style.paper(), colour)
     size = 6 if len(x) < 15 else 4.5
     ax.plot(x, y, "o", color=colour, mfc=face, mec=edge, mew=0.8, markersize=size, zorder=4, gid=gid)
+
+
+def draw_error_bars(
+    ax: Axes, at: Any, low: Any, high: Any, colours: Any, sideways: bool = False, weight: float = 0.7
+) -> None:
+    """A bar for each interval that has a length, in one colour or in one each."""
+    if (some := high > low).any():
+        colours = np.broadcast_to(to_rgba_array(colours), (len(some), 4))[some]
+        draw = ax.hlines if sideways else ax.vlines
+        draw(at[some], low[some], high[some], colours, lw=style.line_width(weight), zorder=3, gid="bars")
 
 
 def draw_individuals(
@@ -144,7 +140,7 @@ def draw_individuals(
         collection = LineCollection(
             list(np.stack(np.broadcast_arrays(x, y), axis=-1)),
             colors=colours,
-            linewidths=0.8 if len(lines) <= 200 else 0.5,
+            linewidths=style.line_width(0.5 if len(lines) <= 200 else 0.35),
             alpha=float(np.clip(5.5 / np.sqrt(max(len(lines), 1)), 0.15, 0.85)) * (0.45 if faint else 1),
             rasterized=y.size > _MOST_VECTOR_VERTICES,
             zorder=1.5,
@@ -153,27 +149,25 @@ def draw_individuals(
         ax.add_collection(collection, autolim=False)
 
 
-def draw_backdrop(ax: Axes, panel: Panel, zero: bool = False) -> dict[float, str]:
-    """Rules at the vertical ticks, at 0 if wanted, and before the missing slot. Returns the ticks."""
-    ticks = TickLabels.fit(panel.y, "left", inner_size(ax)[1]).ticks
-    rules = LineCollection([[(0, y), (1, y)] for y in ticks], colors=style.FAINT, linewidths=0.7, zorder=0.5)
-    rules.set_transform(ax.get_yaxis_transform())
-    ax.add_collection(rules, autolim=False)
+def draw_backdrop(ax: Axes, x_axis: FeatureAxis, zero: bool = False) -> None:
+    """Rules at the vertical ticks, at 0 if wanted, and before the missing slot."""
+    draw_rules(ax)
     if zero:
-        ax.axhline(0, color=style.DATA, linewidth=0.8, zorder=1)
-    draw_divider(ax, panel.x)
-    return ticks
+        ax.axhline(0, color=style.grey(), linewidth=style.line_width(0.5), zorder=1)
+    draw_divider(ax, x_axis)
 
 
 def draw_divider(ax: Axes, along: FeatureAxis, vertical: bool = False) -> None:
     """A dotted rule between the known values and the missing slot, if there is one."""
     if along.missing_share is not None:
         between = (along.ends[1] + along.missing_at - along.slot_width / 2) / 2
-        (ax.axhline if vertical else ax.axvline)(between, color=style.DATA, linewidth=0.8, linestyle=":")
+        (ax.axhline if vertical else ax.axvline)(
+            between, color=style.grey(), linewidth=style.line_width(0.5), linestyle=":"
+        )
 
 
 def draw_row_marks(
-    ax: Axes, values: np.ndarray, reach: np.ndarray, null: float, colours: Sequence[Any], kind: str
+    ax: Axes, values: np.ndarray, reach: np.ndarray, null: float, colours: Any, kind: str
 ) -> None:
     """Draw (rows, series) values as "dots", or as "bars" from `null`, with error bars of `reach` each way."""
     rows, step = np.arange(len(values)), (0.72 if kind == "bars" else 0.55) / len(colours)
@@ -185,15 +179,21 @@ def draw_row_marks(
             ax.barh(y, x - null, step, left=null, color=colour, gid="importance")
         else:
             size = 5.5 if len(colours) == 1 else 4
-            ax.plot(x, y, "o", color=colour, markersize=size, zorder=3, gid="importance")
-        if (some := half > 0).any():
-            ink = style.INK if kind == "bars" else colour
-            ax.hlines(y[some], (x - half)[some], (x + half)[some], colors=[ink], linewidth=1.1, gid="bars")
+            ax.plot(x, y, "o", color=colour, markersize=size, zorder=4, gid="importance")
+        draw_error_bars(ax, y, x - half, x + half, style.ink() if kind == "bars" else colour, sideways=True)
 
 
-def draw_row_rules(ax: Axes, n_rows: int) -> None:
-    """A faint line along each row, to lead the eye from its name to its marks."""
-    ax.hlines(range(n_rows), *ax.get_xlim(), colors=style.FAINT, linewidth=0.7, zorder=0.5)
+def draw_row_backdrop(ax: Axes, null: float = 0.0) -> None:
+    """Rules along the rows, and a line at the value that means no effect."""
+    draw_rules(ax)
+    ax.axvline(null, color=style.muted(), linewidth=style.line_width(0.5), zorder=1.5, gid="reference")
+
+
+def draw_rules(ax: Axes) -> None:
+    """A faint line from each vertical tick, to lead the eye to the marks, unless the style has a grid."""
+    ax.set_axisbelow(True)
+    if not mpl.rcParams["axes.grid"]:
+        ax.grid(axis="y", color=style.faint())
 
 
 def jitter_rng() -> np.random.Generator:
@@ -224,13 +224,31 @@ def draw_points(
 
 def _uncovered(ax: Axes, x: np.ndarray, y: np.ndarray, diameter: float) -> np.ndarray:
     """The places of the points that are not buried under others of about the same position."""
-    cells_across = np.array(inner_size(ax)) * text.POINTS_PER_INCH / diameter
-    cells = np.floor(ax.transLimits.transform(np.column_stack([x, y])).clip(-1, 2) * cells_across)
-    codes = (cells[:, 0] * 4 * np.ceil(cells_across[1]) + cells[:, 1]).astype(np.int64)
+    inches = ax.transData.transform(np.column_stack([x, y])) / ax.figure.dpi
+    cells = np.floor(inches * text.POINTS_PER_INCH / diameter)
+    codes = cells[:, 0] + 1j * cells[:, 1]
     order = np.argsort(codes, kind="stable")
     is_buried = np.zeros(len(codes), bool)
     is_buried[order[:-_DEEPEST_PILE]] = codes[order[:-_DEEPEST_PILE]] == codes[order[_DEEPEST_PILE:]]
     return np.flatnonzero(~is_buried)
+
+
+def draw_cells(ax: Axes, values: np.ndarray, scale: ColourScale, gid: str, unknown: Any = "none") -> None:
+    """Colour a table of (rows, columns) values, with cells of one unit that are centred on their numbers."""
+    rows, columns = (np.arange(count + 1) - 0.5 for count in values.shape)
+    colormap, is_dense = scale.colormap.with_extremes(bad=unknown), values.size > MOST_VECTOR_TILES
+    seams = {"edgecolors": style.paper(), "linewidth": min(12 / max(values.shape), 1), "antialiased": True}
+    ax.pcolormesh(
+        columns, rows, values, cmap=colormap, norm=scale.norm, rasterized=is_dense, gid=gid, **seams
+    )
+    ax.grid(False)
+
+
+def draw_outlines(ax: Axes, polygons: Any, gid: str, weight: float = 0.7, **look: Any) -> None:
+    """Unfilled polygons, over the other marks."""
+    usual: dict[str, Any] = {"facecolor": "none", "edgecolor": style.ink(), "zorder": 3, "clip_on": False}
+    outlines = PolyCollection(list(polygons), linewidths=style.line_width(weight), gid=gid, **usual | look)
+    ax.add_collection(outlines, autolim=False)
 
 
 def box_corners(x: ArrayLike, y: ArrayLike) -> np.ndarray:
@@ -276,9 +294,9 @@ def draw_density(
         0.85 * STRIP * heights,
         where=(heights > 0).tolist(),
         transform=ax.get_yaxis_transform(),
-        facecolor=style.DATA if colour is None else (colour, 0.25),
-        edgecolor=style.DATA if colour is None else colour,
-        linewidth=0.6,
+        facecolor=style.grey() if colour is None else (colour, 0.25),
+        edgecolor=style.grey() if colour is None else colour,
+        linewidth=style.line_width(0.4),
         zorder=1.2,
         gid="density",
     )
@@ -296,7 +314,7 @@ def _draw_bars(
     bars = PolyCollection(
         list(corners[..., ::-1] if vertical else corners),
         transform=ax.get_yaxis_transform() if vertical else ax.get_xaxis_transform(),
-        facecolors=style.DATA,
+        facecolors=style.grey(),
         linewidths=0,
         gid="distribution",
     )

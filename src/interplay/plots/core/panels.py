@@ -1,30 +1,27 @@
-"""A grid of x-y panels, each given the margins that its labels need."""
+"""A grid of labelled panels, on a new figure or on the user's Axes."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Any
-from weakref import WeakKeyDictionary
+from itertools import chain, cycle
+from math import ceil, sqrt
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.transforms import Bbox
 
 from interplay.plots.core import style, text
 from interplay.plots.core.colours import ColourScale, LegendEntry
-from interplay.plots.core.feature_axis import LONGEST_LEVEL, FeatureAxis, Limits, PanelSide, TickLabels
-from interplay.plots.core.figure_frame import LEGEND_ROW, FigureFrame, draw_legend, legend_grid, legend_width
+from interplay.plots.core.feature_axis import FeatureAxis, Limits
+from interplay.plots.core.figure_frame import FigureFrame, draw_bars_beside, draw_legend
+from interplay.plots.core.ticks import set_ticks
 
 GridPosition = tuple[int, int]
+PanelSide = Literal["bottom", "top", "left", "right"]
 
 _MOST_FACET_COLUMNS = 6
-_SMALLEST_PANEL = 0.3
-_SLIGHT_MARGIN = 0.25
-_TITLE_PAD = 0.1
-_BAR_ROW = 0.3
-_BAR_HEIGHT = 0.07
+_LONGEST_NAME = 64
 
 
 @dataclass(frozen=True)
@@ -33,38 +30,29 @@ class Panel:
 
     Attributes
     ----------
-    cell : its row and column.
     x_side, y_side : where each axis is labelled; None leaves that to a neighbour.
-    legend, scale, heading : a legend and a colour bar of its own, above it, and the line that names them.
+    legend, scale, heading : a legend and a colour bar of its own, to its right, and their name.
     """
 
-    cell: GridPosition
     x: FeatureAxis
     y: FeatureAxis
     x_side: PanelSide | None = "bottom"
     y_side: PanelSide | None = "left"
     title: str = ""
     legend: Sequence[LegendEntry] = ()
-    longest_level: int = LONGEST_LEVEL
     scale: ColourScale | None = None
     heading: str = ""
+    cell: GridPosition = (0, 0)  # its row and column, which `open_each` chooses itself
 
 
-_FEATURE_AXES: WeakKeyDictionary[Axes, tuple[FeatureAxis, FeatureAxis]] = WeakKeyDictionary()
-
-
-def feature_axes_of(ax: Axes) -> tuple[FeatureAxis, FeatureAxis] | None:
-    """What the two sides of a panel mean; None for any other Axes, such as a colour bar."""
-    return _FEATURE_AXES.get(ax)
-
-
-def facet_cells(n_items: int, n_targets: int) -> list[list[GridPosition]]:
-    """The cell of each target, then of each item. Several items and targets get a row for each target."""
-    if n_items == 1 or n_targets == 1:
-        columns = style.grid_shape(n_items * n_targets)[1]
-        return [[divmod(target + item, columns) for item in range(n_items)] for target in range(n_targets)]
-    places = [divmod(item, _MOST_FACET_COLUMNS) for item in range(n_items)]
-    return [[(band * n_targets + target, column) for band, column in places] for target in range(n_targets)]
+def _cells(n_panels: int, n_facets: int) -> list[GridPosition]:
+    """The cell of each panel, facet by facet. Several facets of several panels get a row each."""
+    count = n_panels // n_facets
+    if count == 1 or n_facets == 1:
+        columns = n_panels if n_panels <= 3 else ceil(sqrt(n_panels))
+        return [divmod(place, columns) for place in range(n_panels)]
+    places = [divmod(place, _MOST_FACET_COLUMNS) for place in range(count)]
+    return [(band * n_facets + facet, column) for facet in range(n_facets) for band, column in places]
 
 
 def feature_panels(
@@ -79,15 +67,14 @@ def feature_panels(
 
     `values` are what each panel must hold. A feature's facets always share their vertical scale.
     """
-    count, panels = len(x_axes), []
+    count = len(x_axes)
     groups = [values] if share_y else [values[feature::count] for feature in range(count)]
     y_axes = [FeatureAxis.of_values("", list(chain(*group)), limits) for group in groups]
-    for name, cells in zip(y_names, facet_cells(count, len(y_names)), strict=True):
-        for feature, (cell, x) in enumerate(zip(cells, x_axes, strict=True)):
-            y = replace(y_axes[0 if share_y else feature], name=name, has_strip=has_strip)
-            is_labelled = cell[1] == 0 or not share_y or count == 1
-            panels.append(Panel(cell, x, y, y_side="left" if is_labelled else None))
-    return panels
+    return [
+        Panel(x, replace(y, name=name, has_strip=has_strip))
+        for name in y_names
+        for x, y in zip(x_axes, cycle(y_axes))
+    ]
 
 
 def repeat_for_targets(panels: Sequence[Panel], titles: Sequence[str]) -> list[Panel]:
@@ -102,127 +89,145 @@ def repeat_for_targets(panels: Sequence[Panel], titles: Sequence[str]) -> list[P
             cell=(row * rows + panel.cell[0], column * columns + panel.cell[1]),
             title="" if place else title,
         )
-        for title, [(row, column)] in zip(titles, facet_cells(1, len(titles)), strict=True)
+        for title, (row, column) in zip(titles, _cells(len(titles), 1), strict=True)
         for place, panel in enumerate(panels)
     ]
 
 
-def open_each(panels: Sequence[Panel], frame: FigureFrame, size: tuple[float, float], ax: Any) -> list[Axes]:
-    """Labelled, empty panels: on a new figure, or each complete within its own Axes from the user."""
+def open_each(
+    panels: Sequence[Panel], frame: FigureFrame, size: tuple[float, float], ax: Any, n_facets: int = 1
+) -> list[Axes]:
+    """Labelled, empty panels, listed facet by facet: on a new figure, or one on each of the user's Axes."""
     if ax is None:
-        return open_together(panels, frame, size, None)
-    return [
-        open_together([replace(panel, cell=(0, 0), y_side="left")], frame, size, host)[0]
-        for panel, host in zip(panels, style.given_axes(ax, len(panels)), strict=True)
-    ]
+        placed: list[Panel] = []
+        for panel, cell in zip(panels, _cells(len(panels), n_facets), strict=True):
+            is_repeat = cell[1] > 0 and panel.y == placed[-1].y
+            placed.append(replace(panel, cell=cell, y_side=None if is_repeat else panel.y_side))
+        return open_together(placed, frame, size, None)
+    axes = style.given_axes(ax, len(panels))
+    _label(axes, panels, np.divide(axes[0].bbox.size, axes[0].figure.bbox.size) / 0.9)
+    frame.draw_on_axes(axes)
+    return axes
 
 
 def open_together(
-    panels: Sequence[Panel], frame: FigureFrame, size: tuple[float, float], ax: Any, gap: float = 0.13
+    panels: Sequence[Panel], frame: FigureFrame, size: tuple[float, float], ax: Any
 ) -> list[Axes]:
     """Labelled, empty panels of about `size` inches: on a new figure, or all in the place of one Axes."""
     if ax is not None and not isinstance(ax, Axes):
         raise TypeError(f"ax must be one Axes, whose place the whole display takes, not {type(ax).__name__}.")
-    heights, widths = np.zeros((2, 1 + max(max(panel.cell) for panel in panels)))
-    for panel in panels:
-        row, column = panel.cell
-        widths[column] = max(widths[column], panel.x.length(size[0]))
-        heights[row] = max(heights[row], panel.y.length(size[1]))
-    grid = _PanelGrid(panels, np.trim_zeros(widths, "b"), np.trim_zeros(heights, "b"), gap)
-    if ax is not None:
-        for _ in range(3):  # the labels depend on the size, and the size on the labels
-            grid = grid.fitted(*frame.free_space(ax))
-    axes = frame.surround(grid.boxes(), grid.width, grid.height, ax)
-    for labels, one in zip(grid.labels, axes, strict=True):
-        labels.draw(one)
+    if len(panels) == 1 and panels[0].legend:  # an Axes has one legend
+        frame = replace(frame, legend=[*frame.legend, *panels[0].legend])
+        panels = [replace(panels[0], legend=())]
+    widths, width = _lengths(panels, 1, size[0])
+    heights, height = _lengths(panels, 0, size[1])
+    if ax is None:
+        figure: Any = style.new_figure(width + (0.9 * style.zoom() if frame.scales else 0), height)
+        grid = figure.add_gridspec(len(heights), len(widths), width_ratios=widths, height_ratios=heights)
+    else:
+        figure, (left, bottom, right, top) = ax.figure, ax.get_position().extents
+        place = ax.get_subplotspec() or figure.add_gridspec(left=left, bottom=bottom, right=right, top=top)[0]
+        grid = place.subgridspec(
+            len(heights) + 1, len(widths), width_ratios=widths, height_ratios=[*heights, 0.01]
+        )
+        ax.set_axis_off()
+    axes = [figure.add_subplot(grid[panel.cell]) for panel in panels]
+    n_left = len({panel.cell[1] for panel in panels if panel.y_side})
+    n_below = len({panel.cell[0] for panel in panels if panel.x_side})
+    _label(axes, panels, 1 / np.maximum([n_left, n_below], 1))
+    if ax is None:
+        frame.draw_on_figure(axes)
+    else:
+        frame.draw_bars(axes)
+        footer = figure.add_subplot(grid[-1, :], label="<footer>", frame_on=False, xticks=[], yticks=[])
+        replace(frame, scales=(), hides_data=True).draw_on_axes([footer])
+    figure.sca(axes[0])
     return axes
 
 
-class _PanelLabels:
-    """A panel's labels, measured for its size."""
+def open_blank(titles: Sequence[str], frame: FigureFrame, size: Any, ax: Any) -> list[Axes]:
+    """A panel without axes for each title, for a picture that places its own marks."""
+    side = FeatureAxis.of_levels("", ())
+    panels = [Panel(side, side, None, None, title) for title in titles]
+    axes = open_each(panels, frame, np.divide(size, style.zoom()).tolist(), ax)
+    for one in axes:
+        one.set_axis_off()
+    return axes
 
-    def __init__(self, panel: Panel, width: float, height: float) -> None:
-        self.panel, self.width, self.height = panel, width, height
-        sides = ((panel.x, panel.x_side, width), (panel.y, panel.y_side, height))
-        self.tick_labels = [
-            TickLabels.fit(axis, side, length, panel.longest_level) for axis, side, length in sides if side
-        ]
-        self.title = text.wrap(panel.title, style.LABEL_SIZE, width)
-        legend_rows, self.legend_columns = legend_grid(panel.legend, width)
-        self.margins = dict.fromkeys(("left", "right", "bottom", "top"), 0.0)
-        self.margins["right"] = max(legend_width(panel.legend) - width, 0)
-        for ticks in self.tick_labels:
-            ends = ("left", "right") if ticks.is_horizontal else ("bottom", "top")
-            for side, reach in [(ticks.side, ticks.depth), *zip(ends, ticks.overhang, strict=True)]:
-                self.margins[side] = max(self.margins[side], reach)
-        self.legend_at = self.margins["top"] + 0.03
-        self.bar_at = self.margins["top"] + legend_rows * LEGEND_ROW
-        self.heading = text.wrap(panel.heading, style.NOTE_SIZE, width)
-        self.heading_at = self.bar_at + (_BAR_ROW if panel.scale else 0)
-        heading_height = text.height(self.heading, style.NOTE_SIZE) + 0.04 if self.heading else 0
-        self.title_at = self.heading_at + heading_height
-        title_pad = _TITLE_PAD if self.title else 0
-        self.margins["top"] = self.title_at + text.height(self.title, style.LABEL_SIZE) + title_pad
 
-    def draw(self, ax: Axes) -> None:
-        panel = self.panel
-        _FEATURE_AXES[ax] = panel.x, panel.y
-        for axis, side in ((ax.xaxis, panel.x_side), (ax.yaxis, panel.y_side)):
-            if side is None:
-                axis.set_visible(False)
-        for ticks in self.tick_labels:
-            ticks.draw(ax)
-        ax.set(xlim=panel.x.limits, ylim=panel.y.limits, facecolor=style.PAPER)
-        ax.grid(False)
-        ax.spines[:].set(color=style.RULE, linewidth=0.7)
-        font = text.literal(self.title, style.LABEL_SIZE)
-        # A fixed y also spares matplotlib a search for the title's place at every draw.
-        ax.set_title(self.title, y=1 + self.title_at / self.height, pad=4, fontweight="normal", **font)
-        if panel.legend:
-            draw_legend(
-                ax, panel.legend, "lower left", (0, 1 + self.legend_at / self.height), self.legend_columns
+def _lengths(panels: Sequence[Panel], along: int, usual: float) -> tuple[np.ndarray, float]:
+    """The inches of each row (`along` is 0) or column (1), and a guess at their sum with the labels."""
+    size, zoom = style.font_size("xtick.labelsize"), style.zoom()
+    lengths, margins = np.full((2, 1 + max(panel.cell[along] for panel in panels)), 0.15 * zoom)
+    for panel in panels:
+        own, across, is_labelled = (
+            (panel.x, panel.y, panel.y_side) if along else (panel.y, panel.x, panel.x_side)
+        )
+        line, margin = panel.cell[along], 0.7 * zoom if is_labelled else 0
+        lengths[line] = max(lengths[line], usual * zoom, len(own.levels) * 0.8 * text.line_height(size))
+        if is_labelled and (along or len(across.levels) > 4):
+            margin += max(
+                (
+                    text.width(label, size) - 0.3 * zoom
+                    for label in text.shorten(across.levels, across.longest_level)
+                ),
+                default=0,
             )
+        if along and (panel.legend or panel.scale):
+            margin += 0.8 * zoom
+        margins[line] = max(margins[line], margin + (0.3 * zoom if panel.title and not along else 0))
+    return lengths, float(lengths.sum() + margins.sum())
+
+
+def _label(axes: Sequence[Axes], panels: Sequence[Panel], shares: np.ndarray) -> None:
+    """Label the panels, each of which has these `shares` of the figure's width and height."""
+    names = list(dict.fromkeys(side.name for panel in panels for side in (panel.x, panel.y)))
+    short = dict(zip(names, text.shorten(names, _LONGEST_NAME), strict=True))
+    for ax, panel in zip(axes, panels, strict=True):
+        _label_side(ax.xaxis, panel.x, panel.x_side, short[panel.x.name], shares[1])
+        _label_side(ax.yaxis, panel.y, panel.y_side, short[panel.y.name], shares[0])
+        # The limits count as data, so that matplotlib can find new ones for a log scale or for added marks.
+        ax.margins(0)
+        ax.update_datalim([*zip(panel.x.limits, panel.y.limits, strict=True), (panel.x.low, panel.y.low)])
+        ax.set_xlim(panel.x.limits, auto=not panel.x.is_fixed)
+        ax.set_ylim(panel.y.limits, auto=not panel.y.is_fixed)
+        if panel.title:
+            ax.set_title(panel.title, **text.literal(panel.title))
+        text.keep_within(ax.title, ax.bbox)
         if panel.scale:
-            bar = ax.inset_axes((0.1, 1 + (self.bar_at + 0.06) / self.height, 0.8, _BAR_HEIGHT / self.height))
-            panel.scale.draw_bar(bar, 0.45 * self.width, "", style.NOTE_SIZE, "top")
-        if self.heading:
-            font = text.literal(self.heading, style.NOTE_SIZE, style.MUTED)
-            at = 1 + (self.heading_at + 0.02) / self.height
-            ax.text(0, at, self.heading, transform=ax.transAxes, va="bottom", gid="heading", **font)
+            draw_bars_beside(ax, [replace(panel.scale, label=panel.heading)], 0.2 if panel.legend else 0)
+        if panel.legend:
+            title, loc = ("", "lower left") if panel.scale else (panel.heading, "upper left")
+            draw_legend(
+                ax, panel.legend, title=title, loc=loc, bbox_to_anchor=(1.02, 0, 0, 1), handlelength=1.2
+            )
+    # A side without labels follows the one that stands for it, when the user changes either.
+    pairs = list(zip(axes, panels, strict=True))
+    for ax, panel in pairs:
+        if not panel.x_side and (
+            same := [one for one, other in pairs if other.x_side and other.x == panel.x]
+        ):
+            ax.sharex(same[0])
+        if not panel.y_side and (
+            same := [one for one, other in pairs if other.y_side and other.y == panel.y]
+        ):
+            ax.sharey(same[0])
 
 
-class _PanelGrid:
-    """Columns and rows of given inner sizes, spaced by the widest labels between them."""
+def _label_side(axis: Any, side: FeatureAxis, where: PanelSide | None, name: str, share: float) -> None:
+    if where is None:
+        axis.set_tick_params(which="both", tick1On=False, label1On=False)
+        axis.offsetText.set_visible(False)
+    else:
+        if where in ("top", "right"):
+            axis.set_ticks_position(where)
+            axis.set_label_position(where)
+        axis.set_label_text(name, **text.literal(name))
+        text.keep_within(axis.label, axis.axes.bbox)
+    set_ticks(axis, side, share)
 
-    def __init__(self, panels: Sequence[Panel], widths: np.ndarray, heights: np.ndarray, gap: float) -> None:
-        self.panels, self.widths, self.heights, self.gap = panels, widths, heights, gap
-        self.labels = [_PanelLabels(panel, widths[panel.cell[1]], heights[panel.cell[0]]) for panel in panels]
-        self.lefts, self.width = self._starts(widths, 1, "left", "right")
-        self.tops, self.height = self._starts(heights, 0, "top", "bottom")
+    def restore_ticks(_: Axes) -> None:
+        if axis.isDefault_majloc:  # a new scale brings its own, which would not name the missing slot
+            set_ticks(axis, side, share)
 
-    def _starts(self, sizes: np.ndarray, along: int, before: str, after: str) -> tuple[np.ndarray, float]:
-        leading, trailing = np.zeros((2, len(sizes)))
-        for labels in self.labels:
-            line = labels.panel.cell[along]
-            leading[line] = max(leading[line], labels.margins[before])
-            trailing[line] = max(trailing[line], labels.margins[after])
-        # Ticks that poke out a little here and there would make the gaps uneven.
-        for margins, inner in ((leading, slice(1, None)), (trailing, slice(None, -1))):
-            slight = margins[inner] < _SLIGHT_MARGIN
-            margins[inner][slight] = margins[inner][slight].max(initial=0)
-        ends = np.cumsum(leading + sizes + trailing + self.gap) - self.gap
-        return ends - trailing - sizes, float(ends[-1])
-
-    def fitted(self, width: float, height: float) -> _PanelGrid:
-        def scaled(sizes: np.ndarray, spare: float) -> np.ndarray:
-            return np.maximum(sizes * (1 + spare / sizes.sum()), _SMALLEST_PANEL * (sizes > 0))
-
-        widths, heights = scaled(self.widths, width - self.width), scaled(self.heights, height - self.height)
-        return _PanelGrid(self.panels, widths, heights, self.gap)
-
-    def boxes(self) -> list[Bbox]:
-        bottoms = self.height - self.tops - self.heights
-        return [
-            Bbox.from_bounds(self.lefts[column], bottoms[row], self.widths[column], self.heights[row])
-            for row, column in (panel.cell for panel in self.panels)
-        ]
+    axis.axes.callbacks.connect(f"{axis.axis_name}lim_changed", restore_ticks)

@@ -3,14 +3,14 @@
 - Figures come from pyplot, so notebooks show them. Nothing calls `show` or changes `rcParams`.
 - Every plot accepts `ax`. One panel returns its Axes and several return their Figure (`drawn`), so
   `.figure.savefig(path)` always works, and needs no `bbox_inches`.
-- Colours are named by their role, here.
+- Colours are named by their role, here. They, fonts and line widths follow `rcParams`.
 - Names are the user's text, never markup: draw them with `literal`, after `shorten` (see `text`).
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from math import ceil, sqrt
+from functools import partial
 from typing import Any
 
 import matplotlib as mpl
@@ -19,19 +19,13 @@ from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap, is_color_like, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 
 from interplay.errors import unknown
 
-INK = "#22252a"
-MUTED = "#666b73"
-RULE = "#c9ccd1"
-FAINT = "#eceef1"
-DATA = "#b4bac3"
-PAPER = "#ffffff"
 UNKNOWN = "#c4c4c4"
-CAUTION = "#e66100"
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
-GROUPS = ("#0072b2", "#e69f00", "#cc79a7", "#009e73", "#d55e00", "#56b4e9", "#f0e442", "#555555")
+_GROUPS = ("#0072b2", "#e69f00", "#cc79a7", "#009e73", "#d55e00", "#56b4e9", "#f0e442", "#555555")
 
 IMPORTANCE = LinearSegmentedColormap.from_list(
     "importance", ["#eaf6e6", "#b2dfae", "#62b975", "#1f8747", "#00491f"]
@@ -47,16 +41,66 @@ PREDICTION = LinearSegmentedColormap.from_list(
 SIGNED = mpl.colormaps["RdBu_r"]
 COLUMN = mpl.colormaps["viridis"]
 
-# Font sizes, in points.
-TITLE_SIZE = 11.0
-LABEL_SIZE = 10.0
-TICK_SIZE = 8.5
-NOTE_SIZE = 8.0
-SMALLEST_SIZE = 5.0
+MOST_GROUPS = len(_GROUPS)
+SMALLEST_SIZE = 5.0  # points
 
 Palette = str | Colormap | Sequence[Any]
 
 _is_detached = ContextVar("is_detached", default=False)
+
+
+def _tint(share: float) -> tuple[float, float, float]:
+    """A colour between that of the panels (0) and that of text (1)."""
+    back = mpl.rcParams["axes.facecolor"]
+    ends = np.array([to_rgb("white" if back == "none" else back), to_rgb(mpl.rcParams["text.color"])])
+    return tuple(np.dot([1 - share, share], ends).clip(0, 1).tolist())
+
+
+paper = partial(_tint, 0.0)
+faint = partial(_tint, 0.09)
+grey = partial(_tint, 0.3)
+muted = partial(_tint, 0.6)
+ink = partial(_tint, 1.0)
+
+
+def group_palette() -> Sequence[Any]:
+    """The colours of the style's cycle, unless that is matplotlib's default."""
+    cycle = mpl.rcParams["axes.prop_cycle"]
+    return (
+        _GROUPS if cycle == mpl.rcParamsDefault["axes.prop_cycle"] else cycle.by_key().get("color", _GROUPS)
+    )
+
+
+def lightness(colour: Any) -> float:
+    return float(np.dot(to_rgb(colour), (0.299, 0.587, 0.114)))
+
+
+def accent(colour: Any) -> Any:
+    """The colour, or its grey if the style has only greys."""
+    is_grey = all(len(set(to_rgb(one))) == 1 for one in group_palette())
+    return (lightness(colour),) * 3 if is_grey else colour
+
+
+caution = partial(accent, "#e66100")
+
+
+def font_size(setting: Any = "font.size") -> float:
+    return FontProperties(size=mpl.rcParams[setting]).get_size_in_points()
+
+
+def note_size(setting: str = "font.size") -> float:
+    """The size of captions, legends and values: that of the setting, or less if it is the usual size."""
+    size = font_size(setting)
+    return max(0.8 * size, min(size, 7)) if size == font_size() else size
+
+
+def zoom() -> float:
+    """How much larger than usual the type is. Figures grow with it."""
+    return font_size() / 10
+
+
+def line_width(share: float) -> float:
+    return share * mpl.rcParams["lines.linewidth"]
 
 
 @contextmanager
@@ -71,11 +115,15 @@ def detached() -> Iterator[None]:
 
 def new_figure(width: float, height: float) -> Figure:
     make: Callable[..., Figure] = Figure if _is_detached.get() else plt.figure
-    return make(figsize=(width, height), layout="none", facecolor=PAPER)
+    return make(figsize=(width, height))
 
 
 def as_colormap(palette: Palette, argument: str) -> Colormap:
     """A colormap from its name, from colours listed low to high, or from one colour to fade towards white."""
+    is_usual = any(palette is one for one in (IMPORTANCE, INTERACTION, PREDICTION, SIGNED, COLUMN))
+    if is_usual and mpl.rcParams["image.cmap"] != mpl.rcParamsDefault["image.cmap"]:
+        # The style's own, without its ends, one of which may be the colour of the paper.
+        return LinearSegmentedColormap.from_list(argument, plt.get_cmap()(np.linspace(0.1, 0.85)))
     if isinstance(palette, Colormap):
         return palette
     if isinstance(palette, str) and palette in mpl.colormaps:
@@ -88,12 +136,6 @@ def as_colormap(palette: Palette, argument: str) -> Colormap:
     if not np.iterable(palette) or len(palette) < 2 or not all(map(is_color_like, palette)):
         raise ValueError(f"{argument} must be a colormap, a colour or a list of colours, not {palette!r}.")
     return LinearSegmentedColormap.from_list(argument, list(palette))
-
-
-def grid_shape(n_panels: int) -> tuple[int, int]:
-    """Rows and columns: up to three panels in a row, more in a near square."""
-    columns = n_panels if n_panels <= 3 else ceil(sqrt(n_panels))
-    return ceil(n_panels / columns), columns
 
 
 def given_axes(ax: Any, n_panels: int) -> list[Axes]:

@@ -1,7 +1,9 @@
 """Drawing, measuring and shortening the user's text."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
@@ -11,7 +13,9 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Bbox, BboxBase
 
 from interplay.plots.core import style
 
@@ -21,26 +25,85 @@ LONGEST_NAME = 28
 _HINTING_ALLOWANCE = 1.07
 
 
-def literal(text: str, size: float = style.LABEL_SIZE, color: Any = style.INK) -> dict[str, Any]:
+def literal(text: str) -> dict[str, Any]:
     """Keywords for a matplotlib text that show `text` as typed, in fonts that have its letters."""
-    return {
-        "parse_math": False,
-        "usetex": False,
-        "fontfamily": _families(text),
-        "fontsize": size,
-        "color": color,
-    }
+    return {"parse_math": False, "usetex": False, "fontfamily": _families(text)}
 
 
-def draw(ax: Axes, x: float, y: float, text: str, size: float, color: Any = style.INK, **look: Any) -> None:
-    """Write `text` as typed, centred on a point unless `look` aligns it otherwise."""
-    ax.text(x, y, text, **{"ha": "center", "va": "center", **look}, **literal(text, size, color))
+def keep_within(label: Text, box: BboxBase, margin: float = 0.0) -> None:
+    """Wrap a text, whenever it is drawn, to the length of a box less `margin` inches."""
+    # Matplotlib's own wrapping knows only the figure's edges, and has no public way to change that.
+    label._get_wrapped_text = _Wrapping(label, box, margin, bool(label.get_rotation()))  # type: ignore[attr-defined]
 
 
-def draw_on_fill(ax: Axes, x: float, y: float, text: str, size: float, fill: Any) -> None:
-    """Write a value in the middle of a coloured cell, in the ink that reads best on it."""
-    is_light = np.dot(fill[:3], (0.299, 0.587, 0.114)) > 0.55
-    draw(ax, x, y, text, size, style.INK if is_light else style.PAPER, va="center_baseline", gid="value")
+@dataclass
+class _Wrapping:
+    label: Text
+    box: BboxBase
+    margin: float
+    is_upright: bool
+    inches: float = np.inf
+
+    def __call__(self) -> str:
+        words, size = self.label.get_text(), float(self.label.get_fontsize())
+        if self.label.get_parse_math() and "$" in words:
+            return words
+        room = (self.box.height if self.is_upright else self.box.width) / self.label.figure.dpi - self.margin
+        if not self.inches <= room < 1.05 * self.inches:  # or a line could come and go with each layout
+            self.inches = max(0.98 * room, size / 14)
+        return "\n".join(wrap(line, size, self.inches) for line in words.split("\n"))
+
+
+class FittedText(Text):
+    """Text in the middle of a box in data units. It shrinks to fit, then says less, and at last is left out.
+
+    `choices` are its wordings, fullest first. Texts with one `widest` and equal boxes get one size.
+    """
+
+    def __init__(
+        self, ax: Axes, centre: Any, box: Any, choices: Sequence[str], widest: str = "", **look: Any
+    ) -> None:
+        self.smallest = look.pop("smallest", style.SMALLEST_SIZE)
+        usual: dict[str, Any] = {
+            "ha": "center",
+            "va": "center",
+            "fontsize": style.note_size(),
+            "in_layout": False,
+        }
+        super().__init__(centre[0], centre[1], choices[0], **usual | literal(choices[0]) | look)
+        self.box = Bbox(np.add(centre, np.outer([-0.5, 0.5], box)))
+        self.choices, self.widest, self.largest = choices, widest, float(self.get_fontsize())
+        ax.add_artist(self).set_clip_on(False)
+
+    def draw(self, renderer: Any) -> None:
+        room = np.abs(self.box.transformed(self.get_transform()).size) / self.figure.dpi
+        for words in self.choices:
+            size = min(self.largest, *room / (width(self.widest or words, 1), height(words or " ", 1)))
+            if size >= min(self.smallest, self.largest):
+                self.set(text=words, fontsize=size)
+                super().draw(renderer)
+                break
+
+
+def draw_values(
+    ax: Axes, words: np.ndarray, fills: np.ndarray, smallest: float = style.SMALLEST_SIZE
+) -> None:
+    """Write (rows, columns) texts in cells of one unit, where they can have `smallest` points or more."""
+    widest = max(words.flat, key=len)
+    for row, column in np.argwhere(words != ""):
+        look = on_fill(fills[row, column])
+        FittedText(ax, (column, row), (0.92, 0.92), [words[row, column]], widest, smallest=smallest, **look)
+
+
+def draw_scaled(ax: Axes, centre: Any, words: str, size: float, units: Any = 1.0, **look: Any) -> None:
+    """Write on a picture that was laid out at a font size, with `units` of data to the inch. It shrinks with it."""
+    box = np.multiply((width(words, size), height(words or " ", size)), units)
+    FittedText(ax, centre, box, [words], smallest=0, **look)
+
+
+def on_fill(fill: Any) -> dict[str, Any]:
+    """Keywords for a value on a coloured cell, in the ink that reads best on it."""
+    return {"color": "black" if style.lightness(fill) > 0.55 else "white", "gid": "value"}
 
 
 def _families(text: str) -> list[str]:
@@ -90,18 +153,16 @@ def height(text: str, size: float) -> float:
 
 
 def wrap(text: str, size: float, inches: float) -> str:
-    """Break lines between words so that they fit a width. A word too long for it loses its middle."""
+    """Break lines after spaces and underscores to fit a width. A word too long for it loses its middle."""
     if width(text, size) <= inches:
         return text
-    if ". " not in text and width(at_colon := text.replace(": ", ":\n", 1), size) <= inches:
-        return at_colon
     lines: list[str] = []
-    for word in text.split():
-        if lines and width(f"{lines[-1]} {word}", size) <= inches:
-            lines[-1] += f" {word}"
+    for word in re.findall(r"[^ _]+[ _]*|[ _]+", text):
+        if lines and width((lines[-1] + word).rstrip(), size) <= inches:
+            lines[-1] += word
         else:
-            lines.append(_elided(word, max(3, int(len(word) * inches / width(word, size)))))
-    return "\n".join(lines)
+            lines.append(_elided(word, max(3, int(len(word) * inches / width(word.rstrip(), size)))))
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def shorten(names: Iterable[Any], longest: int = LONGEST_NAME) -> list[str]:
@@ -143,7 +204,12 @@ def value_texts(values: np.ndarray) -> np.ndarray:
     largest = float(np.abs(values).max())
     spread = float(np.ptp(values))
     spread = spread if spread > 1e-9 * largest else largest or 1.0
-    decimals = max(0, 1 - int(np.floor(np.log10(spread / 2))))
-    form = f"z,.{decimals}f" if decimals <= 6 and largest < 1e9 else ".4g"
-    texts = [format(value, form).replace("-", "\N{MINUS SIGN}") for value in values.flat]
+    return numbers(values, spread / 2, digits=2)
+
+
+def numbers(values: np.ndarray, largest: float, digits: int = 3, sign: str = "") -> np.ndarray:
+    """Numbers with the count of decimals that gives `largest` so many digits. `sign` is "+" to show that."""
+    decimals = max(0, digits - 1 - int(np.floor(np.log10(largest or 1))))
+    form = f"{sign}z,.{decimals}f" if decimals <= 6 and largest < 1e7 else f"{sign}.4g"
+    texts = [format(value, form).replace("-", "\N{MINUS SIGN}") if value else "0" for value in values.flat]
     return np.array(texts, object).reshape(values.shape)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
@@ -12,13 +11,14 @@ from interplay.errors import check_count
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.colours import ColourScale, LegendEntry
 from interplay.plots.core.feature_axis import FeatureAxis
-from interplay.plots.core.figure_frame import FigureFrame, inner_size
-from interplay.plots.core.marks import MOST_VECTOR_TILES, box_corners
+from interplay.plots.core.figure_frame import FigureFrame
+from interplay.plots.core.marks import box_corners, draw_cells, draw_outlines
 from interplay.plots.core.panels import Panel, open_each
 from interplay.results.associations import Associations
 from interplay.results.vivi import STRONG_ASSOCIATION
 
 _MOST_ANNOTATED = 15
+_LONGEST_LABEL = 34
 _CATEGORY_MARK = "\N{DAGGER}"
 
 
@@ -41,7 +41,7 @@ def plot_associations(
     max_features : how many to draw. Those with the strongest association to another are kept.
     palette : a colormap or its name, or colours from -1 to 1.
     caption : whether to say below the figure which measures and rows were used.
-    ax : an Axes. The labels, colour bar and caption all fit within its place.
+    ax : an Axes.
     """
     groups = [] if threshold is None else list(associations.groups(threshold).values())
     others = np.where(np.eye(len(associations.features), dtype=bool), np.nan, associations.values)
@@ -53,7 +53,7 @@ def plot_associations(
     names, is_categorical = [associations.features[j] for j in kept], associations.is_categorical[kept]
     values = others[np.ix_(kept, kept)]
     places = ([place for place, name in enumerate(names) if name in group] for group in groups)
-    spans = [(members[0], members[-1]) for members in places if len(members) > 1]
+    spans = [np.array([members[0] - 0.5, members[-1] + 0.5]) for members in places if len(members) > 1]
 
     is_mixed = is_categorical.any() and not is_categorical.all()
     labels = [
@@ -69,23 +69,26 @@ def plot_associations(
         cut,
         f"No cluster reaches a mean |association| of {threshold:g}." if threshold and not groups else "",
     )
-    outline = Patch(facecolor="none", edgecolor=style.INK)
+    outline = Patch(facecolor="none", edgecolor=style.ink())
     legend: list[LegendEntry] = (
         [(outline, f"cluster: mean |association| \u2265 {threshold:g}")] if spans else []
     )
-    x, y = FeatureAxis.of_levels("", labels), FeatureAxis.of_levels("", labels[::-1])
-    side = float(np.clip(0.45 * len(names), 2.4, 6.0))
-    [panel] = open_each(
-        [Panel((0, 0), x, y, longest_level=text.LONGEST_NAME + 6)],
-        FigureFrame([scale], legend, words if caption else ""),
-        (side, side),
-        ax,
+    x, y = (
+        FeatureAxis.of_levels("", labels, _LONGEST_LABEL),
+        FeatureAxis.of_levels("", labels[::-1], _LONGEST_LABEL),
     )
-    cell = text.POINTS_PER_INCH * min(inner_size(panel)) / len(names)
-    _draw_cells(panel, values[::-1], scale, spans, cell)
-    size = min(style.TICK_SIZE, 0.9 * cell / (text.POINTS_PER_INCH * text.width("\N{MINUS SIGN}0.00", 1)))
-    if annotate or (annotate is None and len(names) <= _MOST_ANNOTATED and size >= style.SMALLEST_SIZE):
-        _draw_numbers(panel, values[::-1], scale, size)
+    side = float(np.clip(0.45 * len(names), 2.4, 6.0))
+    frame = FigureFrame([scale], legend, words if caption else "", hides_data=True)
+    [panel] = open_each([Panel(x, y)], frame, (side, side), ax)
+    draw_cells(panel, values[::-1], scale, "associations", unknown=style.grey())  # rows count from the bottom
+    halo = withStroke(linewidth=style.line_width(1.9), foreground=style.paper())  # to show on dark cells
+    boxes = [box_corners(span, len(names) - 1 - span) for span in spans]
+    draw_outlines(panel, boxes, "clusters", 1, path_effects=[halo])
+    if annotate or (annotate is None and len(names) <= _MOST_ANNOTATED):
+        numbers = np.where(np.isnan(values), "", text.numbers(values, 1, digits=3))
+        text.draw_values(
+            panel, numbers[::-1], scale.colours(values[::-1]), 0 if annotate else style.SMALLEST_SIZE
+        )
     return panel
 
 
@@ -99,41 +102,3 @@ def _measure(is_categorical: np.ndarray) -> tuple[str, str]:
         f"Two numbers: Spearman's rho. A number and a category ({_CATEGORY_MARK}): the correlation ratio of "
         "ranks. Two categories: Cramér's V. Only rho has a sign."
     )
-
-
-def _draw_cells(
-    ax: Axes, values: np.ndarray, scale: ColourScale, spans: list[tuple[int, int]], cell: float
-) -> None:
-    """Draw the cells, with rows counted from the bottom and a grey diagonal, and outline the clusters."""
-    count = len(values)
-    edges = np.arange(count + 1) - 0.5
-    ax.pcolormesh(
-        edges,
-        edges,
-        values,
-        cmap=scale.colormap.with_extremes(bad=style.RULE),
-        norm=scale.norm,
-        rasterized=values.size > MOST_VECTOR_TILES,
-        gid="associations",
-    )
-    for seams in (ax.hlines, ax.vlines):
-        seams(edges[1:-1], edges[0], edges[-1], colors=style.PAPER, linewidth=min(cell / 25, 1.2))
-    sides = [np.array([first - 0.5, last + 0.5]) for first, last in spans]
-    outlines = PolyCollection(
-        [box_corners(side, count - 1 - side) for side in sides],
-        facecolors="none",
-        edgecolors=style.INK,
-        linewidths=1.4,
-        path_effects=[withStroke(linewidth=2.8, foreground=style.PAPER)],  # to show on dark cells
-        zorder=3,
-        clip_on=False,
-        gid="clusters",
-    )
-    ax.add_collection(outlines, autolim=False)
-
-
-def _draw_numbers(ax: Axes, values: np.ndarray, scale: ColourScale, size: float) -> None:
-    backgrounds = scale.colours(values)
-    for row, column in np.argwhere(~np.isnan(values)):
-        number = f"{values[row, column]:z.2f}".replace("-", "\N{MINUS SIGN}")
-        text.draw_on_fill(ax, column, row, number, size, backgrounds[row, column])

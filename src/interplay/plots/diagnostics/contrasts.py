@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import draw_row_rules
+from interplay.plots.core.marks import draw_error_bars, draw_row_backdrop
 from interplay.plots.core.panels import Panel, open_each
 from interplay.results.contrasts import Contrasts
 
@@ -31,13 +31,13 @@ def plot_contrasts(
         cut,
         "Bars: 95% intervals; grey if they reach 0.",
     )
-    panel = Panel((0, 0), x, FeatureAxis.of_levels("", labels), longest_level=48)
+    panel = Panel(x, FeatureAxis.of_levels("", labels, 48))
     [one] = open_each(
         [panel], FigureFrame([], [], words if caption else ""), (3.8, max(0.23 * len(rows), 0.8)), ax
     )
-    y, colours = np.arange(len(rows)), [style.GROUPS[0] if low > 0 else style.DATA for low in lower]
-    draw_row_rules(one, len(rows))
-    one.axvline(0, color=style.MUTED, linewidth=0.8, zorder=1.5)
-    one.hlines(y, lower, np.nan_to_num(upper, nan=x.limits[1]), colors=colours, linewidth=1.3, gid="bars")
+    y = np.arange(len(rows))
+    colours = [style.group_palette()[0] if low > 0 else style.grey() for low in lower]
+    draw_row_backdrop(one)
+    draw_error_bars(one, y, lower, np.nan_to_num(upper, nan=x.limits[1]), colours, sideways=True)
     one.scatter(size, y, 28, colours, zorder=3, gid="sizes")
     return one

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -16,20 +15,18 @@ from interplay.plots.core import captions, style
 from interplay.plots.core.colours import LegendEntry, line_entry
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, choose_features, draw_curve_panels
+from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, draw_curve_panels
 from interplay.results.calibration import Calibration
 from interplay.results.curves import Curve
 from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics, Evidence
 from interplay.results.info import Info
 from interplay.wording import stretches
 
-_DEPENDENCE, _ALE = (style.INK, "-"), (style.GROUPS[0], (0, (3, 1.2)))
-_OBSERVED, _PREDICTED = (style.GROUPS[3], "-"), (style.INK, (0, (3, 1.2)))
-_SHADE: dict[str, Any] = {"facecolor": (style.CAUTION, 0.12), "linewidth": 0}
+_DASHES = (0, (3, 1.2))
 _SHADE_NOTE = f"Shaded: {MOST_UNLIKE:.0%} or more of the rows behind PD are unlike any in the data."
 _MARKS: dict[str, tuple[str, dict[str, Any]]] = {
-    "cliff": ("cliff", {"color": style.CAUTION, "linewidth": 3}),
-    "thin_levels": ("thin level", {"color": style.CAUTION, "linestyle": "", "marker": "^", "markersize": 6}),
+    "cliff": ("cliff", {"linewidth": 3}),
+    "thin_levels": ("thin level", {"linestyle": "", "marker": "^", "markersize": 6}),
 }
 
 
@@ -48,20 +45,22 @@ def plot_diagnostics(
     The options are those of `interplay.plots.effects.curves.plot_curves`.
     """
     info, evidence = diagnostics.info, diagnostics.evidence
-    names, cut = choose_features(diagnostics.ranked(), features, top, info, "most doubtful features")
+    names, cut = captions.chosen(diagnostics.ranked(), features, top, "most doubtful features", info, ax)
     marked = [c for c in diagnostics.flags if c.feature in names and c.kind in _MARKS and c.slots]
+    dependence, ale = (style.ink(), "-"), (style.accent("#0072b2"), _DASHES)
 
     def series(name: str, target: int) -> list[MeanCurve]:
-        curves = ((evidence[name].dependence, _DEPENDENCE), (evidence[name].ale, _ALE))
+        curves = ((evidence[name].dependence, dependence), (evidence[name].ale, ale))
         return [MeanCurve(c.axis, c.means[0, :, target], c.errors[0, :, target], *look) for c, look in curves]
 
-    legend: list[LegendEntry] = [line_entry("PD", *_DEPENDENCE), line_entry("ALE", *_ALE)]
+    legend: list[LegendEntry] = [line_entry("PD", *dependence), line_entry("ALE", *ale)]
     legend += [
-        (Line2D([], [], **_MARKS[kind][1]), _MARKS[kind][0]) for kind in dict.fromkeys(c.kind for c in marked)
+        (Line2D([], [], color=style.caution(), **_MARKS[kind][1]), _MARKS[kind][0])
+        for kind in dict.fromkeys(c.kind for c in marked)
     ]
     is_shaded = any((evidence[name].unlike >= MOST_UNLIKE).any() for name in names)
     if is_shaded:
-        legend.append((Patch(**_SHADE), "extrapolation"))
+        legend.append((Patch(color=style.caution(), alpha=0.12, lw=0), "extrapolation"))
     words = captions.join(
         captions.source("pd", info),
         cut,
@@ -79,7 +78,8 @@ def plot_diagnostics(
                 y = evidence[name].dependence.means[0, slots, target]
                 if check.kind == "thin_levels":  # along the top, where they cover no dot
                     y = np.full(len(slots), one.get_ylim()[1])
-                one.plot(x[slots], y, zorder=5, clip_on=False, gid=check.kind, **_MARKS[check.kind][1])
+                look = {"color": style.caution(), **_MARKS[check.kind][1]}
+                one.plot(x[slots], y, zorder=5, clip_on=False, gid=check.kind, **look)
     return style.drawn([panel[0] for panel in panels])
 
 
@@ -91,9 +91,8 @@ def _shade(ax: Axes, along: FeatureAxis, evidence: Evidence) -> None:
     spans = edges[stretches(is_unlike[slots])].tolist()
     if axis.has_missing and is_unlike[-1]:
         spans.append([along.missing_at - along.slot_width / 2, along.missing_at + along.slot_width / 2])
-    boxes = [[(low, 0), (low, 1), (high, 1), (high, 0)] for low, high in spans]
-    shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), zorder=0.4, gid="unlike", **_SHADE)
-    ax.add_collection(shading, autolim=False)
+    for low, high in spans:
+        ax.axvspan(low, high, color=style.caution(), alpha=0.12, lw=0, zorder=0.4, gid="unlike")
 
 
 def plot_calibration(
@@ -111,14 +110,15 @@ def plot_calibration(
     The options are those of `interplay.plots.effects.curves.plot_curves`.
     """
     info = calibration.info
-    names, cut = choose_features(calibration.ranked(), features, top, info, "worst-fitting features")
+    names, cut = captions.chosen(calibration.ranked(), features, top, "worst-fitting features", info, ax)
+    observed, predicted = (style.accent("#009e73"), "-"), (style.ink(), _DASHES)
 
     def series(name: str, target: int) -> list[MeanCurve]:
         part = calibration[name]
         errors = np.nan_to_num(part.std_error[:, target])
         return [
-            MeanCurve(part.axis, part.observed[:, target], errors, *_OBSERVED),
-            MeanCurve(part.axis, part.predicted[:, target], 0 * errors, *_PREDICTED),
+            MeanCurve(part.axis, part.observed[:, target], errors, *observed),
+            MeanCurve(part.axis, part.predicted[:, target], 0 * errors, *predicted),
         ]
 
     words = captions.join(
@@ -127,7 +127,7 @@ def plot_calibration(
         "Bands and error bars: 95% intervals for the gap.",
     )
     spans = {name: calibration[name].span for name in names}
-    legend = [line_entry("observed", *_OBSERVED), line_entry("predicted", *_PREDICTED)]
+    legend = [line_entry("observed", *observed), line_entry("predicted", *predicted)]
     panels = _draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
     return style.drawn([panel[0] for panel in panels])
 

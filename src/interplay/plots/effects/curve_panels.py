@@ -8,14 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from interplay.data.axis import Axis
-from interplay.plots.core import captions, marks
+from interplay.plots.core import marks
 from interplay.plots.core.colours import Colouring, LegendEntry, group_colours, line_entry
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.marks import CurvePath
 from interplay.plots.core.panels import feature_panels, open_each
 from interplay.results.curves import Curve
-from interplay.results.info import Z_95, Info
+from interplay.results.info import Z_95
 
 
 @dataclass(frozen=True)
@@ -123,17 +123,10 @@ def draw_curve_panels(
     panels = [
         replace(panel, legend=content.legend()) for panel, content in zip(panels, contents, strict=True)
     ]
-    axes = open_each(panels, frame, (4.2, 2.9) if len(panels) == 1 else (2.5, 1.95), ax)
+    axes = open_each(panels, frame, (4.2, 2.9) if len(panels) == 1 else (2.5, 1.95), ax, len(y_names))
     for one, panel, content in zip(axes, panels, contents, strict=True):
-        marks.draw_backdrop(one, panel, zero)
+        marks.draw_backdrop(one, panel.x, zero)
         content.draw(one)
         if distribution:
             marks.draw_distribution(one, panel.x, content.curve.axis)
     return axes
-
-
-def choose_features(
-    ranked: Sequence[str], features: Any, top: int | None, info: Info, what: str
-) -> tuple[list[str], str]:
-    """The features to draw curves of, and a sentence if that leaves some out."""
-    return captions.chosen(ranked, features, top, 6 if info.has_output_axis else 12, what)

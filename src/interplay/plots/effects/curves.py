@@ -28,7 +28,7 @@ from interplay.plots.core.colours import (
 )
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits, span_of
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, choose_features, draw_curve_panels
+from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, draw_curve_panels
 from interplay.results.curves import METHOD_NAMES, Curve, Curves
 from interplay.wording import as_text, counted
 
@@ -72,14 +72,14 @@ def plot_curves(
     share_y : whether all features share one vertical scale. Targets always do.
     limits : (low, high) of the vertical scale, either of which may be None.
     max_levels : how many of a feature's commonest levels to draw.
-    ax : an Axes for each panel, target by target. Each holds its panel with all the labels.
+    ax : an Axes for each panel, target by target.
 
     Returns
     -------
     The Axes of a single panel, or the Figure of several.
     """
     info, layers, width = curves.info, CurveLayers.of(curves, label, overlay), _bandwidth(smooth)
-    names, cut = choose_features(curves.ranked(), features, top, info, "strongest features")
+    names, cut = captions.chosen(curves.ranked(), features, top, "strongest features", info, ax)
     x_axes = [FeatureAxis.of_axes(layers.axes(name), max_levels) for name in names]
     colouring = _colour_rows(curves, color, palette) if ice else None
     by_cluster = ice and _colour_rule(curves, color) == "cluster"
@@ -122,9 +122,7 @@ def _describe(curves: Curves, names: Sequence[str], contents: Sequence[CurveCont
     return [
         f"Thin lines: ICE curves of {counted(n_lines, 'row')}." if n_lines > 0 else "",
         "Thin lines: each model's ICE curves." if any(one.lines is not None for one in first.series) else "",
-        "Coloured: each cluster's mean, with its number of curves above the panel."
-        if first.by_cluster
-        else "",
+        "Coloured: each cluster's mean, with its number of curves in the legend." if first.by_cluster else "",
         "Bands and error bars: 95% intervals." if has_band else "",
         f"Smoothed by a Gaussian kernel with SD {100 * first.bandwidth:.3g}% of each range."
         if is_smoothed
@@ -178,7 +176,7 @@ def _colour_rows(curves: Curves, color: str | None, palette: style.Palette | Non
         return Colouring(scale.colours(values), [scale])
     if rule == "segment":
         return Colouring(np.repeat(group_colours(len(rows.numbers)), rows.numbers.shape[1], axis=0))
-    return Colouring(to_rgba_array([style.DATA] * rows.numbers.size))
+    return Colouring(to_rgba_array([style.grey()] * rows.numbers.size))
 
 
 @dataclass(frozen=True)
@@ -245,7 +243,7 @@ class CurveLayers:
         if len(self.results) > 1:
             for layer, label in enumerate(self.labels):
                 colour, linestyle = self._look(layer, 0)
-                legend.append(line_entry(label, style.INK if first.segments else colour, linestyle))
+                legend.append(line_entry(label, style.ink() if first.segments else colour, linestyle))
         return legend
 
     def notes(self, names: Sequence[str]) -> list[str]:
@@ -270,7 +268,7 @@ class CurveLayers:
         if self.are_peers:
             return group_colours(len(self.results))[layer], linestyle
         if layer == 0 or self.results[0].segments:
-            return style.INK, linestyle
+            return style.ink(), linestyle
         return group_colours(len(self.results) - 1)[layer - 1], linestyle
 
 

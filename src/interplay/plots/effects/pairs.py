@@ -1,5 +1,6 @@
 """The pairs matrix: curves on the diagonal, surfaces above it and the data below."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -9,15 +10,14 @@ from matplotlib.figure import Figure
 
 from interplay.errors import check_choice
 from interplay.notes import Topic
-from interplay.plots.core import captions, marks, style, text
-from interplay.plots.core.colours import ColourScale
-from interplay.plots.core.feature_axis import FeatureAxis, Limits, PanelSide, span_of
+from interplay.plots.core import captions, marks, style
+from interplay.plots.core.colours import Colouring, ColourScale
+from interplay.plots.core.feature_axis import FeatureAxis, Limits, span_of
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import CurvePath
-from interplay.plots.core.panels import Panel, open_together, repeat_for_targets
+from interplay.plots.core.panels import Panel, PanelSide, open_together, repeat_for_targets
+from interplay.plots.effects.curve_panels import CurveContent
+from interplay.plots.effects.curves import CurveLayers
 from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_legend
-from interplay.results.curves import Curves
-from interplay.results.info import Z_95
 from interplay.results.surfaces import Pairs
 
 
@@ -43,36 +43,36 @@ def plot_pairs(
     ax : one Axes, whose place the whole matrix takes.
     """
     info, names, curves = pairs.info, pairs.features, pairs.curves
-    x_axes = [FeatureAxis.of_axes([curves[name].axis], max_levels) for name in names]
+    x_axes = [
+        replace(FeatureAxis.of_axes([curves[name].axis], max_levels), longest_level=16) for name in names
+    ]
     scale = _scale(pairs, palette, limits)
-    matrix = _panels(x_axes, _prediction_axis(curves, x_axes))
+    colouring = Colouring(scale.colours(curves.ice_rows.predictions[0])) if curves.ice_rows else None
+    diagonal = {}
+    for target, (name, x) in product(range(len(info.targets)), zip(names, x_axes, strict=True)):
+        series = CurveLayers([curves], [""]).series(name, target)
+        diagonal[name, target] = CurveContent(curves[name], target, x, series, colouring)
+    heights = [values for content in diagonal.values() for values in content.values()]
+    matrix = _panels(x_axes, FeatureAxis.of_values(info.output_name, heights))
     panels = repeat_for_targets(matrix, info.labels)
     frame = FigureFrame(
         [scale], tile_legend(list(pairs.surfaces.values())), _caption(pairs, x_axes) if caption else ""
     )
     side = float(np.clip(7.5 / len(names), 1.25, 2.2))
-    axes = open_together(panels, frame, (side, side), ax, gap=0.04)
+    axes = open_together(panels, frame, (side, side), ax)
 
-    rng = np.random.default_rng(0)
+    rng = marks.jitter_rng()
     points = [axis.place_rows(pairs.data[name], rng) for name, axis in zip(names, x_axes, strict=True)]
     colours = scale.colours(pairs.predictions)
     for one, (target, panel) in zip(axes, product(range(len(info.targets)), matrix), strict=True):
         row, column = panel.cell
         if row == column:
-            _draw_diagonal(one, panel, curves, names[row], target, scale)
+            _draw_diagonal(one, panel, diagonal[names[row], target])
         elif row < column:
             draw_tiles(one, pairs.surfaces[names[column], names[row]], target, panel.x, panel.y, scale)
         else:
-            size = float(np.clip(2500 / len(colours), 4, 12))
-            one.scatter(
-                points[column],
-                points[row],
-                size,
-                colours[:, target],
-                linewidths=0,
-                rasterized=True,
-                gid="data",
-            )
+            dots: dict[str, Any] = {"s": np.clip(2500 / len(colours), 4, 12), "lw": 0, "rasterized": True}
+            one.scatter(points[column], points[row], c=colours[:, target], gid="data", **dots)
             marks.draw_divider(one, panel.x)
             marks.draw_divider(one, panel.y, vertical=True)
     return style.figure_of(axes[0])
@@ -87,16 +87,6 @@ def _scale(pairs: Pairs, palette: style.Palette | None, limits: Any) -> ColourSc
     return fit_scale(surfaces, pairs.surfaces.method, pairs.info, palette, limits, rows)
 
 
-def _prediction_axis(curves: Curves, x_axes: list[FeatureAxis]) -> FeatureAxis:
-    values = []
-    for curve, axis in zip(curves.values(), x_axes, strict=True):
-        parts = [curve.means - Z_95 * curve.errors, curve.means + Z_95 * curve.errors, curve.lines]
-        values += [
-            CurvePath.of(axis, curve.axis).shown(part.swapaxes(-1, -2)) for part in parts if part is not None
-        ]
-    return FeatureAxis.of_values(curves.info.output_name, values)
-
-
 def _panels(x_axes: list[FeatureAxis], predictions: FeatureAxis) -> list[Panel]:
     """The panels, labelled round the outside. A diagonal panel there shows its own scale instead."""
     last, panels = len(x_axes) - 1, []
@@ -104,25 +94,20 @@ def _panels(x_axes: list[FeatureAxis], predictions: FeatureAxis) -> list[Panel]:
     for row, column in product(range(len(x_axes)), repeat=2):
         y_side: PanelSide | None = "left" if column == 0 else "right" if column == last else None
         y = predictions if row == column else x_axes[row]
-        panels.append(Panel((row, column), x_axes[column], y, x_sides.get(row), y_side, longest_level=16))
+        panels.append(Panel(x_axes[column], y, x_sides.get(row), y_side, cell=(row, column)))
     return panels
 
 
-def _draw_diagonal(
-    ax: Axes, panel: Panel, curves: Curves, name: str, target: int, scale: ColourScale
-) -> None:
-    curve, ticks = curves[name], marks.draw_backdrop(ax, panel)
-    path = CurvePath.of(panel.x, curve.axis)
-    if curve.lines is not None and curves.ice_rows:
-        colours = scale.colours(curves.ice_rows.predictions[0, :, target])
-        marks.draw_individuals(ax, path, curve.lines[0, ..., target], colours)
-    marks.draw_mean(ax, path, curve.means[0, :, target], curve.errors[0, :, target], style.INK, joined=True)
-    ax.spines[:].set(color=style.MUTED)
+def _draw_diagonal(ax: Axes, panel: Panel, content: CurveContent) -> None:
+    marks.draw_backdrop(ax, panel.x)
+    content.draw(ax)
     if panel.y_side is None:  # its own numbers, so that nobody reads it against the row's feature
-        backing = {"facecolor": style.PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.6}
-        look = {"transform": ax.get_yaxis_transform(), "ha": "left", "bbox": backing, "zorder": 5}
-        for height, label in ticks.items():
-            text.draw(ax, 0.025, height, label, style.TICK_SIZE - 2, style.MUTED, **look)
+        ax.tick_params(
+            "y", labelleft=True, length=0, pad=-2, labelsize=style.note_size(), labelcolor=style.muted()
+        )
+        for label in ax.get_yticklabels():
+            label.set_horizontalalignment("left")
+        ax.yaxis.set_zorder(2)
 
 
 def _caption(pairs: Pairs, x_axes: list[FeatureAxis]) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
@@ -17,12 +17,11 @@ from interplay.plots.core.colours import ColourScale, LegendEntry, group_colours
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits, span_of
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.marks import MOST_VECTOR_TILES, CurvePath
-from interplay.plots.core.panels import Panel, facet_cells, open_each
+from interplay.plots.core.panels import Panel, open_each
 from interplay.results.info import Z_95, Info
 from interplay.results.surfaces import Surface, Surfaces
 from interplay.wording import MISSING
 
-_OUTSIDE = "#e2e2e2"
 _HATCH = "/////"
 
 
@@ -50,7 +49,7 @@ def plot_surfaces(
     limits : (low, high) of the values, either of which may be None.
     distribution, caption : whether to draw these.
     max_levels : how many of a feature's commonest levels to draw.
-    ax : an Axes for each panel, target by target. Each holds its panel with all the labels.
+    ax : an Axes for each panel, target by target.
 
     Returns
     -------
@@ -68,7 +67,7 @@ def plot_surfaces(
         (
             FeatureAxis.of_axes(one.axes[:1], max_levels),
             FeatureAxis.of_axes(
-                one.axes[1:], min(max_levels, len(style.GROUPS) - 1) if lines else max_levels
+                one.axes[1:], min(max_levels, style.MOST_GROUPS - 1) if lines else max_levels
             ),
         )
         for one, lines in zip(chosen, as_lines, strict=True)
@@ -81,16 +80,13 @@ def plot_surfaces(
     )
 
     panels = []
-    for label, cells in zip(info.labels, facet_cells(len(chosen), len(info.targets)), strict=True):
-        for cell, (x, y), lines in zip(cells, axis_pairs, as_lines, strict=True):
-            if lines:
-                values = replace(heights, name=captions.value_label(label, method), has_strip=distribution)
-                panels.append(Panel(cell, x, values, legend=group_legend(y.name, *_groups(y))))
-            else:
-                sides = (replace(axis, has_strip=distribution) for axis in (x, y))
-                panels.append(
-                    Panel(cell, next(sides), next(sides), title=label if info.has_output_axis else "")
-                )
+    for label, ((x, y), lines) in product(info.labels, zip(axis_pairs, as_lines, strict=True)):
+        if lines:
+            values = replace(heights, name=captions.value_label(label, method), has_strip=distribution)
+            panels.append(Panel(x, values, legend=group_legend(y.name, *_groups(y))))
+        else:
+            x, y = replace(x, has_strip=distribution), replace(y, has_strip=distribution)
+            panels.append(Panel(x, y, title=label if info.has_output_axis else ""))
 
     words = captions.join(
         captions.source(method, info),
@@ -100,12 +96,14 @@ def plot_surfaces(
         "Grey bars: the data." if distribution else "",
         *captions.hidden_levels((axis for pair in axis_pairs for axis in pair), info),
     )
-    frame = FigureFrame([scale] if tiled else [], tile_legend(tiled), words if caption else "")
-    axes = open_each(panels, frame, (3.6, 3.2) if len(panels) == 1 else (2.3, 2.1), ax)
+    frame = FigureFrame(
+        [scale] if tiled else [], tile_legend(tiled), words if caption else "", hides_data=True
+    )
+    axes = open_each(panels, frame, (3.6, 3.2) if len(panels) == 1 else (2.3, 2.1), ax, len(info.targets))
     for place, (one, panel) in enumerate(zip(axes, panels, strict=True)):
         target, number = divmod(place, len(chosen))
         if as_lines[number]:
-            marks.draw_backdrop(one, panel, zero=method == "ale")
+            marks.draw_backdrop(one, panel.x, zero=method == "ale")
             _draw_lines(one, chosen[number], target, *axis_pairs[number])
             if distribution:
                 marks.draw_distribution(one, panel.x, chosen[number].axes[0])
@@ -169,9 +167,9 @@ def tile_legend(surfaces: Sequence[Surface]) -> list[LegendEntry]:
     """Legend entries for the special tiles that occur."""
     legend: list[LegendEntry] = []
     if any(np.isnan(surface.means).any() for surface in surfaces):
-        legend.append((Patch(facecolor=_OUTSIDE), "outside the data"))
+        legend.append((Patch(facecolor=style.faint()), "outside the data"))
     if any(surface.empty is not None and surface.empty.any() for surface in surfaces):
-        hatched = Patch(facecolor="none", edgecolor=style.MUTED, hatch=_HATCH, linewidth=0)
+        hatched = Patch(facecolor="none", edgecolor=style.muted(), hatch=_HATCH, linewidth=0)
         legend.append((hatched, "no rows: filled from the nearest cell"))
     return legend
 
@@ -180,7 +178,7 @@ def draw_tiles(
     ax: Axes, surface: Surface, target: int, x: FeatureAxis, y: FeatureAxis, scale: ColourScale
 ) -> None:
     """Draw a tile round each grid point, the first feature along x, and the data in any strips."""
-    colormap = scale.colormap.with_extremes(bad=_OUTSIDE)
+    colormap = scale.colormap.with_extremes(bad=style.faint())
     for columns, x_edges in tile_blocks(x, surface.axes[0]):
         for rows, y_edges in tile_blocks(y, surface.axes[1]):
             values = surface.means[..., target][np.ix_(columns, rows)].T
@@ -210,9 +208,6 @@ def tile_blocks(along: FeatureAxis, axis: Axis) -> list[tuple[np.ndarray, np.nda
 def _mark_empty(ax: Axes, empty: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
     i, j = np.nonzero(empty)
     corners = np.stack([x[i[:, None] + [0, 1, 1, 0]], y[j[:, None] + [0, 0, 1, 1]]], axis=-1)
-    placed = list(corners[np.isfinite(corners).all(axis=(1, 2))])
-    cells = PolyCollection(
-        placed, facecolors="none", edgecolors=style.MUTED, linewidths=0, hatch=_HATCH, gid="empty"
-    )
-    cells.set_hatch_linewidth(0.4)
-    ax.add_collection(cells, autolim=False)
+    placed = corners[np.isfinite(corners).all(axis=(1, 2))]
+    look = {"edgecolor": style.muted(), "hatch": _HATCH, "hatch_linewidth": 0.4, "clip_on": True, "zorder": 1}
+    marks.draw_outlines(ax, placed, "empty", 0, **look)

@@ -8,14 +8,13 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import ConnectionPatch
+from mpl_toolkits.axes_grid1.inset_locator import BboxConnectorPatch
 
 from interplay.errors import check_count
 from interplay.plots.core import captions, style
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
-from interplay.plots.core.figure_frame import FigureFrame, inner_size
+from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.panels import GridPosition, Panel, open_together, repeat_for_targets
-from interplay.plots.core.text import POINTS_PER_INCH
 from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_legend
 from interplay.results.surfaces import Zen
 
@@ -47,7 +46,7 @@ def plot_zen(
     """
     info, surfaces = zen.info, list(zen.surfaces.values())
     feature_axes = {
-        axis.name: replace(FeatureAxis.of_axes([axis], max_levels), has_strip=distribution)
+        axis.name: replace(FeatureAxis.of_axes([axis], max_levels), has_strip=distribution, longest_level=16)
         for surface in surfaces
         for axis in surface.axes
     }
@@ -57,12 +56,11 @@ def plot_zen(
     no_x = {max(link) for link in links if link[0][1] == link[1][1]}
     panels = [
         Panel(
-            cell,
             feature_axes[x],
             feature_axes[y],
             None if cell in no_x else "bottom",
             None if cell in no_y else "left",
-            longest_level=16,
+            cell=cell,
         )
         for cell, (x, y) in steps.items()
     ]
@@ -75,7 +73,7 @@ def plot_zen(
         *captions.hidden_levels(feature_axes.values(), info),
     )
     frame = FigureFrame([scale], tile_legend(surfaces), words if caption else "")
-    axes = open_together(repeat_for_targets(panels, info.labels), frame, (1.8, 1.8), ax, gap=0.12)
+    axes = open_together(repeat_for_targets(panels, info.labels), frame, (1.8, 1.8), ax)
 
     placed = dict(zip(product(range(len(info.targets)), steps), axes, strict=True))
     for (target, cell), one in placed.items():
@@ -99,21 +97,9 @@ def zen_steps(
 
 
 def _draw_link(one: Axes, other: Axes, sideways: bool) -> None:
-    width = POINTS_PER_INCH * inner_size(one)[sideways]
-    middle = (0.5, 0.5)
-    band = ConnectionPatch(
-        middle,
-        middle,
-        one.transAxes,
-        other.transAxes,
-        color=style.FAINT,
-        linewidth=width,
-        capstyle="butt",
-        zorder=-1,
-        gid="link",
-    )
-    band.set_in_layout(False)
-    one.figure.add_artist(band)
+    corners = (2, 2, 3, 3) if sideways else (1, 1, 2, 2)  # the left sides, or the tops
+    look = {"facecolor": style.faint(), "linewidth": 0, "zorder": -1, "in_layout": False}
+    one.figure.add_artist(BboxConnectorPatch(one.bbox, other.bbox, *corners, gid="link", **look))
 
 
 def zigzag_columns(n_panels: int) -> int:

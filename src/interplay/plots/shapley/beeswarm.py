@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from interplay.data.axis import Observed
-from interplay.plots.core import captions, style
+from interplay.plots.core import captions, style, text
 from interplay.plots.core.colours import ColourScale, LegendEntry, as_dots, colour_by_column
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
-from interplay.plots.core.figure_frame import FigureFrame, draw_legend, inner_size, legend_width
+from interplay.plots.core.figure_frame import FigureFrame, draw_legend, inner_size
 from interplay.plots.core.marks import density, draw_points, jitter_rng
-from interplay.plots.core.panels import open_each
+from interplay.plots.core.panels import Panel, open_each
 from interplay.plots.shapley import shared
 from interplay.results.shapley import Shapley
 from interplay.wording import MISSING
@@ -48,7 +48,7 @@ def plot_beeswarm(
     palette : the colours for numbers and dates, from low to high.
     limits : (low, high) of the influence, either of which may be None.
     caption : whether to say below the figure what is shown.
-    ax : an Axes for each target. Each holds its panel with all the labels.
+    ax : an Axes for each target.
 
     Returns
     -------
@@ -59,34 +59,35 @@ def plot_beeswarm(
     names = [shapley.features[place] for place in places]
     values, labels = shared.with_rest(shapley.by_target.values, places, names)
     columns = [*map(shapley.observed, names), *[None] * (len(labels) - len(names))]
-    scale = ColourScale(
-        "feature value, by rank",
-        style.as_colormap(palette, "palette"),
-        Normalize(0, 1),
-        "neither",
-        lambda _: {0.05: "low", 0.5: "median", 0.95: "high"},
+    ranks = FeatureAxis.of_levels("", ["low", "median", "high"])
+    colormap = style.as_colormap(palette, "palette")
+    scale = ColourScale("feature value, by rank", colormap, Normalize(-0.1, 2.1), "neither", ranks)
+    x, y = (
+        FeatureAxis.of_values("", [values, np.zeros(1)], limits),
+        FeatureAxis.of_levels("", labels[::-1], 34),
     )
-    x, y = FeatureAxis.of_values("", [values, np.zeros(1)], limits), FeatureAxis.of_levels("", labels[::-1])
-    panels = shared.target_panels(list(map(captions.influence_label, info.labels)), x, y, 34, ax)
+    panels = [Panel(replace(x, name=captions.influence_label(label)), y) for label in info.labels]
     words = captions.join(
         shared.source([shapley]),
         "Grey: the sum of several features." if None in columns else "",
         shared.typical_error(shapley.std_error[:, places]),
     )
-    cross = Line2D([], [], color=style.INK, linestyle="", marker="x", markersize=4, markeredgewidth=0.8)
+    cross = Line2D([], [], color=style.ink(), linestyle="", marker="x", markersize=4, markeredgewidth=0.8)
     frame = FigureFrame(
         [scale] if any(column and not column.has_levels for column in columns) else [],
         [(cross, MISSING)] if any(column and column.missing.any() for column in columns) else [],
         words if caption else "",
+        hides_data=True,
     )
     axes = open_each(
         panels, frame, (3.4 if info.has_output_axis else 5.2, max(len(labels) * _INCHES_PER_ROW, 1.2)), ax
     )
-    inches, sizes = min(inner_size(one)[0] for one in axes), np.abs(values).sum(axis=2).T
+    inches, sizes = inner_size(axes[0])[0], np.abs(values).sum(axis=2).T
     looks = [_colours(column, size, scale, inches) for column, size in zip(columns, sizes, strict=True)]
     for target, one in enumerate(axes):
-        one.axvline(0, color=style.DATA, linewidth=0.8, zorder=1)
-        one.hlines(np.arange(1, len(labels)) - 0.5, *x.limits, colors=style.FAINT, linewidth=0.7, zorder=0.5)
+        one.axvline(0, color=style.grey(), linewidth=style.line_width(0.5), zorder=1)
+        for row in range(1, len(labels)):
+            one.axhline(row - 0.5, color=style.faint(), linewidth=style.line_width(0.5), zorder=0.5)
         for place, (column, look) in enumerate(zip(columns, looks, strict=True)):
             _draw_swarm(one, len(labels) - 1 - place, values[:, place, target], column, *look)
     return style.drawn(axes)
@@ -99,16 +100,16 @@ def _colours(
     from scipy.stats import rankdata
 
     if column is None or column.missing.all():
-        return np.array(to_rgba(style.MUTED)), []
+        return np.array(to_rgba(style.muted())), []
     if not column.has_levels:
         ranks = rankdata(column.positions, nan_policy="omit")
         low, high = np.nanmin(ranks), np.nanmax(ranks)
-        return scale.colours((ranks - low) / (high - low) if low < high else np.full(len(ranks), 0.5)), []
-    for count in range(len(style.GROUPS) - 1, 0, -1):
+        return scale.colormap((ranks - low) / (high - low) if low < high else np.full(len(ranks), 0.5)), []
+    for count in range(style.MOST_GROUPS - 1, 0, -1):
         colouring = colour_by_column(replace(column, name=""), most_levels=count, weights=sizes)
         known = colouring.legend[:-1] if column.missing.any() else colouring.legend
         legend = as_dots(known, int(np.clip(6 * inches, 8, _LONGEST_LEVEL)))
-        if sum(legend_width([entry], tight=True) for entry in legend) <= inches:
+        if sum(text.width(f"{label}MM", style.note_size()) for _, label in legend) <= inches:
             break
     return colouring.colours, legend
 
@@ -130,13 +131,15 @@ def _draw_swarm(
     if missing.any():
         # The lower lane holds the names of levels, if there are any; crosses then lie under the swarm.
         heights = row + _heights(ax, values[missing], *(lane if legend else _LOWER_LANE))
-        ink = np.broadcast_to(to_rgba(style.INK), (len(heights), 4))
-        draw_points(ax, values[missing], heights, ink, 100, MISSING, marker="x", linewidths=0.6, zorder=1.8)
+        ink = np.broadcast_to(to_rgba(style.ink()), (len(heights), 4))
+        cross = {"marker": "x", "linewidths": style.line_width(0.4), "zorder": 1.8}
+        draw_points(ax, values[missing], heights, ink, 100, MISSING, **cross)
     if legend:
-        low, high = ax.get_ylim()
-        draw_legend(
-            ax, legend, "lower left", (0.01, (row - 0.47 - low) / (high - low)), len(legend), tight=True
-        )
+        place = {"bbox_to_anchor": (0.01, row - 0.47), "bbox_transform": ax.get_yaxis_transform()}
+        tight = {"handlelength": 0.6, "handletextpad": 0.3, "columnspacing": 0.9, "ncols": len(legend)}
+        own = ax.get_legend()
+        ax.add_artist(draw_legend(ax, legend, 0, loc="lower left", **place, **tight)).set_in_layout(False)
+        ax.legend_ = own
 
 
 def _heights(ax: Axes, values: np.ndarray, middle: float, reach: float) -> np.ndarray:

@@ -19,7 +19,7 @@ from interplay.data.intake import as_column
 from interplay.data.segments import Segments, segment_column
 from interplay.errors import unknown
 from interplay.fitting.trends import fit_trend
-from interplay.plots.core import captions, style, text
+from interplay.plots.core import captions, marks, style, text
 from interplay.plots.core.colours import (
     Colouring,
     LegendEntry,
@@ -31,7 +31,6 @@ from interplay.plots.core.colours import (
 )
 from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import draw_backdrop, draw_counts, draw_density, draw_points, jitter_rng
 from interplay.plots.core.panels import Panel, feature_panels, open_each
 from interplay.plots.shapley import shared
 from interplay.results.info import Z_95, Info
@@ -46,7 +45,7 @@ _SLOT_FILL = 0.8
 
 
 def plot_dependence(
-    results: Mapping[str, Shapley],
+    results: Shapley | Mapping[str, Shapley],
     features: Any = None,
     *,
     top: int | None = None,
@@ -82,19 +81,21 @@ def plot_dependence(
     limits : (low, high) of the vertical scale, either of which may be None.
     max_levels : how many of a feature's commonest levels to draw.
     caption : whether to say below the figure what is shown.
-    ax : an Axes for each panel, facet by facet. Each holds its panel with all the labels.
+    ax : an Axes for each panel, facet by facet.
 
     Returns
     -------
     The Axes of a single panel, or the Figure of several.
     """
+    results = {"": results} if isinstance(results, Shapley) else results
     listed = list(results.values())
     if len({len(result.rows) for result in listed}) != 1:
         raise ValueError("results must explain the same rows. Compute them with interplay.compare.")
     info = Info.of_several({name: result.info for name, result in results.items()})
     grouping = Grouping.of(results, color, by, by_bins)
     facets = list(product(enumerate(info.labels), grouping.facets()))
-    names, cut = _chosen(listed, features, top, usual=6 if len(facets) == 1 else 3)
+    usual = 6 if len(facets) == 1 else 3
+    names, cut = captions.chosen(_ranked(listed), features, top, "most important features", info, ax, usual)
     columns = [_column(listed, name) for name in names]
     x_axes = [FeatureAxis.of_observed(column, max_levels) for column in columns]
     coloured_by = [grouping.colour_column(name) for name in names]
@@ -136,21 +137,20 @@ def plot_dependence(
         *captions.hidden_levels(x_axes, info),
     )
     frame = FigureFrame(scales, legend, words if caption else "")
-    axes = open_each(panels, frame, (4.4, 3.0) if len(panels) == 1 else (2.7, 2.1), ax)
+    axes = open_each(panels, frame, (4.4, 3.0) if len(panels) == 1 else (2.7, 2.1), ax, len(facets))
     weights = _row_weights(listed[0])
     for one, panel, column, content in zip(axes, panels, columns * len(facets), contents, strict=True):
-        draw_backdrop(one, panel, zero=True)
+        marks.draw_backdrop(one, panel.x, zero=True)
         _draw_panel(one, panel, column, weights, content, trend=trend, band=band)
     return style.drawn(axes)
 
 
-def _chosen(results: Sequence[Shapley], features: Any, top: int | None, usual: int) -> tuple[list[str], str]:
+def _ranked(results: Sequence[Shapley]) -> list[str]:
     sizes: dict[str, float] = {}
     for result in results:
         for name, size in zip(result.features, result.importance().values, strict=True):
             sizes[name] = max(sizes.get(name, 0), np.mean(size))
-    ranked = sorted(sizes, key=lambda name: -sizes[name])
-    return captions.chosen(ranked, features, top, usual, "most important features")
+    return sorted(sizes, key=lambda name: -sizes[name])
 
 
 def _column(results: Sequence[Shapley], name: str) -> Observed:
@@ -246,7 +246,7 @@ class Grouping:
 def _with_own_legend(panel: Panel, column: Observed, colouring: Colouring) -> Panel:
     """The panel with what explains its colours above it."""
     legend, scale = as_dots(colouring.legend, _LONGEST_OWN_ENTRY), next(iter(colouring.scales), None)
-    return replace(panel, legend=legend, scale=scale, heading=f"colour: {text.shorten([column.name])[0]}")
+    return replace(panel, legend=legend, scale=scale, heading=text.shorten([column.name], 18)[0])
 
 
 def _segments(by: Any, n_bins: int | None, data: Mapping[str, Observed], weights: np.ndarray) -> Segments:
@@ -301,7 +301,7 @@ def _draw_panel(
     groups = [group for group in groups if len(group.rows)]
     if not groups:
         return
-    rng = jitter_rng()
+    rng = marks.jitter_rng()
     positions, in_strip = panel.x.place_rows(column), column.missing | (panel.x.kind == "levels")
     is_jittered = panel.x.kind == "integers" and 0 < panel.x.high - panel.x.low <= _MOST_JITTERED_SPAN
     spread = []
@@ -321,14 +321,14 @@ def _draw_panel(
             _draw_trend(ax, centres[on_line], fitted[on_line], group.colour)
             _draw_ranges(ax, centres[on_strip], fitted[on_strip], group.values[on_strip], width, group.colour)
         if panel.y.has_strip:
-            draw_density(ax, panel.y, group.values, weights[rows], group.colour)
+            marks.draw_density(ax, panel.y, group.values, weights[rows], group.colour)
     x = np.concatenate(spread)
     y, colours = np.concatenate([c.values for c in groups]), np.concatenate([c.colours for c in groups])
-    draw_points(ax, x, np.where(y < panel.y.ends[0], np.nan, y), colours, len(x))
+    marks.draw_points(ax, x, np.where(y < panel.y.ends[0], np.nan, y), colours, len(x))
     if panel.y.has_strip:
         rows = np.unique(np.concatenate([group.rows for group in groups]))
         if weights[rows].any():
-            draw_counts(ax, panel.x, column.take(rows), weights[rows])
+            marks.draw_counts(ax, panel.x, column.take(rows), weights[rows])
 
 
 def _extent(groups: Sequence[PointGroup], band: bool) -> list[np.ndarray]:
@@ -339,17 +339,15 @@ def _extent(groups: Sequence[PointGroup], band: bool) -> list[np.ndarray]:
 
 def _draw_errors(ax: Axes, x: np.ndarray, group: PointGroup, rng: np.random.Generator) -> None:
     chosen = rng.permutation(np.flatnonzero((group.errors > 0) & np.isfinite(x)))[:_MOST_ERROR_BARS]
-    if len(chosen):
-        y, reach = group.values[chosen], Z_95 * group.errors[chosen]
-        ax.vlines(x[chosen], y - reach, y + reach, colors=group.colours[chosen], linewidth=0.6, gid="bars")
+    y, reach = group.values[chosen], Z_95 * group.errors[chosen]
+    marks.draw_error_bars(ax, x[chosen], y - reach, y + reach, group.colours[chosen], weight=0.4)
 
 
 def _trend_look(colour: Any) -> dict[str, Any]:
     """The look of a trend: darker than the group's points, or it would vanish among them."""
-    halo = withStroke(linewidth=3, foreground=style.PAPER, alpha=0.85)
+    halo = withStroke(linewidth=style.line_width(2), foreground=style.paper(), alpha=0.85)
     return {
-        "color": style.INK if colour is None else 0.7 * np.array(to_rgb(colour)),
-        "linewidth": 1.5,
+        "color": style.ink() if colour is None else 0.7 * np.array(to_rgb(colour)),
         "path_effects": [halo],
         "zorder": 4,
     }
@@ -374,7 +372,9 @@ def _draw_ranges(
     np.minimum.at(lowest, strip, values)
     np.maximum.at(highest, strip, values)
     look = _trend_look(colour)
-    ax.vlines(centres, lowest, highest, color=look["color"], linewidth=0.7, zorder=3, gid="range")
+    ax.vlines(
+        centres, lowest, highest, color=look["color"], linewidth=style.line_width(0.5), zorder=3, gid="range"
+    )
     ax.hlines(means[first], centres - width / 2, centres + width / 2, gid="level", **look)
 
 

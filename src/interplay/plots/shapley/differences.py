@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.colours import ColourScale, as_dots, group_colours, group_legend
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
-from interplay.plots.core.figure_frame import FigureFrame, inner_size
-from interplay.plots.core.marks import draw_row_rules
+from interplay.plots.core.figure_frame import FigureFrame
+from interplay.plots.core.marks import draw_cells, draw_error_bars, draw_rules
 from interplay.plots.core.panels import Panel, open_together
 from interplay.plots.shapley import shared
 from interplay.results.compared import Differences
@@ -54,8 +54,8 @@ def plot_differences(
     )
     panels = []
     for target, output in enumerate(info.labels):
-        panels.append(Panel((target, 0), replace(outputs, name=output), rows))
-        panels.append(Panel((target, 1), causes, rows, y_side=None))
+        panels.append(Panel(replace(outputs, name=output), rows, cell=(target, 0)))
+        panels.append(Panel(causes, rows, y_side=None, cell=(target, 1)))
     words = captions.join(
         "The rows on which the models differ most. A cell is the difference in a feature's Shapley value,",
         "and base that in the mean prediction; a row's cells add up to its gap.",
@@ -67,28 +67,17 @@ def plot_differences(
     axes = open_together(panels, frame, (_WIDTH, max(len(parts) * _INCHES_PER_ROW, 0.6)), ax)
     for target in range(len(info.labels)):
         _draw_gaps(axes[2 * target], predictions[::-1, :, target])
-        _draw_table(axes[2 * target + 1], parts[::-1, :, target], scale, largest)
+        table, cells = axes[2 * target + 1], parts[::-1, :, target]
+        draw_cells(table, cells, scale, "causes")
+        text.draw_values(table, text.numbers(cells, largest, sign="+"), scale.colours(cells))
     return style.figure_of(axes[0])
 
 
 def _draw_gaps(ax: Axes, predictions: np.ndarray) -> None:
     rows = np.arange(len(predictions))
-    draw_row_rules(ax, len(rows))
-    ax.hlines(rows, predictions[:, 0], predictions[:, 1], colors=style.DATA, linewidth=2, zorder=1)
+    draw_rules(ax)
+    draw_error_bars(
+        ax, rows, predictions.min(axis=1), predictions.max(axis=1), style.grey(), sideways=True, weight=1.3
+    )
     for own, colour in zip(predictions.T, group_colours(2), strict=True):
-        ax.plot(own, rows, "o", color=colour, markersize=5.5, gid="prediction")
-
-
-def _draw_table(ax: Axes, parts: np.ndarray, scale: ColourScale, largest: float) -> None:
-    """Coloured cells, with their numbers if those fit."""
-    n_rows, n_columns = parts.shape
-    edges = np.arange(n_columns + 1) - 0.5, np.arange(n_rows + 1) - 0.5
-    ax.pcolormesh(*edges, parts, cmap=scale.colormap, norm=scale.norm, ec=style.PAPER, lw=0.5, gid="causes")
-    numbers, (width, height) = shared.numbers(parts.ravel(), largest), inner_size(ax)
-    widest = max(text.width(number, 1) for number in numbers)
-    size = min(style.NOTE_SIZE, 0.92 * width / n_columns / widest, height / n_rows / text.line_height(1))
-    if size < style.SMALLEST_SIZE:
-        return
-    fills = scale.colours(parts)
-    for (row, column), number in zip(np.ndindex(parts.shape), numbers, strict=True):
-        text.draw_on_fill(ax, column, row, number, size, fills[row, column])
+        ax.plot(own, rows, "o", color=colour, markersize=5.5, zorder=4, gid="prediction")

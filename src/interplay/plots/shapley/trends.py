@@ -7,14 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from interplay.plots.core import captions, style, text
-from interplay.plots.core.colours import as_dots, group_legend
+from interplay.plots.core.colours import as_dots, group_colours, group_legend
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import draw_row_marks, draw_row_rules
-from interplay.plots.core.panels import Panel, facet_cells, open_each
+from interplay.plots.core.marks import draw_row_backdrop, draw_row_marks
+from interplay.plots.core.panels import Panel, open_each
 from interplay.results.trends import Trends
-
-_COLOURS = style.GROUPS[:2]
 
 
 def plot_trends(
@@ -28,7 +26,7 @@ def plot_trends(
     ----------
     top : how many features to draw; None for all.
     caption : whether to say below the figure what is shown.
-    ax : an Axes for each target. Each holds its panel with all the labels.
+    ax : an Axes for each target.
     """
     info = trends.info
     strength, spread, direction = map(info.by_output, (trends.strength, trends.spread, trends.direction))
@@ -38,21 +36,22 @@ def plot_trends(
     names = text.shorten(trends.features[place] for place in places)
     values = np.stack([strength[places], spread[places]], axis=1)
     panels = []
-    for target, [cell] in enumerate(facet_cells(1, len(info.labels))):
+    for target, label in enumerate(info.labels):
         ways = zip(names, direction[places, target], strict=True)
-        y = FeatureAxis.of_levels("", [name if way == "none" else f"{name} ({way})" for name, way in ways])
-        x = FeatureAxis.of_values(captions.influence_label(info.labels[target]), [np.zeros(1), values])
-        panels.append(Panel(cell, x, y, longest_level=48))
+        y = FeatureAxis.of_levels(
+            "", [name if way == "none" else f"{name} ({way})" for name, way in ways], 48
+        )
+        x = FeatureAxis.of_values(captions.influence_label(label), [np.zeros(1), values])
+        panels.append(Panel(x, y))
     words = captions.join(
         "Strength: the standard deviation of the trend of a feature's Shapley values.",
         "Spread: their root mean square distance from it, which comes from interactions.",
         cut,
     )
-    legend = as_dots(group_legend("", ["strength", "spread"], np.array(_COLOURS)))
+    legend = as_dots(group_legend("", ["strength", "spread"], group_colours(2)))
     size = (2.6 if info.has_output_axis else 3.8, max(0.28 * len(places), 0.8))
     axes = open_each(panels, FigureFrame([], legend, words if caption else ""), size, ax)
     for target, one in enumerate(axes):
-        draw_row_rules(one, len(places))
-        one.axvline(0, color=style.MUTED, linewidth=0.8, zorder=1.5)
-        draw_row_marks(one, values[..., target], np.zeros((len(places), 2)), 0, _COLOURS, "dots")
+        draw_row_backdrop(one)
+        draw_row_marks(one, values[..., target], np.zeros((len(places), 2)), 0, group_colours(2), "dots")
     return style.drawn(axes)

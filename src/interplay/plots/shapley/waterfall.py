@@ -1,5 +1,6 @@
 """One row's way from the base to its prediction, feature by feature."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -10,8 +11,8 @@ from matplotlib.figure import Figure
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.feature_axis import FeatureAxis, span_of
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import draw_row_rules
-from interplay.plots.core.panels import open_each
+from interplay.plots.core.marks import draw_error_bars, draw_rules
+from interplay.plots.core.panels import Panel, open_each
 from interplay.plots.shapley import shared
 from interplay.results.info import Z_95
 from interplay.results.shapley import Shapley
@@ -33,7 +34,7 @@ def plot_waterfall(
     row : a position in `shapley.values`; negative ones count from the end.
     top : how many features to draw before the sum of the rest; None for all.
     caption : whether to say below the figure what is shown.
-    ax : an Axes for each target. Each holds its panel with all the labels.
+    ax : an Axes for each target.
 
     Returns
     -------
@@ -53,8 +54,8 @@ def plot_waterfall(
 
     low, high = span_of(totals, totals[1:] - reach, totals[1:] + reach)
     x = FeatureAxis.of_values("", [np.array([low, high + _NUMBER_ROOM * (high - low)])])
-    y = FeatureAxis.of_levels("", ["prediction", *labels[::-1], "base"])
-    panels = shared.target_panels(info.labels, x, y, 52, ax)
+    y = FeatureAxis.of_levels("", ["prediction", *labels[::-1], "base"], 52)
+    panels = [Panel(replace(x, name=label), y) for label in info.labels]
     has_offset = np.ndim(shapley.base) > info.has_output_axis
     words = captions.join(
         shared.source([shapley], f"row {shapley.rows[row]}"),
@@ -96,17 +97,16 @@ def _value(shapley: Shapley, place: int, row: int) -> str:
 def _draw_steps(ax: Axes, totals: np.ndarray, steps: np.ndarray, reach: np.ndarray, largest: float) -> None:
     """Draw the bars and their numbers. `totals` are the base, then the running total after each step."""
     rows = np.arange(len(steps), 0, -1)
-    colours = style.SIGNED(np.where(steps > 0, 0.85, 0.15))
-    draw_row_rules(ax, len(steps) + 2)
+    colours = style.as_colormap(style.SIGNED, "palette")(np.where(steps > 0, 0.85, 0.15))
+    draw_rules(ax)
     ax.barh(rows, steps, _BAR, left=totals[:-1], color=colours, zorder=2, gid="step")
-    ax.vlines(totals, np.append(rows, 0), np.append(rows, 0) + 1, colors=style.MUTED, linewidth=0.7, zorder=1)
-    ax.plot(totals[[0, -1]], [len(steps) + 1, 0], "o", color=style.INK, markersize=5.5, gid="ends")
-    if (some := reach > 0).any():
-        ends = (totals[1:] - reach)[some], (totals[1:] + reach)[some]
-        ax.hlines(rows[some], *ends, colors=style.INK, linewidth=1.1, zorder=3, gid="bars")
-    first, last = shared.numbers(totals[[0, -1]], largest or abs(totals[0]), signed=False)
-    numbers = [first, *shared.numbers(steps, largest), last]
+    below = np.append(rows, 0)
+    ax.vlines(totals, below, below + 1, colors=style.muted(), linewidth=style.line_width(0.5), zorder=1)
+    ax.plot(totals[[0, -1]], [len(steps) + 1, 0], "o", color=style.ink(), markersize=5.5, gid="ends")
+    draw_error_bars(ax, rows, totals[1:] - reach, totals[1:] + reach, style.ink(), sideways=True)
+    first, last = text.numbers(totals[[0, -1]], largest or abs(totals[0]))
+    numbers = [first, *text.numbers(steps, largest, sign="+"), last]
     rights = [totals[0], *np.maximum(totals[:-1], totals[1:] + reach), totals[-1]]
     for height, (right, number) in enumerate(zip(rights[::-1], numbers[::-1], strict=True)):
-        font = text.literal(number, style.NOTE_SIZE)
-        ax.annotate(number, (right, height), (5, 0), textcoords="offset points", va="center_baseline", **font)
+        font: dict[str, Any] = {"fontsize": style.note_size(), "va": "center_baseline"}
+        ax.annotate(number, (right, height), (5, 0), textcoords="offset points", **font)

@@ -7,20 +7,20 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Bbox
 
 from interplay.errors import check_count
 from interplay.plots.core import captions, style, text
-from interplay.plots.core.colours import ColourScale, LegendEntry
+from interplay.plots.core.colours import ColourScale
 from interplay.plots.core.feature_axis import Limits, span_of
-from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import box_corners
+from interplay.plots.core.figure_frame import FigureFrame, inner_size
+from interplay.plots.core.marks import box_corners, draw_outlines
+from interplay.plots.core.panels import open_blank
 from interplay.results.tree import Tree
 
 _MOST_ENDS = 64
 _LONGEST_CONDITION = 150
-_SIZE = style.NOTE_SIZE
-# Inches, at that font size.
+# The tree is laid out in inches at this font size, and then scaled as a whole.
+_SIZE = 8.0
 _LINE = 0.16
 _PAD = 0.05
 _STUB = 0.11
@@ -50,10 +50,10 @@ def plot_tree(
     palette : a colormap or its name, or colours from low to high.
     limits : (low, high) of the colour scale, either of which may be None.
     caption : whether to draw it.
-    ax : an Axes. The tree, its colour bar and its caption all fit within its place.
+    ax : an Axes.
     """
     check_count("max_targets", max_targets)
-    host = None if ax is None else style.given_axes(ax, 1)[0]
+    room = None if ax is None else inner_size(style.given_axes(ax, 1)[0])
     values = tree.by_target.values
     listed = np.sort(np.argsort(-values, axis=1, kind="stable")[:, :max_targets], axis=1)
     values = np.take_along_axis(values, listed, axis=1)
@@ -65,22 +65,20 @@ def plot_tree(
         if depth > 1 and _ends(tree, depth).sum() > _MOST_ENDS:
             continue
         layout = _TreeLayout.of(tree, depth, conditions, entries)
-        words = captions.join(
-            "Each node gives its value, above its share of the tree's training weight.",
-            f"It lists its {max_targets} highest of {n_targets} targets." if max_targets < n_targets else "",
-            f"There is room for {depth} of {deepest} levels of splits." if depth < deepest else "",
-        )
-        frame = FigureFrame([scale], _legend(layout), words if caption else "")
-        zoom = 1.0 if host is None else min(1.0, *np.divide(frame.free_space(host), layout.size))
-        if depth <= 1 or zoom * _SIZE >= style.SMALLEST_SIZE:
+        if depth <= 1 or room is None or _SIZE * min(room / layout.size) >= style.SMALLEST_SIZE:
             break
-
-    zoom = max(zoom, 0.2)
-    width, height = zoom * layout.size
-    [panel] = frame.surround([Bbox.from_bounds(0, 0, width, height)], width, height, host)
-    panel.set(xlim=(0, layout.size[0]), ylim=(layout.size[1], 0), xticks=[], yticks=[], frame_on=False)
-    _draw_branches(panel, tree, layout, zoom)
-    _draw_nodes(panel, tree, layout, entries, scale.colours(values), zoom)
+    words = captions.join(
+        "Each node gives its value, above its share of the tree's training weight.",
+        f"It lists its {max_targets} highest of {n_targets} targets." if max_targets < n_targets else "",
+        f"There is room for {depth} of {deepest} levels of splits." if depth < deepest else "",
+    )
+    mark = Line2D([], [], color=style.muted(), linestyle=_DASHES)
+    legend = [(mark, "further splits, not drawn")] if len(layout.cut) else []
+    frame = FigureFrame([scale], legend, words if caption else "", hides_data=True)
+    [panel] = open_blank([""], frame, layout.size * style.note_size() / _SIZE, ax)
+    panel.set(xlim=(0, layout.size[0]), ylim=(layout.size[1], 0))
+    _draw_branches(panel, tree, layout)
+    _draw_nodes(panel, tree, layout, entries, scale.colours(values))
     return panel
 
 
@@ -174,12 +172,7 @@ class _TreeLayout:
         return cls(nodes, cut, conditions, x, y, box, np.array([width, bands[0]]))
 
 
-def _legend(layout: _TreeLayout) -> list[LegendEntry]:
-    mark = Line2D([], [], color=style.MUTED, linestyle=_DASHES)
-    return [(mark, "further splits, not drawn")] if len(layout.cut) else []
-
-
-def _draw_branches(ax: Axes, tree: Tree, layout: _TreeLayout, zoom: float) -> None:
+def _draw_branches(ax: Axes, tree: Tree, layout: _TreeLayout) -> None:
     x, y, width = layout.x, layout.y, layout.box[0]
     branches = []
     for node in layout.nodes[1:]:
@@ -187,16 +180,16 @@ def _draw_branches(ax: Axes, tree: Tree, layout: _TreeLayout, zoom: float) -> No
         start = x[parent] + width
         fork = start + _STUB
         branches.append([(start, y[parent]), (fork, y[parent]), (fork, y[node]), (x[node], y[node])])
-        backing = {"facecolor": style.PAPER, "linewidth": 0, "pad": 1.5 * zoom}
-        text.draw(ax, (fork + x[node]) / 2, y[node], words, zoom * _SIZE, bbox=backing, gid="condition")
-    ax.add_collection(LineCollection(branches, colors=style.DATA, linewidths=zoom, gid="branches"))
+        backing = {"facecolor": style.paper(), "linewidth": 0, "pad": 1}
+        text.draw_scaled(ax, ((fork + x[node]) / 2, y[node]), words, _SIZE, bbox=backing, gid="condition")
+    ax.add_collection(
+        LineCollection(branches, colors=style.grey(), linewidths=style.line_width(0.7), gid="branches")
+    )
     stubs = [[(x[node] + width, y[node]), (x[node] + width + _CUT_MARK, y[node])] for node in layout.cut]
-    ax.add_collection(LineCollection(stubs, colors=style.MUTED, linestyles=[_DASHES], gid="cut"))
+    ax.add_collection(LineCollection(stubs, colors=style.muted(), linestyles=[_DASHES], gid="cut"))
 
 
-def _draw_nodes(
-    ax: Axes, tree: Tree, layout: _TreeLayout, entries: np.ndarray, colours: np.ndarray, zoom: float
-) -> None:
+def _draw_nodes(ax: Axes, tree: Tree, layout: _TreeLayout, entries: np.ndarray, colours: np.ndarray) -> None:
     (width, height), cells, frames = layout.box, [], []
     for node in layout.nodes:
         left, top = layout.x[node], layout.y[node] - height / 2
@@ -205,10 +198,10 @@ def _draw_nodes(
         cells += [box_corners((left, left + width), (edge, edge + _LINE)) for edge in edges[:-1]]
         x, heights, share = left + width / 2, edges + _LINE / 2, _percent(tree.share[node])
         for y, entry, colour in zip(heights[:-1], entries[node], colours[node], strict=True):
-            text.draw_on_fill(ax, x, y, entry, zoom * _SIZE, colour)
-        text.draw(ax, x, heights[-1], share, zoom * _SIZE, style.MUTED, va="center_baseline", gid="share")
+            text.draw_scaled(ax, (x, y), entry, _SIZE, **text.on_fill(colour))
+        text.draw_scaled(ax, (x, heights[-1]), share, _SIZE, color=style.muted(), gid="share")
     ax.add_collection(PolyCollection(cells, facecolors=colours[layout.nodes].reshape(-1, 4), gid="nodes"))
-    ax.add_collection(PolyCollection(frames, facecolors="none", edgecolors=style.DATA, linewidths=0.7))
+    draw_outlines(ax, frames, "frames", 0.5, edgecolor=style.grey())
 
 
 def _percent(share: float) -> str:

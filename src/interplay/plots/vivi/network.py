@@ -3,21 +3,20 @@
 from numbers import Real
 from typing import Any, NamedTuple
 
-import matplotlib as mpl
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import EllipseCollection, LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon
-from matplotlib.patheffects import withStroke
 
 from interplay.plots.core import captions, style, text
-from interplay.plots.core.colours import ColourScale, LegendEntry
+from interplay.plots.core.colours import ColourScale, LegendEntry, group_colours
 from interplay.plots.core.feature_axis import Limits
-from interplay.plots.core.figure_frame import FigureFrame, PanelSize
+from interplay.plots.core.figure_frame import FigureFrame, inner_size
+from interplay.plots.core.panels import open_blank
 from interplay.plots.vivi import shared
 from interplay.plots.vivi.network_layout import (
     NetworkGeometry,
@@ -26,6 +25,7 @@ from interplay.plots.vivi.network_layout import (
     hulls,
     lay_out,
     measure,
+    natural_size,
 )
 from interplay.plots.vivi.shared import ViviScales
 from interplay.results.vivi import Vivi
@@ -86,8 +86,8 @@ def network(
     """
     if threshold is not None and (not isinstance(threshold, Real) or np.isnan(threshold)):
         raise ValueError(f"threshold must be a number or None, not {threshold!r}.")
-    features, hosts = vivi.features, shared.host_axes(vivi, ax)
-    vivi = shared.legible_part(vivi, max_features, hosts)
+    features = vivi.features
+    vivi = shared.legible_part(vivi, max_features, ax)
     scales = shared.fit_scales(
         vivi,
         vivi.values[np.tril_indices(len(vivi.features), -1)],
@@ -101,7 +101,10 @@ def network(
     titles, bars = shared.titles(vivi.info, title), scales.in_use(vivi)
     graph.remove_nodes_from(unconnected)
     if len(graph) == 0:
-        return _without_nodes(FigureFrame([], [], caption, titles), hosts)
+        axes = open_blank(titles, FigureFrame(caption=caption), (3.5, 1.0), ax)
+        for one in axes:
+            one.text(0.5, 0.5, "No connected features", ha="center", transform=one.transAxes)
+        return style.drawn(axes)
 
     vivi = vivi.select(graph)
     groups = find_clusters(clusters, graph, features)
@@ -110,15 +113,13 @@ def network(
         caption = captions.join(caption, "Shading: communities of interacting features.")
     edges = [_edges(vivi, output, threshold) for output in range(len(titles))]
     importance = vivi.info.by_output(vivi.importance) if shared.has_importance(vivi) else None
-    panels = []
-    whole = FigureFrame(bars, _legend(vivi, edges, groups), caption, titles)
-    for frame, host, outputs in shared.facets(whole, hosts):
-        geometry = measure(positions, vivi.features, frame.room(host) if host else None, len(titles) > 1)
-        for output, panel in zip(outputs, frame.lay_out(PanelSize(*geometry.panel), host), strict=True):
-            nodes = None if importance is None else importance[:, output]
-            _draw_panel(panel, geometry, nodes, edges[output], groups, scales)
-            panels.append(panel)
-    return style.drawn(panels)
+    frame = FigureFrame(bars, _legend(vivi, edges, groups), caption, hides_data=True)
+    axes = open_blank(titles, frame, natural_size(positions, vivi.features, len(titles) > 1), ax)
+    geometry = measure(positions, vivi.features, inner_size(axes[0]))
+    for output, one in enumerate(axes):
+        nodes = None if importance is None else importance[:, output]
+        _draw_panel(one, geometry, nodes, edges[output], groups, scales)
+    return style.drawn(axes)
 
 
 def _legible_threshold(vivi: Vivi) -> float | None:
@@ -170,33 +171,20 @@ def _caption(vivi: Vivi, threshold: float | None, graph: nx.Graph, n_dropped: in
 
 
 def _cluster_looks(groups: NodeClusters) -> list[dict[str, Any]]:
-    count = groups.of_node.max() + 1
-    many = mpl.colormaps["turbo"](np.linspace(0, 1, count))
-    colours = style.GROUPS[:count] if count <= len(style.GROUPS) else many
+    colours = group_colours(groups.of_node.max() + 1)
     return [{"facecolor": to_rgba(one, 0.13), "edgecolor": to_rgba(one, 0.7), "lw": 0.8} for one in colours]
 
 
 def _legend(vivi: Vivi, edges: list[_Edges], groups: NodeClusters) -> list[LegendEntry]:
     legend: list[LegendEntry] = []
     if any(part.dependent.any() for part in edges):
-        legend.append((Line2D([], [], color=style.CAUTION, ls=_DOTS, lw=1.4), shared.DEPENDENT_LABEL))
+        legend.append((Line2D([], [], color=style.caution(), ls=_DOTS, lw=1.4), shared.DEPENDENT_LABEL))
     if any(part.uncertain.any() for part in edges):
-        legend.append((Line2D([], [], color=style.MUTED, ls=_DASHES, lw=1.4), shared.UNCERTAIN_LABEL))
+        legend.append((Line2D([], [], color=style.muted(), ls=_DASHES, lw=1.4), shared.UNCERTAIN_LABEL))
     if shared.has_importance(vivi) and np.isnan(vivi.importance).any():
         legend.append((Line2D([], [], color=style.UNKNOWN, ls="", marker="o"), shared.UNKNOWN_LABEL))
     named = zip(_cluster_looks(groups), text.shorten(groups.names), strict=False)
     return legend + [(Patch(**look), name) for look, name in named]
-
-
-def _without_nodes(whole: FigureFrame, hosts: list[Axes]) -> Axes | Figure:
-    panels = []
-    for frame, host, _ in shared.facets(whole, hosts):
-        panels += frame.lay_out(PanelSize(*(frame.room(host) if host else (3.5, 1.0))), host)
-    for panel in panels:
-        panel.set_axis_off()
-        message = "No connected features"
-        text.draw(panel, 0.5, 0.5, message, style.LABEL_SIZE, va="baseline", transform=panel.transAxes)
-    return style.drawn(panels)
 
 
 def _draw_panel(
@@ -214,21 +202,14 @@ def _draw_panel(
         for hull in hulls(geometry.centres, radii, groups.of_node == cluster, geometry.hull_pad):
             ax.add_patch(Polygon(geometry.to_data(hull), zorder=0, gid=f"cluster-{cluster}", **look))
     _draw_edges(ax, geometry, edges, scales.interaction)
-    ax.scatter(
-        points[:, 0],
-        points[:, 1],
-        s=(2 * text.POINTS_PER_INCH * radii) ** 2,
-        facecolors=style.PAPER if importance is None else scales.importance.colours(importance),
-        edgecolors=style.MUTED,
-        linewidths=0.6,
-        marker="o",
-        zorder=3,
-        gid="nodes",
-    )
+    diameters = 2 * radii / geometry.panel[0]  # as shares of the panel, so that they shrink with it
+    fills = style.paper() if importance is None else scales.importance.colours(importance)
+    node: dict[str, Any] = {"fc": fills, "ec": style.muted(), "lw": 0.6, "zorder": 3, "gid": "nodes"}
+    place: dict[str, Any] = {"units": "width", "offsets": points, "offset_transform": ax.transData}
+    ax.add_collection(EllipseCollection(diameters, diameters, 0, **place, **node))
     _draw_labels(ax, geometry, radii + np.where(groups.of_node >= 0, geometry.hull_pad, 0), edges)
     low, high = geometry.to_data(np.array([(0, 0), geometry.panel]))
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    ax.set_axis_off()
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), box_aspect=geometry.panel[1] / geometry.panel[0])
 
 
 def _draw_edges(ax: Axes, geometry: NetworkGeometry, edges: _Edges, scale: ColourScale) -> None:
@@ -240,27 +221,28 @@ def _draw_edges(ax: Axes, geometry: NetworkGeometry, edges: _Edges, scale: Colou
         array=edges.values,
         cmap=scale.colormap,
         norm=scale.norm,
-        linewidths=0.6 + widest * scale.share(edges.values),
+        linewidths=style.line_width(0.4) + widest * scale.share(edges.values),
         linestyles=[_DASHES if uncertain else "solid" for uncertain in edges.uncertain] or "solid",
         zorder=1,
         gid="edges",
     )
     ax.add_collection(lines)
     if edges.dependent.any():
-        dots = {"colors": style.CAUTION, "linestyles": [_DOTS], "linewidths": 1.4}
+        dots = {"colors": style.caution(), "linestyles": [_DOTS], "linewidths": 1.4}
         ax.add_collection(LineCollection(list(segments[edges.dependent]), zorder=2, gid="dependent", **dots))
 
 
 def _draw_labels(ax: Axes, geometry: NetworkGeometry, reach: np.ndarray, edges: _Edges) -> None:
     strongest = geometry.centres[edges.ends[-_MOST_EDGES_AVOIDED:]]
     placement = geometry.place_labels(reach, np.linspace(strongest[:, 0], strongest[:, 1], 12).reshape(-1, 2))
-    # Off the circle a label may have to lie on edges, and needs a rim to stay readable.
-    rim = [] if geometry.layout.is_circle else [withStroke(linewidth=3, foreground=style.PAPER, alpha=0.9)]
+    # Off the circle a label may have to lie on edges, and needs a backing to stay readable.
+    backing = None if geometry.layout.is_circle else {"fc": (style.paper(), 0.8), "lw": 0, "pad": 0.5}
     centres = geometry.to_data(placement.centres)
-    for label, (x, y), rotation in zip(geometry.labels, centres, placement.rotations, strict=True):
-        text.draw(ax, x, y, label, geometry.font_size, rotation=rotation, path_effects=rim, zorder=4)
+    for label, centre, rotation in zip(geometry.labels, centres, placement.rotations, strict=True):
+        look = {"fontsize": geometry.font_size, "rotation": rotation, "bbox": backing, "zorder": 4}
+        text.draw_scaled(ax, centre, label, geometry.font_size, 1 / geometry.scale, **look)
     if placement.leaders:
         leaders = [geometry.to_data(leader) for leader in placement.leaders]
         ax.add_collection(
-            LineCollection(leaders, colors=style.MUTED, linewidths=0.5, zorder=2, gid="leaders")
+            LineCollection(leaders, colors=style.muted(), linewidths=0.5, zorder=2, gid="leaders")
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from inspect import signature
 from typing import Any, NamedTuple
 
@@ -269,25 +269,27 @@ class NetworkGeometry:
         return _level_labels(self.centres, reach, self.layout.outward, sizes, self.panel, edge_points)
 
 
-def measure(
-    layout: NodeLayout, names: Sequence[str], room: tuple[float, float] | None, is_facet: bool
-) -> NetworkGeometry:
-    """The network at its natural size, or at the largest that fits the room."""
-    count = len(names)
-    needed = 0.065 * count if layout.is_circle else 1.1 * np.sqrt(count)
-    if room is None:
-        side = max(needed, 2.0 if count <= 2 else 3.0 if is_facet else 4.2)
-        return _at_size(
-            layout, text.shorten(names), side, style.LABEL_SIZE if count <= 40 else style.NOTE_SIZE
-        )
-    side = min(room)
+def natural_size(layout: NodeLayout, names: Sequence[str], is_facet: bool) -> np.ndarray:
+    """The width and height at which the network has room for all its labels."""
+    side = max(_needed_side(layout), 2.0 if len(names) <= 2 else 3.0 if is_facet else 4.2)
+    size = style.font_size() if len(names) <= 40 else style.note_size()
+    return _at_size(layout, text.shorten(names), side * style.zoom(), size).panel
+
+
+def measure(layout: NodeLayout, names: Sequence[str], room: np.ndarray) -> NetworkGeometry:
+    """The network at the largest size that fits the room."""
+    side = room.min()
     while True:
-        size = float(np.clip(min(4 * side, 11 * side / needed), style.SMALLEST_SIZE, style.LABEL_SIZE))
-        letters = int(np.clip(0.45 * side / text.width("n", size), 8, text.LONGEST_NAME))
+        size = float(np.clip(11 * side / _needed_side(layout), style.SMALLEST_SIZE, style.font_size()))
+        letters = int(np.clip(0.7 * side / text.width("n", size), 8, text.LONGEST_NAME))
         geometry = _at_size(layout, text.shorten(names, letters), side, size)
-        if (geometry.panel <= room).all() or side < min(room) / 4:
-            return geometry
+        if (geometry.panel <= room).all() or side < room.min() / 4:
+            return replace(geometry, panel=room, origin=geometry.origin + (room - geometry.panel) / 2)
         side *= 0.96
+
+
+def _needed_side(layout: NodeLayout) -> float:
+    return 0.065 * len(layout.points) if layout.is_circle else 1.1 * len(layout.points) ** 0.5
 
 
 def _has_spokes(layout: NodeLayout) -> bool:
@@ -345,7 +347,7 @@ def _level_labels(
     panel: np.ndarray,
     edge_points: np.ndarray,
 ) -> LabelPlacement:
-    """Horizontal labels, each in the cheapest free spot round its node; the largest nodes choose_features first.
+    """Horizontal labels, each in the cheapest free spot round its node; the largest nodes choose first.
 
     `sizes` holds each label's width and height, `panel` those of the space, and `edge_points` points
     along the strong edges, which are better left uncovered.

@@ -1,17 +1,15 @@
-"""What the heatmap and the network share: the features shown, the two scales, the facets and the notes."""
+"""What the heatmap and the network share: the features shown, the two scales, the titles and the notes."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from interplay.errors import check_count
 from interplay.plots.core import captions, style
 from interplay.plots.core.colours import ColourScale
 from interplay.plots.core.feature_axis import Limits
-from interplay.plots.core.figure_frame import FigureFrame, slot_size
+from interplay.plots.core.figure_frame import inner_size
 from interplay.results.info import Info
 from interplay.results.vivi import STRONG_ASSOCIATION, Vivi
 
@@ -55,22 +53,13 @@ def uncertain_cells(vivi: Vivi) -> np.ndarray:
     return np.zeros(vivi.values.shape, bool) if vivi.uncertain is None else vivi.uncertain
 
 
-def host_axes(vivi: Vivi, ax: Any) -> list[Axes]:
-    """The user's Axes, one per target, at the size that their figure's layout will give them."""
-    hosts = [] if ax is None else style.given_axes(ax, len(vivi.info.targets))
-    figure = hosts[0].get_figure(root=True) if hosts else None
-    if figure and (engine := figure.get_layout_engine()):
-        engine.execute(figure)
-    return hosts
-
-
-def legible_part(vivi: Vivi, max_features: int | None, hosts: list[Axes]) -> Vivi:
+def legible_part(vivi: Vivi, max_features: int | None, ax: Any) -> Vivi:
     """The matrix cut to the features that can be labelled, saying so in its caption."""
     if max_features is not None:
         count = check_count("max_features", max_features)
-    elif hosts:
-        inches = min(min(width - 1, height - 0.5) for width, height in map(slot_size, hosts))
-        count = max(5, int(inches * _FEATURES_PER_INCH))
+    elif ax is not None:
+        inches = inner_size(style.given_axes(ax, len(vivi.info.targets))[0]).min()
+        count = max(5, int((inches - 1) * _FEATURES_PER_INCH))
     else:
         count = _MOST_FEATURES_IN_FACETS if vivi.info.has_output_axis else _MOST_FEATURES
     if len(vivi.features) <= count:
@@ -85,11 +74,3 @@ def titles(info: Info, title: str | None) -> list[str]:
         return [title if title is not None else info.labels[0] if info.is_named else ""]
     labels = info.labels if len(info.labels) == len(info.targets) else map(str, info.targets)
     return [f"{title}: {label}" if title else label for label in labels]
-
-
-def facets(frame: FigureFrame, hosts: list[Axes]) -> Iterator[tuple[FigureFrame, Axes | None, range]]:
-    """Each frame to draw, its Axes, and its outputs: one new figure for all, or a frame per given Axes."""
-    if not hosts:
-        yield frame, None, range(len(frame.titles))
-    for output, host in enumerate(hosts):
-        yield replace(frame, titles=[frame.titles[output]]), host, range(output, output + 1)
