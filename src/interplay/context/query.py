@@ -107,6 +107,7 @@ class Query:
                 )
             ),
             library=context.library,
+            asked=self.names if self.names_features else (),
         )
 
     def _unseen_levels(self, plans: Sequence[RowPlan]) -> tuple[Note, ...]:
