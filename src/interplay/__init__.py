@@ -4,6 +4,7 @@ from interplay import datasets
 from interplay.explainer import Comparison, Explainer, compare
 from interplay.methods.effects.exemplar import exemplar
 from interplay.models import UnreadableModel
+from interplay.refitting import Refits, refits
 from interplay.results.associations import Associations
 from interplay.results.calibration import Calibration
 from interplay.results.compared import Compared, ComparedShapley, Differences
@@ -40,6 +41,7 @@ __all__ = [
     "Info",
     "Interactions",
     "Pairs",
+    "Refits",
     "Rules",
     "Selection",
     "Shapley",
@@ -55,4 +57,5 @@ __all__ = [
     "compare",
     "datasets",
     "exemplar",
+    "refits",
 ]

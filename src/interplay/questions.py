@@ -148,6 +148,9 @@ class Questions(Generic[Answers]):
             similar rows) and `out_of_bag` ("auto" uses out-of-bag predictions on a bagged model's training
             rows, because shuffling rows that a model has memorised makes noise look important).
 
+            "drop": for `refits`, the rise in a loss when the model is fitted without the feature, whose work
+            others may then take over. Options: `loss`, `ratio`.
+
             "shapley": the mean absolute Shapley value. Option: `background`.
 
             "oob": Breiman's rise in each tree's error on its out-of-bag rows. Options: `n_repeats`, `scaled`.

@@ -34,7 +34,7 @@ def _is_label(key: Any, table: Table) -> bool:
     return is_key(key, table.names) and str(key) in table.names
 
 
-class _PerRow:
+class PerRow:
     """Reads arguments that have a value for each row, and remembers which columns of the table they named."""
 
     def __init__(self, table: Table) -> None:
@@ -59,12 +59,12 @@ class _PerRow:
             )
         return {"y": columns, "y_as_given": y}
 
-    def groups(self, query_groups: Any) -> np.ndarray | None:
-        if query_groups is None:
+    def groups(self, ids: Any, argument: str) -> np.ndarray | None:
+        if ids is None:
             return None
-        column = self.column(query_groups, "query_groups")
+        column = self.column(ids, argument)
         if column.missing.any():
-            raise ValueError("query_groups is missing in some rows. Give every row the id of its query.")
+            raise ValueError(f"{argument} is missing in some rows. Give every row the id of its group.")
         return column.codes
 
     def weights(self, sample_weight: Any) -> np.ndarray | None:
@@ -90,10 +90,10 @@ def bind(
     table = as_table(X, feature_names)
     if categorical_features is not None:
         table = table.declare_categorical(_categorical_names(categorical_features, table))
-    per_row = _PerRow(table)
+    per_row = PerRow(table)
     response, weights = per_row.response(y), per_row.weights(sample_weight)
     offsets = None if offset is None else as_offsets(per_row.column(offset, "offset"))
-    groups = per_row.groups(query_groups)
+    groups = per_row.groups(query_groups, "query_groups")
     offered = [name for name in table.names if name not in per_row.named]
     if not offered:
         raise ValueError("X has no column left for the model. Pass a table that holds its features.")
@@ -180,7 +180,7 @@ def on_other_rows(context: Context, X: Any, y: Any, sample_weight: Any, offset: 
     if np.ndim(X) != 2:
         raise ValueError("Pass the rows as a table X.")
     plan = other_rows(context, X, "X", offset)
-    per_row = _PerRow(plan.table)
+    per_row = PerRow(plan.table)
     response = per_row.response(y)
     all_rows = (
         plan.rows if sample_weight is None else replace(plan.rows, weights=per_row.weights(sample_weight))
@@ -250,7 +250,7 @@ def _own_offsets(context: Context, table: Table, given: Any, argument: str) -> n
         )
     if given is None:
         return None
-    column = _PerRow(table).column(given, "offset")
+    column = PerRow(table).column(given, "offset")
     return context.model.raw_offset(as_offsets(column))[:, 0]
 
 

@@ -22,6 +22,7 @@ SURROGATE_ROWS = 20_000
 SUPPORT_ROWS = 5000
 MONOTONICITY_ROWS = 500
 H_POINTS = 600
+_COMMON_ROWS = 300
 
 # How many features of a wide table a question covers when the user names none.
 SHORTLIST = 200
@@ -132,6 +133,11 @@ def for_sampled_h(query: Query) -> tuple[int, int]:
     return (query.max_rows, 0) if isinstance(query.max_rows, int) else (H_POINTS, _BUDGET)
 
 
+def for_every_refit(query: Query) -> Query:
+    """The query on a few rows that all refits are asked about, to see how the refits themselves differ."""
+    return query.over(query.rows.sample(_COMMON_ROWS, query.context.rng("common rows")))
+
+
 def _allows_every_row(query: Query) -> bool:
     return not isinstance(query.max_rows, int) or query.max_rows >= query.context.every_row.n_rows
 
@@ -186,6 +192,7 @@ class ShapleyEffort:
 
     def n_explained(self, query: Query) -> int:
         """How many rows of X to explain when the user names none."""
+        query = query.of_refit(0)
         context, n_background, n_players = query.context, len(query.rows), self.n_players(query)
         size = n_rows = len(context.all_rows)
         if query.max_rows is None and not context.every_row.fits_in_memory:

@@ -1,7 +1,7 @@
 """A model bound to its data, as every question sees them."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -32,6 +32,16 @@ class Peers(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Folds:
+    """The refits of one model, and the rows on which each is examined."""
+
+    engines: tuple[Engine, ...]
+    refits: tuple[Callable[[Table], Model], ...]  # each fits its fold again, with another table in place of X
+    trained: np.ndarray  # (folds, rows of X): whether the refit was fitted on the row
+    held_out: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Context:
     """A model, its engine and its data. Features are numbered in the model's own order, as in `rows.table`.
 
@@ -52,10 +62,17 @@ class Context:
     weight_column: str | None
     partitions: Population | None = None
     peers: Peers | None = None
+    folds: Folds | None = None  # if the model stands for several refits
+    refit: Callable[[Table], Model] | None = None  # if the model is one of them
 
     @property
     def model(self) -> Model:
         return self.engine.model
+
+    @property
+    def models(self) -> list[Model]:
+        """The model or, if it stands for several refits, all of them."""
+        return [self.model] if self.folds is None else [engine.model for engine in self.folds.engines]
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -75,8 +92,10 @@ class Context:
     @cached_property
     def out_of_bag_search(self) -> tuple[OutOfBag | None, tuple[Note, ...]]:
         """The out-of-bag rows if there are any, and a note if looking for them failed."""
+        if self.partitions or self.all_rows.fold is not None:
+            return None, ()
         try:
-            return None if self.partitions else self.model.out_of_bag(self.all_rows.table), ()
+            return self.model.out_of_bag(self.all_rows.table), ()
         except Exception as error:
             return None, (Note(Topic.NO_OUT_OF_BAG, (failure_reason("finding the out-of-bag rows", error),)),)
 
@@ -91,6 +110,8 @@ class Context:
         False means that there is no sign of it. A small part of the training rows shows none, and nor may
         all of them if each tree saw half or fewer, or if they were weighted in a way that we are not given.
         """
+        if self.all_rows.fold is not None:
+            return False
         if self.out_of_bag is not None:
             return True
         has_classes = len(self.y) == 1 and self.model.is_classifier

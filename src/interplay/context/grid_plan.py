@@ -100,9 +100,12 @@ def plan_grids(
 ) -> GridPlan:
     """Choose the features' grids from all the rows of X. Points already `settled` replace those of a rule."""
     rules, everyone = spec.rules(context, features), context.every_row
-    trees = cache(
-        lambda: read_trees(context.model, context.rows.table, "grid='splits'", "Use 'quantile' or 'uniform'.")
-    )
+
+    @cache
+    def trees() -> list[Ensemble]:
+        cure = "Use 'quantile' or 'uniform'."
+        return [read_trees(model, context.rows.table, "grid='splits'", cure) for model in context.models]
+
     # One pass over the partitions serves all features. In memory, each thread sorts its own.
     known = dict(zip(features, everyone.profiles(features), strict=True)) if everyone.is_distributed else {}
 
@@ -114,7 +117,8 @@ def plan_grids(
         elif profile.column.has_levels:
             points = commonest_levels(profile, spec.most_levels, notes)
         elif rule == "splits":
-            points, is_stepped = _split_points(profile, trees(), j), True
+            points = np.unique(np.concatenate([_split_points(profile, one, j) for one in trees()]))
+            is_stepped = True
         else:
             points = spaced_points(profile, rule, spec.resolution, spec.percentiles)
             if rule == "auto" and (context.rows.table.is_sparse or context.rows.table.is_wide):

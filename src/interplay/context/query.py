@@ -69,6 +69,13 @@ class Query:
             return [self]
         return [self.over(self.rows.where(segments.of_row == place)) for place in range(len(segments.labels))]
 
+    def of_refit(self, number: int) -> Query:
+        """The same question, on the same rows, to one of the refits. Without refits it is this one."""
+        if (folds := self.context.folds) is None:
+            return self
+        context = replace(self.context, engine=folds.engines[number], refit=folds.refits[number], folds=None)
+        return replace(self, context=context)
+
     def in_memory(self) -> Query:
         """The same question for work that cannot go to partitions, and so takes a Dask frame's sample."""
         return replace(self, plan=replace(self.plan, partitions=None))
@@ -107,6 +114,7 @@ class Query:
                 )
             ),
             library=context.library,
+            n_refits=0 if context.folds is None else len(context.folds.engines),
             asked=self.names if self.names_features else (),
         )
 

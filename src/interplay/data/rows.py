@@ -17,6 +17,7 @@ class Rows:
     offset: np.ndarray | None = None  # added to the raw score
     source: np.ndarray | None = None  # each row's number in the table that it was taken from, if any
     coverage: float = 1.0  # the share of their population that the rows are, if they are a random sample
+    fold: np.ndarray | None = None  # under cross-validation, the first fold that holds each row out, or -1
 
     def __len__(self) -> int:
         return len(self.table)
@@ -39,6 +40,7 @@ class Rows:
             None if self.offset is None else self.offset[index],
             index if self.source is None else self.source[index],
             self.coverage,
+            None if self.fold is None else self.fold[index],
         )
 
     def subset(self, index: np.ndarray) -> Rows:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class Change:
     def size(self) -> int:
         return prod(self.shape)
 
-    def picks_of(self, block: slice) -> list[np.ndarray]:
+    def picks_of(self, block: slice | np.ndarray) -> list[np.ndarray]:
         return [pick if len(pick) == 1 else pick[block] for pick in self.picks]
 
 
@@ -103,7 +103,7 @@ class SumOfParts(Protocol):
 class Engine(ABC):
     """Predicts a model on variants of rows. It states what work costs, and leaves budgets to its caller."""
 
-    name: ClassVar[str]
+    name: str
     unused: frozenset[int] = frozenset()  # of a wide table, the features that are known to have no effect
 
     def __init__(self, model: Model, runner: Runner, notes: tuple[Note, ...] = ()) -> None:

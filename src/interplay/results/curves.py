@@ -12,7 +12,7 @@ from interplay.data.frozen import Frozen
 from interplay.errors import unknown
 from interplay.fitting.clusters import cluster_curves
 from interplay.results.base import Keyed, PlotMethod, with_target_axis
-from interplay.results.info import Info
+from interplay.results.info import Z_95, Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
 
 Method = Literal["pd", "approx", "ale", "surrogate"]
@@ -35,6 +35,7 @@ class Curve(Frozen):
     axis: Axis
     means: np.ndarray = with_target_axis()  # (segments, slots, targets)
     errors: np.ndarray = with_target_axis()
+    critical_value: float = Z_95  # the standard errors in half a 95% band
     lines: np.ndarray | None = with_target_axis(
         default=None
     )  # (segments, rows, slots, targets), padded with NaN
@@ -69,6 +70,16 @@ class Curve(Frozen):
     @property
     def std_error(self) -> np.ndarray:
         return self._at_grid(self.errors)
+
+    @property
+    def lower(self) -> np.ndarray:
+        """The bottom of the 95% band."""
+        return self.values - self.critical_value * self.std_error
+
+    @property
+    def upper(self) -> np.ndarray:
+        """The top of the 95% band."""
+        return self.values + self.critical_value * self.std_error
 
     @property
     def missing(self) -> Any:
@@ -233,6 +244,8 @@ class Curves(Keyed[str, Curve]):
             values = {"effect": [c.lines[segment, line] for c in curves if c.lines is not None]}
         else:
             values = {"effect": [c.means for c in curves], "std_error": [c.errors for c in curves]}
+            for name, sign in (("lower", -1), ("upper", 1)) if self.info.n_refits else ():
+                values[name] = [c.means + sign * c.critical_value * c.errors for c in curves]
         return tidy(
             self.info, keys, {name: np.concatenate(parts, axis=None) for name, parts in values.items()}
         )

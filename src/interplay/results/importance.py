@@ -10,7 +10,7 @@ import numpy as np
 
 from interplay.errors import check_count, unknown
 from interplay.results.base import PlotMethod, Result, known_key, per_target
-from interplay.results.info import Info, Measure
+from interplay.results.info import Z_95, Info, Measure
 from interplay.results.tables import describe, tidy
 
 
@@ -59,11 +59,25 @@ class Importance(Scores):
     Attributes
     ----------
     features : names of features, or of groups.
-    values, std_error : shape (features, [output]). The error is that of our own shuffles and samples.
+    values, std_error : shape (features, [output]). The error is that of our own shuffles and samples or, for
+        refits, that of the mean over training sets.
+    critical_value : the standard errors between `values` and `lower` or `upper`, which span a 95% interval.
+    rank_range : for refits, each feature's best and worst rank among them: (features, 2, [output]).
     kind : the `kind` asked for.
     measure : what the values measure; `label` says it in words.
     rows : which rows were used, such as "350 out-of-bag rows".
     """
+
+    critical_value: float = Z_95
+    rank_range: np.ndarray | None = per_target(2, default=None)
+
+    @property
+    def lower(self) -> np.ndarray:
+        return self.values - self.critical_value * self.std_error
+
+    @property
+    def upper(self) -> np.ndarray:
+        return self.values + self.critical_value * self.std_error
 
     def __getitem__(self, name: str) -> Any:
         return self.values[self.features.index(known_key(name, self.features))]
@@ -76,13 +90,35 @@ class Importance(Scores):
                 raise unknown("features", name, "a feature of this result", self.features)
         places = [place_of[name] for name in features]
         return replace(
-            self, features=tuple(features), values=self.values[places], std_error=self.std_error[places]
+            self,
+            features=tuple(features),
+            values=self.values[places],
+            std_error=self.std_error[places],
+            rank_range=None if self.rank_range is None else self.rank_range[places],
         )
+
+    def rank_texts(self) -> list[str]:
+        """For refits, each feature's range of ranks, such as "1" or "2 to 4", over all outputs."""
+        if self.rank_range is None:
+            raise ValueError("One fitted model gives each feature one rank. For their ranges, use refits().")
+        ranks = self.by_target.rank_range
+        ends = zip(ranks.min(axis=(1, 2)), ranks.max(axis=(1, 2)), strict=True)
+        return [f"{best:.0f}" if best == worst else f"{best:.0f} to {worst:.0f}" for best, worst in ends]
 
     def to_frame(self) -> Any:
-        return tidy(
-            self.info, {"feature": self.features}, {"importance": self.values, "std_error": self.std_error}
-        )
+        columns = {"importance": self.values, "std_error": self.std_error}
+        if self.rank_range is not None:
+            columns |= {"lower": self.lower, "upper": self.upper}
+            columns |= {"best_rank": self.rank_range[:, 0], "worst_rank": self.rank_range[:, 1]}
+        return tidy(self.info, {"feature": self.features}, columns)
 
     def __repr__(self) -> str:
-        return self.describe("Importance", "importance")
+        if self.rank_range is None or self.info.has_output_axis:
+            return self.describe("Importance", "importance")
+        header, columns = (
+            ("feature", "importance", "lower", "upper", "ranks"),
+            (self.values, self.lower, self.upper),
+        )
+        ranks = self.rank_texts()
+        rows = [(self.features[j], *(one[j] for one in columns), ranks[j]) for j in self.ranking()]
+        return describe(f"Importance: {self.label}, on {self.rows}", self.info, header, rows)

@@ -15,6 +15,13 @@ Z_95 = 1.96  # standard errors in half a 95% interval
 _UNNAMED = ("prediction",)
 
 
+def t_95(freedom: float) -> float:
+    """The standard errors in half a 95% interval, where the error itself rests on so many degrees of freedom."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
+
+
 @dataclass(frozen=True)
 class Info:
     """How a result was obtained.
@@ -30,6 +37,7 @@ class Info:
     labels : an axis label for each target, such as "probability of yes" or "predicted price".
     facts : the `notes`, as objects with a topic and fields.
     library : the frame library of `to_frame`.
+    n_refits : how many refits stand behind the result; 0 for one fitted model.
     asked : the features that the user named, in that order.
     """
 
@@ -42,6 +50,7 @@ class Info:
     labels: tuple[str, ...] = _UNNAMED
     facts: tuple[Note, ...] = ()
     library: str = "pandas"
+    n_refits: int = 0
     asked: tuple[str, ...] = ()
 
     @classmethod
@@ -115,7 +124,8 @@ class Info:
         if not self.engine:
             return self.output_name
         rows = f" {self.n_rows:,} rows," if self.n_rows else ""
-        return f"{self.output_name}; {self.engine} engine,{rows} {'exact' if self.exact else 'estimated'}"
+        refits = f" {self.n_refits} refits," if self.n_refits else ""
+        return f"{self.output_name};{refits} {self.engine} engine,{rows} {'exact' if self.exact else 'estimated'}"
 
 
 @dataclass(frozen=True)

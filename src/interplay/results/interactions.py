@@ -75,6 +75,7 @@ class Interactions(Result):
         values = self.values.copy()
         values[np.diag_indices(len(self.features))] = np.nan
         how = "exact on" if self.info.exact else "sampled from"
+        rows = f"held-out rows, as a mean over {self.info.n_refits} refits" if self.info.n_refits else "rows"
         return Vivi(
             values,
             self.features,
@@ -83,7 +84,7 @@ class Interactions(Result):
             association=self.association,
             uncertain=self.uncertain,
             interaction_label=f"Interaction: {self.label}",
-            caption=f"H {how} {self.info.n_rows:,} rows.",
+            caption=f"H {how} {self.info.n_rows:,} {rows}.",
         )
 
     def plot(self, **options: Any) -> Drawing:

@@ -36,7 +36,7 @@ class Shapley(Result):
     features: tuple[str, ...]
     values: np.ndarray = per_target(2)
     std_error: np.ndarray = per_target(2)
-    bases: np.ndarray = with_target_axis()  # (targets,), or with offsets (rows, targets)
+    bases: np.ndarray = with_target_axis()  # (targets,), or with offsets or refits (rows, targets)
     predictions: np.ndarray = per_target(1)
     rows: np.ndarray
     weights: np.ndarray
@@ -50,7 +50,7 @@ class Shapley(Result):
 
     @property
     def base(self) -> Any:
-        """The background's mean prediction, ([output]); with offsets, (rows, [output])."""
+        """The background's mean prediction, ([output]); with offsets or refits, (rows, [output])."""
         return self.info.as_given(self.bases)
 
     def place(self, feature: str) -> int:

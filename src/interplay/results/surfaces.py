@@ -12,7 +12,7 @@ from interplay.data.frozen import Frozen
 from interplay.fitting.rules import fit_rules
 from interplay.results.base import Keyed, PlotMethod, Result, per_target, with_target_axis
 from interplay.results.curves import METHOD_NAMES, Curves
-from interplay.results.info import Info
+from interplay.results.info import Z_95, Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
 
 
@@ -27,6 +27,7 @@ class Surface(Frozen):
     axes: tuple[Axis, Axis]
     means: np.ndarray = with_target_axis()  # (first slots, second slots, targets)
     errors: np.ndarray = with_target_axis()
+    critical_value: float = Z_95  # the standard errors in half a 95% interval
     empty: np.ndarray | None = None  # for ALE, the cells between grid points that hold no row
 
     def _public(self, array: np.ndarray) -> np.ndarray:
@@ -47,6 +48,16 @@ class Surface(Frozen):
     @property
     def std_error(self) -> np.ndarray:
         return self._public(self.errors[: len(self.grid[0]), : len(self.grid[1])])
+
+    @property
+    def lower(self) -> np.ndarray:
+        """The bottom of each point's 95% interval."""
+        return self.values - self.critical_value * self.std_error
+
+    @property
+    def upper(self) -> np.ndarray:
+        """The top of each point's 95% interval."""
+        return self.values + self.critical_value * self.std_error
 
     @property
     def missing(self) -> tuple[np.ndarray | None, np.ndarray | None]:
@@ -70,7 +81,8 @@ class Surface(Frozen):
 
     def transposed(self) -> Surface:
         empty = None if self.empty is None else self.empty.T
-        return Surface(
+        return replace(
+            self,
             axes=self.axes[::-1],
             means=self.means.swapaxes(0, 1),
             errors=self.errors.swapaxes(0, 1),
@@ -124,6 +136,8 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
             parts = [slot_values(s.axes[side], cell[side]) for s, cell in zip(surfaces, cells, strict=True)]
             keys |= value_columns(parts, suffix)
         values = {"effect": [s.means for s in surfaces], "std_error": [s.errors for s in surfaces]}
+        for name, sign in (("lower", -1), ("upper", 1)) if self.info.n_refits else ():
+            values[name] = [s.means + sign * s.critical_value * s.errors for s in surfaces]
         return tidy(
             self.info, keys, {name: np.concatenate(parts, axis=None) for name, parts in values.items()}
         )

@@ -1,8 +1,9 @@
 """Accumulated local effects (Apley and Zhu, 2020), of one feature and of two."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,12 +16,15 @@ from interplay.errors import check_count
 from interplay.methods.effects.ale_steps import LevelOrder, Steps, is_known, make_steps
 from interplay.methods.effects.hull import within_data
 from interplay.methods.effects.surfaces import NamedPairs, numbered_pairs
+from interplay.methods.over_folds import critical_value, over_folds
 from interplay.models import Output
 from interplay.notes import Note
 from interplay.results.curves import Curve, Curves
 from interplay.results.surfaces import Surface, Surfaces
 
 _MOST_BINS = 2000
+
+Effect = TypeVar("Effect", Curve, Surface)
 
 
 def for_ale(query: Query, subsets: Sequence[Sequence[int]] | None = None) -> Query:
@@ -36,11 +40,37 @@ def ale_curves(query: Query, n_bins: int | None = None) -> Curves:
     order, notes = LevelOrder(query), list[Note]()
     profiles = zip(query.features, query.plan.profiles(query.features), strict=True)
     designs = {j: make_steps(profile, j, n_bins, 1, order, notes) for j, profile in profiles}
-    found = zip(designs.values(), *query.sum(_one_way_sums, designs, query.output), strict=True)
-    curves = {
-        steps.axis.name: _curve(steps, weights, *_mean_and_variance(sums)) for steps, weights, sums in found
-    }
-    return Curves(curves=curves, info=query.info(*notes), method="ale")
+
+    def curves_of(part: Query) -> list[Curve]:
+        found = zip(designs.values(), *part.sum(_one_way_sums, designs, query.output), strict=True)
+        return [_curve(steps, weights, *_mean_and_variance(sums)) for steps, weights, sums in found]
+
+    curves = _of_model_or_refits(query, curves_of)
+    return Curves(curves={one.name: one for one in curves}, info=query.info(*notes), method="ale")
+
+
+def _of_model_or_refits(query: Query, effects_of: Callable[[Query], list[Effect]]) -> list[Effect]:
+    """The effects, or their means over the refits. Where a fold has no rows to measure one, all rows serve."""
+    if query.context.folds is None:
+        return effects_of(query)
+
+    def of_refit(part: Query) -> list[Effect]:
+        own = effects_of(part)
+        if not any(np.isnan(one.means).any() for one in own):
+            return own
+        whole = effects_of(replace(part, plan=query.plan))
+        return [every if np.isnan(one.means).any() else one for one, every in zip(own, whole, strict=True)]
+
+    found = over_folds(query, of_refit, lambda effects: [one.means for one in effects])
+    pooled = []
+    for effects, means, errors in zip(
+        zip(*found.results, strict=True), found.means, found.errors, strict=True
+    ):
+        effect = replace(effects[0], means=means, errors=errors, critical_value=critical_value(query))
+        if isinstance(effect, Surface):
+            effect = replace(effect, empty=np.all([one.empty for one in effects], axis=0))
+        pooled.append(effect)
+    return pooled
 
 
 def _one_way_sums(
@@ -68,7 +98,7 @@ def ale_surfaces(query: Query, pairs: NamedPairs, n_bins: int | None, hull: bool
     _check_bins(n_bins)
     numbers = numbered_pairs(query, pairs)
     sample = query.in_memory()
-    rows, order, notes, surfaces = sample.rows, LevelOrder(sample), list[Note](), []
+    rows, order, notes = sample.rows, LevelOrder(sample), list[Note]()
 
     @cache
     def steps_of(feature: int, partner: int | None) -> Steps:
@@ -80,9 +110,14 @@ def ale_surfaces(query: Query, pairs: NamedPairs, n_bins: int | None, hull: bool
         profile = Profile(rows.table[feature], rows.weights_of() * counted)
         return make_steps(profile, feature, n_bins, 2, order, notes)
 
-    for pair in numbers:
-        a, b = (steps_of(j, None if is_known(rows.table[k]).all() else k) for j, k in (pair, pair[::-1]))
-        surfaces.append(_surface(replace(query.context, rows=rows), pair, a, b, query.output))
+    def surfaces_of(part: Query) -> list[Surface]:
+        found = []
+        for pair in numbers:
+            a, b = (steps_of(j, None if is_known(rows.table[k]).all() else k) for j, k in (pair, pair[::-1]))
+            found.append(_surface(replace(part.context, rows=part.rows), pair, a, b, query.output))
+        return found
+
+    surfaces = _of_model_or_refits(sample, surfaces_of)
     return Surfaces(
         surfaces={one.features: one for one in (within_data(query, surfaces) if hull else surfaces)},
         info=sample.info(*notes),
@@ -143,9 +178,12 @@ def _accumulated(effects: np.ndarray, axis: int) -> np.ndarray:
 def _curve(steps: Steps, weights: np.ndarray, effects: np.ndarray, variances: np.ndarray) -> Curve:
     """Add up and centre the steps' effects. That is linear in them, which gives the error too."""
     axis = steps.axis
-    if not weights.any():  # missing throughout
+    if not len(steps.grid.points):  # missing throughout
         flat = np.zeros((1, 1, effects.shape[1]))
         return Curve(axis=axis, means=flat, errors=flat)
+    if not weights.any():
+        unknown = np.full((1, axis.n_slots, effects.shape[1]), np.nan)
+        return Curve(axis=axis, means=unknown, errors=unknown)
     linear = np.tri(steps.n_steps + 1, len(effects), -1)
     linear -= np.average(steps.at_cells(linear, 0), axis=0, weights=weights)
     if steps.grid.has_missing:
@@ -168,6 +206,9 @@ def _surface(context: Context, pair: Pair, a: Steps, b: Steps, output: Output) -
         _effect_sums(context, [change], [taken], [a.n_steps * b.n_steps], output)[0]
     )
     empty = np.isnan(effects[:, 0])
+    if empty.all():
+        unknown = np.full((shape[0] + 1, shape[1] + 1, len(output.targets)), np.nan)
+        return Surface(axes=axes, means=unknown, errors=unknown, empty=empty.reshape(shape))
     source = _nearest_occupied(a, b, empty)
     cells = np.where((cell_a >= 0) & (cell_b >= 0), cell_a * b.n_cells + cell_b + 1, 0)
     weights = np.bincount(cells, rows.weights_of(), a.n_cells * b.n_cells + 1)[1:].reshape(

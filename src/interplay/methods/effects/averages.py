@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from interplay.context.query import Query
 from interplay.context.row_plan import RowPlan
 from interplay.engines.base import Change
 from interplay.engines.moments import Moments
+from interplay.methods.over_folds import over_folds
 from interplay.models import Output
 
 
@@ -30,6 +32,12 @@ def average(
 
     With `centred`, the last variant of each change is a reference: it is subtracted, and left out.
     """
+    if (folds := query.context.folds) is not None:
+        of_refit = partial(average, changes=changes, centred=centred, share=share / len(folds.engines))
+        found = over_folds(query, of_refit, lambda one: one.means)
+        if not all(one.plan.is_exact for one in found.results):
+            query = query.at_most(min(sum(one.plan.n_rows for one in found.results), query.plan.n_rows - 1))
+        return Averages(found.means, found.errors, query.plan)
     query = budget.for_averages(query, changes, share)
     if not query.plan.is_exact:
         means, errors = sample_means(query, changes, lambda _, found: centre(found) if centred else found)

@@ -17,6 +17,7 @@ from interplay.engines.base import Change
 from interplay.errors import check_count, listing
 from interplay.methods.effects.averages import average, centre
 from interplay.methods.effects.exemplar import typical_row
+from interplay.methods.over_folds import critical_value
 from interplay.notes import Note, Topic
 from interplay.results.curves import Curve, Curves, IceRows
 from interplay.wording import as_text
@@ -65,6 +66,7 @@ def dependence_curves(
             axis=axis,
             means=np.array([found.means[number] for found in averages]),
             errors=np.array([found.errors[number] for found in averages]),
+            critical_value=critical_value(query),
             lines=lines[number],
             line_weights=line_weights,
             center=centres[j].values[0] if centres else None,

@@ -10,6 +10,7 @@ from interplay.engines.base import Pair
 from interplay.methods.effects.averages import average
 from interplay.methods.effects.exemplar import typical_row
 from interplay.methods.effects.hull import within_data
+from interplay.methods.over_folds import critical_value
 from interplay.results.surfaces import Surface, Surfaces
 
 _MOST_CELLS = 1 << 27
@@ -54,7 +55,7 @@ def dependence_surfaces(query: Query, pairs: NamedPairs, *, hull: bool, approx: 
     averaged = query.over(typical_row(query.rows)) if approx else query
     found = average(averaged, [query.grids.change(*pair) for pair in numbers])
     surfaces = [
-        Surface(axes=(axes[j], axes[k]), means=means, errors=errors)
+        Surface(axes=(axes[j], axes[k]), means=means, errors=errors, critical_value=critical_value(query))
         for (j, k), means, errors in zip(numbers, found.means, found.errors, strict=True)
     ]
     return Surfaces(

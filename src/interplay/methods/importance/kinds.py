@@ -14,10 +14,12 @@ from interplay.context.grid_plan import PERCENTILES, GridSpec
 from interplay.context.query import MaxRows, Query, resolve
 from interplay.context.shortlist import resolve_shortlisted
 from interplay.errors import check_choice, listing, unknown
+from interplay.methods.importance.drop import drop_importance
 from interplay.methods.importance.from_curves import curve_importance
 from interplay.methods.importance.from_splits import competing_importance, impurity_importance, own_importance
 from interplay.methods.importance.out_of_bag import oob_importance
 from interplay.methods.importance.permutation import permutation_importance
+from interplay.methods.over_folds import Variation, critical_value, over_folds, pooled_info
 from interplay.methods.shapley.explain import shapley_importance
 from interplay.models.ensemble import failure_reason
 from interplay.results.importance import Importance
@@ -32,6 +34,7 @@ class ImportanceKind:
     method: Callable[..., Importance]
     default_scale: DefaultScale
     shared: tuple[str, ...] = ()
+    varies_by: Variation = "model"  # among refits
 
     @property
     def needs_predictions(self) -> bool:
@@ -87,7 +90,29 @@ class ImportanceKind:
             background=options.get("background"),
             max_rows=max_rows,
         )
-        return {name: self._of_used(query, own) for name, query in queries.items() if query.features}
+        measure = partial(self._of_used, options=own)
+        return {
+            name: measure(query) if query.context.folds is None else self._over_refits(query, measure)
+            for name, query in queries.items()
+            if query.features
+        }
+
+    def _over_refits(self, query: Query, measure: Callable[[Query], Importance]) -> Importance:
+        """The mean of the refits' importances, and the range of each player's ranks."""
+        from scipy.stats import rankdata
+
+        found = over_folds(query, measure, lambda one: [one.by_target.values], self.varies_by)
+        ranks = rankdata([-one.by_target.values for one in found.results], "min", axis=1)
+        whose = "the held-out rows of" if self.needs_predictions else "the training rows of"
+        return replace(
+            found.results[0],
+            values=found.means[0],
+            std_error=found.errors[0],
+            critical_value=critical_value(query),
+            rank_range=np.stack([ranks.min(axis=0), ranks.max(axis=0)], axis=1),
+            rows=f"{whose} {len(found.results)} refits",
+            info=pooled_info(query, [one.info for one in found.results]),
+        )
 
     def _of_used(self, query: Query, options: dict[str, Any]) -> Importance:
         """Measure only the players that the model uses. The others get the value that means no effect."""
@@ -118,10 +143,15 @@ class ImportanceKind:
 
 
 _KINDS = {
-    "permutation": ImportanceKind(permutation_importance, "response", ("scale", "target")),
-    "shapley": ImportanceKind(shapley_importance, "additive", ("scale", "target", "background")),
+    "permutation": ImportanceKind(permutation_importance, "response", ("scale", "target"), "loss"),
+    "drop": ImportanceKind(drop_importance, "response", ("target",), "loss"),
+    "shapley": ImportanceKind(
+        shapley_importance, "additive", ("scale", "target", "background"), "model and rows"
+    ),
     "oob": ImportanceKind(oob_importance, "response", ("target",)),
     "impurity": ImportanceKind(impurity_importance, "additive"),
     "competing": ImportanceKind(competing_importance, "additive"),
-    "pd": ImportanceKind(curve_importance, "response", ("scale", "target", *_GRID_DEFAULTS)),
+    "pd": ImportanceKind(
+        curve_importance, "response", ("scale", "target", *_GRID_DEFAULTS), "model and rows"
+    ),
 }

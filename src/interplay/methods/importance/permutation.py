@@ -57,7 +57,7 @@ def permutation_importance(
         )
         weight, totals = query.sum(_summed_losses, *job)
         base, *losses = (evaluator.loss.finish(total / weight) for total in totals)
-        repeats = _compared(base, np.array(losses), ratio)
+        repeats = evaluator.compared(base, np.array(losses), ratio)
     else:
         rng, found = context.rng("permutation"), []
         similar = SimilarRows(context.rows, context.rng("similar rows")) if conditional else None
@@ -65,7 +65,7 @@ def permutation_importance(
         for width in [n_repeats] if size == len(rows) else [1] * n_repeats:
             part = _sample(rows, size, context.query_groups, rng)
             changes = shuffles(context.rows, part, groups, width, rng, similar)
-            found.append(_compared(*evaluator.losses(context, part, changes, bag), ratio))
+            found.append(evaluator.compared(*evaluator.losses(context, part, changes, bag), ratio))
         repeats = np.concatenate(found, axis=1)
     errors = np.full_like(repeats[:, 0], np.nan)
     if n_repeats > 1:
@@ -93,12 +93,6 @@ def _sample(rows: Rows, size: int, query_groups: np.ndarray | None, rng: np.rand
         return rows.sample(size, rng)
     turn = rng.permutation(query_groups.max() + 1)[query_groups[rows.numbers]]
     return rows.where(turn <= np.partition(turn, size - 1)[size - 1])
-
-
-def _compared(base: np.ndarray, losses: np.ndarray, ratio: bool) -> np.ndarray:
-    if ratio and not base.all():
-        raise ValueError("The model's loss on these rows is 0, so there is no ratio. Use ratio=False.")
-    return losses / base if ratio else losses - base
 
 
 def _summed_losses(

@@ -14,6 +14,7 @@ from interplay.engines.base import Change
 from interplay.engines.moments import Moments, weighted_sum
 from interplay.errors import check_count, check_memory
 from interplay.methods.interactions import terms
+from interplay.methods.interactions.refitted import also_over_refits
 from interplay.methods.interactions.sampling import Estimate, sample_terms
 from interplay.results.info import Measure
 from interplay.results.strengths import Strengths
@@ -24,6 +25,7 @@ _HELD_VALUES = 1 << 23
 Variances = tuple[np.ndarray, np.ndarray]  # of each term's residual and of its whole, (terms, targets)
 
 
+@also_over_refits
 def total_h(query: Query, normalize: bool) -> Strengths:
     """H of the whole model: what the sum of its features' curves leaves of it."""
     query = query.over(query.rows.at_mean_offset())
@@ -46,6 +48,7 @@ def total_h(query: Query, normalize: bool) -> Strengths:
     )
 
 
+@also_over_refits
 def overall_h(query: Query, normalize: bool) -> Strengths:
     """H of each feature with all others. One table of ICE curves gives both terms, as its two sets of means."""
     query = query.over(query.rows.at_mean_offset())
@@ -81,7 +84,13 @@ def overall_h(query: Query, normalize: bool) -> Strengths:
 def three_way_h(query: Query, listed: list[Any] | None, top: int, normalize: bool) -> Strengths:
     """H of the `listed` triples, or else of all among the query's features or among the `top` of them."""
     query = query.in_memory()
-    rows, triples = query.rows, _triples(query, top) if listed is None else _numbered(query.context, listed)
+    triples = _triples(query, top) if listed is None else _numbered(query.context, listed)
+    return _h_of_triples(query, triples, normalize)
+
+
+@also_over_refits
+def _h_of_triples(query: Query, triples: list[Sequence[int]], normalize: bool) -> Strengths:
+    rows = query.rows
     named = {tuple(rows.table.names[j] for j in triple): terms.joint(triple) for triple in triples}
     subsets = list(dict.fromkeys(subset for term in named.values() for subset in term.subsets if subset))
 

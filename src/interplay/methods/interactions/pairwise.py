@@ -11,6 +11,7 @@ from interplay.context.query import Query
 from interplay.data.association import association
 from interplay.engines.base import Pair
 from interplay.engines.moments import Moments
+from interplay.methods.interactions.refitted import also_over_refits
 from interplay.methods.interactions.sampling import Estimate, sample_terms, screen
 from interplay.methods.interactions.terms import joint
 from interplay.models import Output
@@ -20,6 +21,7 @@ from interplay.results.interactions import Interactions
 _MOST_SAMPLED_FEATURES = 40
 
 
+@also_over_refits
 def pairwise_h(query: Query, normalize: bool) -> Interactions:
     """H of every pair of the query's features: exact if the budget allows, and else sampled."""
     numbers, rows, output, notes = query.features, query.rows, query.output, []

@@ -77,6 +77,13 @@ class LossEvaluator:
         change = "ratio of" if ratio else "fall in" if self.loss.is_score else "rise in"
         return Measure(f"{change} {self.loss.name}{suffix}", null=float(ratio), is_loss=True)
 
+    @staticmethod
+    def compared(base: np.ndarray, losses: np.ndarray, ratio: bool) -> np.ndarray:
+        """The changed losses less the intact one, or as a ratio to it."""
+        if ratio and not base.all():
+            raise ValueError("The model's loss on these rows is 0, so there is no ratio. Use ratio=False.")
+        return losses / base if ratio else losses - base
+
     def outcomes(
         self, context: Context, rows: Rows, changes: list[Change], bag: OutOfBag | None
     ) -> tuple[np.ndarray, np.ndarray, Iterator[np.ndarray]]:

@@ -1,6 +1,6 @@
 """Shapley values by the best way that the engine and the budget allow."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from interplay.context.row_plan import RowPlan
 from interplay.data.axis import observe
 from interplay.data.rows import Rows
 from interplay.engines.base import SumOfParts
+from interplay.engines.out_of_fold import OutOfFoldEngine
 from interplay.errors import check_memory
 from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
 from interplay.methods.shapley.game import Game, Solution
@@ -47,15 +48,19 @@ def rows_to_explain(
     if rows is not None:
         numbers = first.every_row.numbers_at(rows)
         return {name: plan.over(plan.rows.subset(numbers)) for name, plan in plans.items()}
+    if (fold := first.all_rows.fold) is not None and (fold < 0).any():  # every refit may have seen those
+        plans = {name: plan.over(plan.rows.where(fold >= 0)) for name, plan in plans.items()}
     size = min(effort.n_explained(query) for query in queries.values())
-    if size == len(first.all_rows):
+    if size >= len(next(iter(plans.values())).rows):
         return plans
     sample = first.rows.sample(size, first.rng("rows"))
     # Each model gives the rows its own weights, less the part that drawing by the first's has already applied.
     drawn_by = sample.weights_of() / first.all_rows.weights_of(sample.numbers)
     for name, plan in plans.items():
-        weights = plan.rows.weights_of(sample.numbers) * drawn_by
-        plans[name] = replace(plan, rows=plan.rows.take(sample.numbers, weights))
+        every = contexts[name].all_rows
+        plans[name] = replace(
+            plan, rows=every.take(sample.numbers, every.weights_of(sample.numbers) * drawn_by)
+        )
     return plans
 
 
@@ -69,16 +74,21 @@ def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> S
     size = len(rows) * len(listed) * len(query.output.targets)
     check_memory(40.0 * size, "These Shapley values", "Explain fewer rows, with max_rows.")
     backgrounds, unsampled = [query.rows], 0.0
-    if (size := effort.n_background(query, len(rows))) < len(query.rows):
+    if (size := effort.n_background(query.of_refit(0), len(rows))) < len(query.rows):
         n_parts, unsampled = min(BACKGROUND_PARTS, size), query.rows.unsampled_share(size)
         drawn = query.rows.draw(size - size % n_parts, query.context.rng("background"))
         backgrounds = [query.rows.take(part, None) for part in np.split(drawn, n_parts)]
         notes.append(Note(Topic.BACKGROUND_SAMPLED, (len(drawn), len(query.rows))))
-    solution = _pooled(_solve(query, rows, backgrounds, effort), unsampled)
+
+    def solve(asked: Query, own: Rows) -> Solution:
+        return _pooled(_solve(asked, own, backgrounds, effort), unsampled)
+
+    solution = solve(query, rows) if query.context.folds is None else _out_of_fold(query, rows, solve)
     totals = solution.values.sum(axis=1)
-    if rows.offset is None:  # the values add up exactly, so one prediction gives the base and all the others
+    if rows.offset is None and query.context.folds is None:
+        # The values add up exactly, so one prediction gives the base and all the others.
         base = query.engine.predict(rows.take(np.zeros(1, np.intp), None), query.output)[0] - totals[0]
-    else:  # each row is compared with the background at its own offset
+    else:  # each row is compared with the background at its own offset, and by its own refit
         base = query.engine.predict(rows, query.output) - totals
     is_exact = solution.variances is None
     errors = (
@@ -107,6 +117,32 @@ def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> S
     )
 
 
+def _out_of_fold(query: Query, rows: Rows, solve: Callable[[Query, Rows], Solution]) -> Solution:
+    """Each row's values from the refit that did not see it or, for new rows, their mean over all refits."""
+    assert isinstance(query.engine, OutOfFoldEngine)
+    parts = [
+        (places, shares[:, None, None], solve(query.of_refit(number), rows.subset(places)))
+        for number, places, shares in query.engine.shares(rows)
+    ]
+    shape = (len(rows), len(query.players), len(query.output.targets))
+    values, errors = np.zeros(shape), np.zeros(shape)
+    for places, shares, one in parts:
+        values[places] += shares * one.values
+        errors[places] += 0.0 if one.variances is None else shares * np.sqrt(one.variances)
+    variances = None if all(one.variances is None for *_, one in parts) else errors**2
+    notes = tuple(dict.fromkeys(note for *_, one in parts for note in one.notes))
+    own_pairs = [one.pairs for *_, one in parts if one.pairs is not None]
+    if not own_pairs:
+        return Solution(values, variances, notes=notes)
+    pairs = np.unique(np.vstack(own_pairs), axis=0)  # the refits' trees need not pair the same features
+    column_of = {tuple(pair): column for column, pair in enumerate(pairs)}
+    pair_values = np.zeros((len(rows), len(pairs), shape[2]))
+    for (places, shares, one), own in zip(parts, own_pairs, strict=True):
+        columns = np.array([column_of[tuple(pair)] for pair in own], np.intp)
+        pair_values[np.ix_(places, columns)] += shares * one.pair_values
+    return Solution(values, variances, pairs, pair_values, notes)
+
+
 def _with_zeros(values: np.ndarray, names: tuple[str, ...], listed: Collection[str]) -> np.ndarray:
     """From the values (rows, names, targets) of those that played to the values of all that are listed."""
     if len(names) == len(listed):
@@ -121,8 +157,11 @@ def shapley_importance(query: Query) -> Importance:
     owned = {j for members in query.players.values() for j in members}
     others = {query.context.names[j]: [j] for j in query.context.used_features if j not in owned}
     everyone, effort = replace(query, players=query.players | others), ShapleyEffort()
-    found = shapley_values(everyone, rows_to_explain({"": everyone}, effort)[""], effort)
-    rows = query.context.rows
+    if query.context.refit is None:
+        rows, explained = query.context.rows, rows_to_explain({"": everyone}, effort)[""]
+    else:  # one of several refits explains only the rows that it is asked about
+        rows, explained = query.rows, query.at_most(effort.n_explained(everyone)).plan
+    found = shapley_values(everyone, explained, effort)
     unexplained = rows.unsampled_share(len(found.rows)) if len(found.rows) < len(rows) else 0.0
     listed = set(found.features)
     return found.importance(unexplained).select([name for name in query.players if name in listed])
