@@ -25,6 +25,13 @@ class UnreadableModel(ValueError):
     """The model is not a sum of trees that can be read exactly. The message says why."""
 
 
+def failure_reason(work: str, error: Exception) -> str:
+    """Why some work on a model failed, for a note. Another library's message is left out: it may quote data."""
+    if isinstance(error, UnreadableModel):
+        return str(error).rstrip(".")
+    return f"{work} failed ({type(error).__name__})"
+
+
 @dataclass(frozen=True)
 class Ensemble:
     """Raw score = `intercept` + the sum over trees of the value of the leaf that a row reaches.
@@ -103,7 +110,8 @@ def category_encoder(table: Table, index: int, levels: Sequence[Any] | None, dty
     if holds_labels(column):
         return Levels(levels)
     # The boosters read the numbers in an array as codes. In a frame they are the levels, if they can be.
-    are_codes = isinstance(table.native, np.ndarray) or any(isinstance(level, str) for level in levels)
+    is_array = isinstance(table.native, np.ndarray) or table.is_sparse
+    are_codes = is_array or any(isinstance(level, str) for level in levels)
     return Numbers(dtype) if are_codes else Levels(levels)
 
 

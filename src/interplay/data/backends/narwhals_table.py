@@ -11,7 +11,7 @@ from interplay.data.table import Table
 
 
 class NarwhalsColumn(Column):
-    """Holds a Narwhals Series."""
+    """A column that holds a Narwhals Series."""
 
     @property
     def categories(self) -> np.ndarray | None:
@@ -28,9 +28,6 @@ class NarwhalsColumn(Column):
         if dtype.is_float() or dtype in (nw.Datetime, nw.Date, nw.Duration):
             return plain_array(series.to_numpy())
         return plain_objects(np.fromiter(series.to_list(), object, len(series)))
-
-    def _take(self, rows: np.ndarray) -> Any:
-        return self.native[rows]
 
     def _build(self, values: np.ndarray) -> Any:
         dtype = self.native.dtype

@@ -30,11 +30,11 @@ def vary(
     out_of_bag: OutOfBag | None,
 ) -> Iterator[tuple[int, Reduced]]:
     given = {pair for change in changes for pair in zip(change.features, change.values, strict=True)}
-    value_bins = {column: compiled.binning.bins(j, column) for j, column in given}
+    value_bins = {column: compiled.binned.lookup(j, column) for j, column in given}
 
     def new_bins(change: Change, block: slice) -> NewBins:
         parts = zip(change.features, change.values, change.picks_of(block), strict=True)
-        return {j: value_bins[column][pick] for j, column, pick in parts}
+        return {j: value_bins[column](pick) for j, column, pick in parts}
 
     def work(chunk: slice, whole: Binned, task: tuple[list[int], slice]) -> list[tuple[int, Reduced]]:
         numbers, part = task
@@ -67,7 +67,7 @@ def vary(
 
 
 def count_walks(changes: Sequence[Change], n_raw: int) -> float:
-    """Per row, counting a walk that swaps one feature or none as half of one that swaps many."""
+    """The walks for each row, where one that swaps one feature or none counts half of one that swaps many."""
     firsts = (changes[numbers[0]] for numbers in _passes(changes, n_raw))
     return sum(1 if len(change.features) < 2 else _n_walks(change) / 2 for change in firsts)
 

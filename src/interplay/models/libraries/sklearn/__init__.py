@@ -17,20 +17,23 @@ from interplay.models.inputs import (
     match_columns,
     unchanged,
 )
+from interplay.models.levels import FittedLevels
 from interplay.models.libraries.sklearn.out_of_bag import find_out_of_bag
+from interplay.models.libraries.sklearn.tasks import task_of
 from interplay.models.libraries.sklearn.trees import (
-    fitted_levels,
     is_bagging_of_trees,
     is_tree,
+    native_levels,
     read_average,
     read_gradient_boosting,
     read_histogram_boosting,
 )
-from interplay.models.library import FittedColumns, Library, has_log_link_loss
+from interplay.models.library import FittedColumns, Library
 from interplay.models.model import Model, OutOfBag, feature_importances
-from interplay.models.origin import comes_from, is_pipeline, not_fitted
+from interplay.models.origin import comes_from, not_fitted
 from interplay.models.outputs import heads
 from interplay.models.predictions import class_columns, log_of_mean, require_classes
+from interplay.models.tasks import Task
 
 _BOOSTERS = ("BaseGradientBoosting", "BaseHistGradientBoosting")
 _FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegressor", "ExtraTreesClassifier")
@@ -43,17 +46,19 @@ _IMPURITIES = {"gini": "Gini impurity", "squared_error": "the sum of squares", "
 class SklearnTreeModel(Model):
     """Describes a model from its attributes alone: one call of a large forest costs more than reading it."""
 
-    def __init__(self, estimator: Any, table: Table) -> None:
+    def __init__(self, estimator: Any, table: Table, task: Task) -> None:
         if not any(hasattr(estimator, name) for name in ("tree_", "estimators_", "n_iter_")):
             raise not_fitted(estimator)
         match = match_columns(table, getattr(estimator, "feature_names_in_", None), estimator.n_features_in_)
-        super().__init__(estimator, match)
+        super().__init__(estimator, match, task)
         self._to_inputs: Converter = as_array if has_text_labels(table.native) else unchanged
         if match.model_names is not None:
             self._to_inputs = converter_by_name(table.select(self.columns), match.model_names)
         is_categorical = getattr(estimator, "is_categorical_", None)
         if is_categorical is not None:
             self.categorical = frozenset(self.columns[index] for index in np.flatnonzero(is_categorical))
+            levels = _fitted_columns(estimator).levels
+            self._set_levels({self.columns[place]: own for place, own in levels.items()}, table)
         self.adds_up_on_link = _is_booster(estimator)
         self.tree_kind = "boosted" if _is_booster(estimator) else "tree" if is_tree(estimator) else "forest"
         self.impurity = _IMPURITIES.get(getattr(estimator, "criterion", ""), "impurity")
@@ -62,7 +67,7 @@ class SklearnTreeModel(Model):
             self.least_leaf_rows = (
                 least if least >= 1 else int(np.ceil(least * estimator.tree_.n_node_samples[0]))
             )
-        self._set_head(_head(estimator), getattr(estimator, "classes_", None))
+        self._set_head(_head(estimator, task), getattr(estimator, "classes_", None))
 
     @cached_property
     def _sequential(self) -> Any:
@@ -107,9 +112,9 @@ def _is_booster(estimator: Any) -> bool:
     return comes_from(estimator, "sklearn", *_BOOSTERS)
 
 
-def _head(estimator: Any) -> heads.Head:
+def _head(estimator: Any, task: Task) -> heads.Head:
     if not hasattr(estimator, "classes_"):
-        if _has_log_link(estimator):
+        if task.link == "log":
             return heads.exponential(1)
         return heads.identity(getattr(estimator, "n_outputs_", 1))
     require_classes(estimator.classes_)
@@ -127,59 +132,39 @@ def _accepts(estimator: Any) -> bool:
     return is_tree(estimator) or is_bagging_of_trees(estimator) or comes_from(estimator, "sklearn", *_FORESTS)
 
 
-def _has_logit_link(estimator: Any) -> bool:
-    return comes_from(estimator, "sklearn", *_BOOSTERS, "LinearClassifierMixin", "MLPClassifier")
+def stored_columns(estimator: Any) -> FittedColumns:
+    """The names and number of columns in the attributes that most libraries share."""
+    found = (
+        getattr(estimator, name, None) for name in ("feature_names_in_", "feature_names_", "feature_names")
+    )
+    names = next((names for names in found if names is not None), ())
+    if comes_from(estimator, "lightgbm", "Booster"):
+        names = estimator.feature_name()
+    return FittedColumns(names, getattr(estimator, "n_features_in_", None), {}, made_up_prefix="Column_")
 
 
-def _has_log_link(estimator: Any) -> bool:
-    if comes_from(estimator, "sklearn", "PoissonRegressor", "GammaRegressor"):
-        return True
-    if comes_from(estimator, "sklearn", "TweedieRegressor"):
-        return bool(estimator.link == "log" or (estimator.link == "auto" and estimator.power > 0))
-    return comes_from(estimator, "sklearn", *_BOOSTERS, "MLPRegressor") and has_log_link_loss(estimator)
-
-
-def fitted_columns(estimator: Any) -> FittedColumns:
-    names = list(getattr(estimator, "feature_names_in_", ()))
-    levels = {names.index(name): found for name, found in _encoded_levels(estimator, names).items()}
-    return FittedColumns(names, getattr(estimator, "n_features_in_", None), levels, made_up_prefix="Column_")
-
-
-def _encoded_levels(step: Any, names: list[str]) -> dict[str, Any]:
-    """The levels that scikit-learn's encoders have for these input columns."""
-    if not names:
-        return {}
-    if is_pipeline(step):
-        for _, part in step.steps:
-            if found := _encoded_levels(part, names):
-                return found
-            if hasattr(part, "transformers_"):  # beyond it, the columns are others
-                break
-        return {}
-    if hasattr(step, "transformers_") and len(names) == step.n_features_in_:
-        found = {}
-        for _, part, chosen in step.transformers_:
-            keys = [] if isinstance(chosen, slice) else np.atleast_1d(chosen).tolist()
-            if any(isinstance(key, bool) for key in keys):
-                keys = np.flatnonzero(keys).tolist()
-            found |= _encoded_levels(part, [key if isinstance(key, str) else names[key] for key in keys])
-        return {name: levels for name, levels in found.items() if name in names}
-    if len(getattr(step, "categories_", ())) == len(names):
-        return dict(zip(names, step.categories_, strict=True))
-    if type(step).__name__.startswith("HistGradientBoosting") and step.n_features_in_ == len(names):
-        return {names[place]: levels for place, levels in fitted_levels(step, "encoder").items()}
-    return {}
+def _fitted_columns(estimator: Any) -> FittedColumns:
+    stored = stored_columns(estimator)
+    levels = {
+        place: FittedLevels.of(values, unseen_is_missing=True)
+        for place, values in native_levels(estimator).items()
+    }
+    if comes_from(estimator, "sklearn", "_BaseEncoder"):
+        levels = dict(enumerate(map(FittedLevels.of, estimator.categories_)))
+    return FittedColumns(stored.names, stored.width, levels)
 
 
 LIBRARY = Library(
     package="sklearn",
+    task_of=task_of,
     accepts=_accepts,
     adapter=SklearnTreeModel,
     has_trees=True,
-    fitted_columns=fitted_columns,
+    fitted_columns=_fitted_columns,
     # What ordinary models need beyond the types that skops trusts by itself. A partial is harmless because
     # the function inside it must be trusted too.
     skops_types=(
+        "builtins.object",
         "collections.OrderedDict",
         "functools.partial",
         "numpy.dtype",
@@ -187,6 +172,7 @@ LIBRARY = Library(
         "scipy.interpolate._bsplines._BSpline",
         "sklearn.calibration._CalibratedClassifier",
         "sklearn.calibration._SigmoidCalibration",
+        "sklearn.compose._column_transformer._RemainderColsList",
         "sklearn.compose._column_transformer.make_column_selector",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
         "sklearn.metrics._dist_metrics.EuclideanDistance64",
@@ -200,7 +186,4 @@ LIBRARY = Library(
         "sklearn.utils._bunch.Bunch",
         "sklearn.utils.validation.check_array",
     ),
-    has_logit_link=_has_logit_link,
-    has_log_link=_has_log_link,
-    has_linear_scores=lambda estimator: comes_from(estimator, "sklearn", "LinearClassifierMixin"),
 )

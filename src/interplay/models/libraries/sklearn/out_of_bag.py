@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 
 from interplay.data.table import Table
-from interplay.models.inputs import Converter, as_array
+from interplay.models.inputs import Converter, as_array, is_sparse
 from interplay.models.libraries.sklearn.trees import node_scores
 from interplay.models.model import OutOfBag
 
 # Other rows, or the same in another order, can fill a few leaves equally by chance, but not this many.
 _TREES_OF_EVIDENCE = 3
 _SPLITS_OF_EVIDENCE = 100
+# Standard errors of agreement between draws and leaves: enough to stop looking, and enough after all trees.
+_CERTAIN, _LIKELY = 6, 3
+# Before 1.8, fitting sends some rows to another leaf than predicting does, if any values are missing.
+_MOST_MISPLACED = 0.25
 
 
 class _BaggedTrees(OutOfBag):
@@ -25,9 +29,19 @@ class _BaggedTrees(OutOfBag):
         self._to_inputs = to_inputs
 
     def inputs(self, native: Any) -> np.ndarray:
+        if is_sparse(inputs := self._to_inputs(native)):
+            return inputs.tocsr().astype(np.float32, copy=False)
         if hasattr(self._estimator, "estimators_features_"):
-            return np.ascontiguousarray(as_array(self._to_inputs(native)))
-        return np.ascontiguousarray(self._estimator._validate_X_predict(self._to_inputs(native)))
+            return np.ascontiguousarray(as_array(inputs))
+        rows = self._estimator._validate_X_predict(inputs)
+        return np.ascontiguousarray(rows.toarray() if is_sparse(rows) else rows)
+
+    def member_columns(self, index: int) -> np.ndarray:
+        tree = self._estimator.estimators_[index].tree_
+        tested = tree.feature[tree.children_left >= 0]
+        if hasattr(self._estimator, "estimators_features_"):
+            tested = self._estimator.estimators_features_[index][tested]
+        return np.unique(tested)
 
     def member_raw(self, index: int, inputs: np.ndarray) -> np.ndarray:
         values = self._estimator.estimators_[index].tree_.value.take(self._leaves(index, inputs), axis=0)
@@ -36,27 +50,48 @@ class _BaggedTrees(OutOfBag):
     def _leaves(self, index: int, inputs: np.ndarray) -> np.ndarray:
         member = self._estimator.estimators_[index]
         if hasattr(self._estimator, "estimators_features_"):
-            inputs = inputs.take(self._estimator.estimators_features_[index], axis=1)
+            inputs = inputs[:, self._estimator.estimators_features_[index]]
             if getattr(member, "is_categorical_", None) is not None:
                 return member.apply(inputs)
         return member.tree_.apply(inputs.astype(np.float32, copy=False))
 
     def _was_trained_on(self, table: Table) -> bool:
-        """Whether the rows drawn for some trees fill their leaves exactly as in training."""
+        """Whether the rows drawn for the trees account for the rows that their leaves held in training.
+
+        Mostly the counts are equal. But a leaf does not count drawn rows of weight 0, and the model may not
+        keep its weights. Then it must hold that the rows drawn lie in the fuller leaves, far beyond chance.
+        """
         inputs = self.inputs(table.build(np.arange(len(table))))
         members = self._estimator.estimators_
-        n_splits = 0
+        tolerance = _MOST_MISPLACED if _misplaces_rows(inputs) else 0
+        is_exact, n_splits, n_held, n_lacking, agreement, variance = True, 0, 0, 0, 0.0, 0.0
+        usual = np.zeros(len(table))
         # The last tree comes first: after a warm start it may have seen other data than the rest.
         for n_trees, index in enumerate(np.roll(np.arange(len(members)), 1).tolist(), start=1):
-            tree = members[index].tree_
-            counts = np.bincount(self._leaves(index, inputs[~self.mask[index]]), minlength=tree.node_count)
-            is_leaf = tree.children_left < 0
-            if not np.array_equal(counts[is_leaf], tree.n_node_samples[is_leaf]):
+            tree, is_drawn, leaves = members[index].tree_, ~self.mask[index], self._leaves(index, inputs)
+            held = np.where(tree.children_left < 0, tree.n_node_samples, 0)
+            drawn = np.bincount(leaves[is_drawn], minlength=tree.node_count)
+            n_held += held.sum()
+            n_lacking += np.maximum(held - drawn, 0).sum()
+            if n_lacking > tolerance * n_held:
                 return False
+            is_exact &= np.array_equal(drawn, held)
             n_splits += tree.node_count // 2
-            if n_trees >= _TREES_OF_EVIDENCE and n_splits >= _SPLITS_OF_EVIDENCE:
+            # Against the earlier trees, because rows of weight 0 may gather in one region.
+            fullness = held[leaves] / np.bincount(leaves)[leaves] - usual
+            usual += fullness / n_trees
+            agreement += (fullness[is_drawn] - fullness.mean()).sum()
+            variance += len(leaves) * fullness.var() * is_drawn.var()
+            is_certain = n_splits >= _SPLITS_OF_EVIDENCE if is_exact else agreement > _CERTAIN * variance**0.5
+            if n_trees >= _TREES_OF_EVIDENCE and is_certain:
                 break
-        return n_splits > 0
+        return n_splits > 0 and (is_exact or agreement > _LIKELY * variance**0.5)
+
+
+def _misplaces_rows(inputs: np.ndarray) -> bool:
+    import sklearn
+
+    return sklearn.__version__.startswith(("1.6.", "1.7.")) and bool((inputs != inputs).any())
 
 
 def find_out_of_bag(
