@@ -1,6 +1,9 @@
 """The front doors: one model bound to its data, and several such models side by side."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import or_
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -73,6 +76,7 @@ class Explainer(_QuestionsAndReport[OneResult]):
     quantiles : the level of each of its outputs, such as [0.1, 0.5, 0.9].
     query_groups : for a ranker, the id of each row's query, or their column in `X`.
     feature_names : names for an array's columns; by default x0, x1, ...
+    display_names, units : dicts from columns to the names and units that plots show, such as {"area": "m²"}.
     categorical_features : numeric columns to treat as categories.
     engine : "tree" reads the model's trees, "predict" calls the model, and "auto" prefers "tree".
     n_jobs : threads. None uses every core for our own kernels, and calls the model from one thread.
@@ -90,8 +94,8 @@ class Explainer(_QuestionsAndReport[OneResult]):
     max_rows : "auto" uses every row while the work fits a budget, and otherwise a seeded sample with a
         standard error. None uses every row, and a number at most that many.
     grid : "uniform", "quantile", "splits" (every split of a tree model), or a dict that gives features their
-        own values. By default the distinct values if there are at most `grid_resolution`, else "uniform".
-        Spaced points lie between the `percentiles`. Missing gets a slot of its own.
+        own values. By default the distinct values if there are at most `grid_resolution`, else "uniform", or
+        quantiles for a skewed feature. Spaced points lie between the `percentiles`. Missing gets a slot of its own.
 
     Examples
     --------
@@ -118,6 +122,8 @@ class Explainer(_QuestionsAndReport[OneResult]):
         quantiles: Any = None,
         query_groups: Any = None,
         feature_names: Sequence[str] | None = None,
+        display_names: Mapping[Any, str] | None = None,
+        units: Mapping[Any, str] | None = None,
         categorical_features: Any = None,
         engine: Literal["auto", "tree", "predict"] = "auto",
         n_jobs: int | None = None,
@@ -143,6 +149,7 @@ class Explainer(_QuestionsAndReport[OneResult]):
             runner=Runner(n_jobs, progress),
             rng=rng,
         )
+        context = replace(context, naming=context.naming_with(display_names, units))
         super().__init__({"": context}, only_result)
 
     @property
@@ -208,7 +215,13 @@ class Comparison(_QuestionsAndReport[ResultPerModel]):
     feature has no result for it.
     """
 
-    def __init__(self, explainers: Mapping[str, Explainer]) -> None:
+    def __init__(
+        self,
+        explainers: Mapping[str, Explainer],
+        *,
+        display_names: Mapping[Any, str] | None = None,
+        units: Mapping[Any, str] | None = None,
+    ) -> None:
         if not isinstance(explainers, Mapping) or not all(
             isinstance(ex, Explainer) for ex in explainers.values()
         ):
@@ -218,14 +231,24 @@ class Comparison(_QuestionsAndReport[ResultPerModel]):
         if len({str(name) for name in explainers}) < max(2, len(explainers)):
             raise ValueError("compare needs at least two explainers, with different names.")
         self.explainers = {str(name): explainer for name, explainer in explainers.items()}
-        super().__init__(as_peers({name: one._context for name, one in self.explainers.items()}), Compared.of)
+        peers = as_peers({name: one._context for name, one in self.explainers.items()})
+        inherited = reduce(or_, (one._context.naming for one in reversed(self.explainers.values())))
+        naming = replace(next(iter(peers.values())), naming=inherited).naming_with(display_names, units)
+        super().__init__({name: replace(one, naming=naming) for name, one in peers.items()}, Compared.of)
 
     def __repr__(self) -> str:
         return "\n".join(f"{name}: {explainer!r}" for name, explainer in self.explainers.items())
 
 
-def compare(explainers: Mapping[str, Explainer]) -> Comparison:
+def compare(
+    explainers: Mapping[str, Explainer],
+    *,
+    display_names: Mapping[Any, str] | None = None,
+    units: Mapping[Any, str] | None = None,
+) -> Comparison:
     """Put the same questions to several models' explainers, and get a result for each model, by name.
+
+    `display_names` and `units` add to those of the explainers, among which the first has the last word.
 
     Examples
     --------
@@ -235,4 +258,4 @@ def compare(explainers: Mapping[str, Explainer]) -> Comparison:
     >>> both.partial_dependence()["new"]["x0"].values
     array([0., 3.])
     """
-    return Comparison(explainers)
+    return Comparison(explainers, display_names=display_names, units=units)

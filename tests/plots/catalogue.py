@@ -6,12 +6,22 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 import interplay
 
+DISPLAY_NAMES = {
+    "area": "Size",
+    "zone": "District",
+    "age": "Age",
+    "floor": "Storey",
+    "lift": "Lift",
+    "rooms": "Rooms",
+}
+
 
 @cache
-def explainer(depth=4):
+def explainer(depth=4, is_named=False):
     X, y = interplay.datasets.rentals()
     model = HistGradientBoostingRegressor(max_iter=30, max_depth=depth).fit(X[:400], y[:400])
-    return interplay.Explainer(model, X[:400], y[:400], n_jobs=1, progress=False)
+    naming = {"display_names": DISPLAY_NAMES, "units": {"area": "m²", "age": "years"}} if is_named else {}
+    return interplay.Explainer(model, X[:400], y[:400], n_jobs=1, progress=False, **naming)
 
 
 def held_out():
@@ -68,5 +78,5 @@ PLOTS = ONE_PANEL | SEVERAL_PANELS
 
 
 @cache
-def plot_method(name):
-    return PLOTS[name](explainer())
+def plot_method(name, is_named=False):
+    return PLOTS[name](explainer(is_named=is_named))

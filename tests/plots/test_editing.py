@@ -87,3 +87,13 @@ def test_names_that_differ_in_the_middle_keep_different_labels():
     X = np.random.default_rng(0).normal(size=(50, 2))
     figure = Explainer(lambda X: X.sum(axis=1), X, feature_names=names).partial_dependence().plot()
     assert len({ax.get_xlabel() for ax in panels(figure)}) == 2
+
+
+@pytest.mark.parametrize("name", ["default", "grayscale", "dark_background"])
+def test_weak_edges_fade_into_the_paper(name):
+    with plt.style.context(name):
+        [edges] = marks(plot_method("network")(), "edges")
+        weak, strong = (
+            style.lightness(edges.cmap(end)) - style.lightness(style.paper()) for end in (0.0, 1.0)
+        )
+    assert abs(weak) < abs(strong)

@@ -1,8 +1,9 @@
 """A model bound to its data, as every question sees them."""
 
 import zlib
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
@@ -20,6 +21,7 @@ from interplay.models import Model, OutOfBag, Output
 from interplay.models.ensemble import failure_reason
 from interplay.models.training_rows import are_training_rows
 from interplay.notes import Note, Topic
+from interplay.results.info import Naming
 
 DefaultScale = Literal["response", "additive"]
 
@@ -52,6 +54,7 @@ class Context:
     weight_column: str | None
     partitions: Population | None = None
     peers: Peers | None = None
+    naming: Naming = field(default_factory=Naming)
 
     @property
     def model(self) -> Model:
@@ -152,6 +155,24 @@ class Context:
     def by_feature(self, mapping: Mapping[Any, Any], argument: str) -> dict[int, Any]:
         """A user's dict from features to settings, by the features' numbers."""
         return {j: value for key, value in mapping.items() for j in self.features([key], argument)}
+
+    def naming_with(self, display_names: Any, units: Any) -> Naming:
+        """The naming of this context, with what the user's two dicts add."""
+        given = []
+        for argument, texts in (("display_names", display_names), ("units", units)):
+            texts = {} if texts is None else texts
+            if not isinstance(texts, Mapping) or not all(isinstance(text, str) for text in texts.values()):
+                raise TypeError(f"{argument} must be a dict from columns of X to text, not {texts!r}.")
+            given.append({self.column(key, argument): text for key, text in texts.items()})
+        naming = self.naming | Naming(*given)
+        if naming.display_names:
+            features = self.names if self.peers is None else self.peers.features
+            [(name, times)] = Counter(map(naming.name, features)).most_common(1)
+            if times > 1:
+                raise ValueError(
+                    f"display_names: {times} features would be called {name!r}. Make them differ."
+                )
+        return naming
 
     def players(self, groups: Any, features: list[int]) -> dict[str, list[int]]:
         """The named groups that hold these features, with each feature that is in no group on its own."""

@@ -107,6 +107,7 @@ class Query:
                 )
             ),
             library=context.library,
+            naming=context.naming,
             asked=self.names if self.names_features else (),
         )
 

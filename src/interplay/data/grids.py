@@ -8,6 +8,9 @@ import numpy as np
 from interplay.data.column import Column
 from interplay.data.profile import Profile
 
+_N_FINE = 1001
+_FEWEST_SKEWED = 8
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -41,6 +44,29 @@ class Grid:
         return self.slots.values[: len(self.slots) - self.has_missing]
 
 
+def is_skewed(values: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether a tenth of the span of some sorted, distinct values holds half of their weight.
+
+    The heaviest value does not count: a spike, such as at 0, needs only one point and no room.
+    """
+    if len(values) < _FEWEST_SKEWED:
+        return False
+    totals = np.cumsum(np.append(0.0, np.where(np.arange(len(values)) == weights.argmax(), 0, weights)))
+    ends = np.searchsorted(values, values + (values[-1] / 10 - values[0] / 10), side="right")
+    return bool((totals[ends] - totals[:-1]).max() > totals[-1] / 2)
+
+
+def _skewed_points(profile: Profile, resolution: int, percentiles: tuple[float, float]) -> np.ndarray:
+    """Quantiles if the column is skewed, and otherwise none. Finer ones make up for those lost to ties."""
+    fine, counts = np.unique(profile.quantiles(np.linspace(*percentiles, _N_FINE)), return_counts=True)
+    if not is_skewed(fine.astype(np.float64), counts):
+        return fine[:0]
+    points = np.unique(profile.quantiles(np.linspace(*percentiles, resolution)))
+    spare = np.setdiff1d(fine, points)
+    count = min(resolution - len(points), len(spare))
+    return np.union1d(points, spare[((np.arange(count) + 0.5) * len(spare) / max(count, 1)).astype(int)])
+
+
 def spaced_points(
     profile: Profile, rule: str, resolution: int, percentiles: tuple[float, float]
 ) -> np.ndarray:
@@ -52,6 +78,8 @@ def spaced_points(
         points = np.unique(profile.quantiles(np.linspace(*percentiles, resolution)))
         if len(points) > 1:
             return points
+    if rule == "auto" and len(points := _skewed_points(profile, resolution, percentiles)):
+        return points
     low, high = profile.quantiles(np.array(percentiles))
     if low == high:  # one value fills the percentiles, and the tails are all there is to show
         low, high = distinct[0], distinct[-1]

@@ -1,6 +1,8 @@
 """Importance as sorted dots or bars, several results side by side."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +11,7 @@ from matplotlib.figure import Figure
 
 from interplay.errors import check_choice
 from interplay.plots.core import captions, text
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import as_dots, group_colours, group_legend, line_entry
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
@@ -37,6 +40,8 @@ def plot_importance(
     top: int | None = _USUAL_TOP,
     style: Literal["dots", "bars"] = "dots",
     caption: bool = True,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Axes | Figure:
     """Draw a panel for each result, all in the order of the first, with 95% error bars.
@@ -50,13 +55,17 @@ def plot_importance(
     top : how many features to draw; None for all.
     style : "dots" or "bars".
     caption : whether to say below the figure which rows were used.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many panels stand side by side.
     ax : an Axes for each result.
 
     Returns
     -------
     The Axes of a single result, or the Figure of several.
     """
-    return _plot(*_titled([results, *others] if others else results), top, style, caption, ax)
+    return _plot(
+        *_titled([results, *others] if others else results), top, style, caption, Canvas(ax, figsize, columns)
+    )
 
 
 def plot_selection(
@@ -65,6 +74,8 @@ def plot_selection(
     top: int | None = None,
     style: Literal["dots", "bars"] = "dots",
     caption: bool = True,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Axes | Figure:
     """Draw the importance that each model's test saw, in colour for the selected features and else in grey.
@@ -89,7 +100,9 @@ def plot_selection(
     listed, selected = (
         [getattr(one, field) for one in selections.values()] for field in ("importance", "selected")
     )
-    return _plot(titles, listed, last if top is None else top, style, caption, ax, selected)
+    return _plot(
+        titles, listed, last if top is None else top, style, caption, Canvas(ax, figsize, columns), selected
+    )
 
 
 def _plot(
@@ -98,7 +111,7 @@ def _plot(
     top: int | None,
     style: str,
     caption: bool,
-    ax: Any,
+    canvas: Canvas,
     selected: Sequence[Sequence[str]] | None = None,
 ) -> Axes | Figure:
     check_choice("style", style, ("dots", "bars"))
@@ -118,7 +131,8 @@ def _plot(
         extents.setdefault(result.label, []).extend(
             [values - reach, values + reach, np.array([result.measure.null])]
         )
-    rows = FeatureAxis.of_levels("", names[::-1], longest)
+    naming = reduce(or_, (result.info.naming for result in reversed(listed)))
+    rows = FeatureAxis.of_levels("", [naming.name(name) for name in names[::-1]], longest)
     panels = [
         Panel(FeatureAxis.of_values(result.label, extents[result.label]), rows, title=title)
         for title, result in zip(titles, listed, strict=True)
@@ -133,10 +147,12 @@ def _plot(
     mark = accent(IMPORTANCE(0.72))
     legend = group_legend("", targets, group_colours(len(targets)))
     if selected is not None:
-        legend = [line_entry("selected", mark), line_entry("not selected", grey())]
-    frame = FigureFrame([], as_dots(legend) if style == "dots" else legend, words if caption else "")
+        legend = [*as_dots([line_entry("selected", mark)]), *as_dots([line_entry("not selected", grey())])]
+    frame = FigureFrame(
+        [], as_dots(legend) if style == "dots" and selected is None else legend, words if caption else ""
+    )
     height = max(len(names) * max(0.23, 0.09 * len(targets)), 0.8)
-    axes = open_each(panels, frame, (3.8 if len(panels) == 1 else 2.6, height), ax)
+    axes = open_each(panels, frame, (3.8 if len(panels) == 1 else 2.6, height), canvas)
     for place, (one, result, (values, reach)) in enumerate(zip(axes, listed, tables, strict=True)):
         several = result.info.has_output_axis
         colours = [colour_of[label] for label in result.info.labels] if several else [mark]

@@ -84,6 +84,9 @@ class Result(Frozen):
         """The fields with their last axis over the targets, even if there is one: `result.by_target.values`."""
         return SimpleNamespace(**vars(self))
 
+    def _repr_html_(self) -> str | None:
+        return getattr(repr(self), "html", None)
+
     def sel(self, target: Any = None) -> Self:
         """The result for one class or output."""
         place = self.info.select_slice(target)[1]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any, Self, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from markupsafe import escape
 
 from interplay.errors import check_count
 from interplay.results.base import Drawing, Keyed, PlotMethod, Result, per_target
@@ -54,14 +57,22 @@ class Compared(Keyed[str, Each]):
         ]
         return nw.maybe_reset_index(nw.concat(frames, how="diagonal")).to_native()
 
-    def plot(self, *arguments: Any, **options: Any) -> Drawing:
-        """Curves share panels, and other results stand side by side. Options are the result's own."""
+    @property
+    def plot(self) -> Callable[..., Drawing]:
+        """Curves share panels, and other results stand side by side. It is called as one result's `plot` is."""
         from interplay.plots.compared import plot_compared
 
-        return plot_compared(self.results, *arguments, **options)
+        @wraps(next(iter(self.values())).plot)
+        def plot(*arguments: Any, **options: Any) -> Drawing:
+            return plot_compared(self.results, *arguments, **options)
+
+        return plot
 
     def __repr__(self) -> str:
         return "\n\n".join(f"{name}: {result!r}" for name, result in self.items())
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<h4>{escape(name)}</h4>{result._repr_html_()}" for name, result in self.items())
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -42,14 +42,14 @@ class Scores(Result):
 
     plot = PlotMethod("importance.plot_importance")
 
-    def describe(self, title: str, heading: str) -> str:
+    def describe(self, title: str, heading: str, remark: str = "") -> str:
         """The ranking as a short table of text."""
         if self.info.has_output_axis:
             header, table = ("feature", *map(str, self.info.targets)), self.values
         else:
             header, table = ("feature", heading, "std_error"), np.column_stack([self.values, self.std_error])
         rows = [(self.features[j], *table[j]) for j in self.ranking()]
-        return describe(f"{title}: {self.label}, on {self.rows}", self.info, header, rows)
+        return describe(f"{title}: {self.label}, on {self.rows}", self.info, header, rows, remark=remark)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,26 @@ from interplay.notes import Note
 
 Z_95 = 1.96  # standard errors in half a 95% interval
 _UNNAMED = ("prediction",)
+
+
+@dataclass(frozen=True)
+class Naming:
+    """The names and units under which plots show features. Tables and arguments keep the columns' own names."""
+
+    display_names: dict[str, str] = field(default_factory=dict, hash=False)
+    units: dict[str, str] = field(default_factory=dict, hash=False)
+
+    def name(self, feature: str) -> str:
+        """The name to show. A triple, or a group that the user did not name, shows those of its members."""
+        parts = [feature] if feature in self.display_names else re.split(r"( [:+] )", feature)
+        return "".join(self.display_names.get(part, part) for part in parts)
+
+    def label(self, feature: str) -> str:
+        """The name with its unit, for an axis of the feature's values."""
+        return f"{self.name(feature)} ({unit})" if (unit := self.units.get(feature)) else self.name(feature)
+
+    def __or__(self, other: Naming) -> Naming:
+        return Naming(self.display_names | other.display_names, self.units | other.units)
 
 
 @dataclass(frozen=True)
@@ -31,6 +52,7 @@ class Info:
     facts : the `notes`, as objects with a topic and fields.
     library : the frame library of `to_frame`.
     asked : the features that the user named, in that order.
+    naming : the features' display names and units.
     """
 
     scale: str = "response"
@@ -43,6 +65,7 @@ class Info:
     facts: tuple[Note, ...] = ()
     library: str = "pandas"
     asked: tuple[str, ...] = ()
+    naming: Naming = field(default_factory=Naming)
 
     @classmethod
     def of_several(cls, infos: Mapping[str, Info]) -> Info:

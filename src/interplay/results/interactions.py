@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from interplay.errors import check_count
-from interplay.results.base import Drawing, Result, known_key, per_target
+from interplay.results.base import PlotMethod, Result, known_key, per_target
 from interplay.results.info import Info
 from interplay.results.tables import MOST_ROWS_SHOWN, describe, tidy
 from interplay.results.vivi import Vivi
@@ -86,9 +86,7 @@ class Interactions(Result):
             caption=f"H {how} {self.info.n_rows:,} rows.",
         )
 
-    def plot(self, **options: Any) -> Drawing:
-        """A heatmap, with the options of `Vivi.heatmap`."""
-        return self.as_vivi().reorder().heatmap(**options)
+    plot = PlotMethod("vivi.heatmap.heatmap")
 
     def __repr__(self) -> str:
         first, second = self._ranked_pairs()

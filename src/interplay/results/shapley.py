@@ -1,7 +1,7 @@
 """Each feature's influence on each row."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -171,9 +171,17 @@ class Shapley(Result):
     dependence = PlotMethod("shapley.dependence.plot_dependence")
     beeswarm = PlotMethod("shapley.beeswarm.plot_beeswarm")
 
-    def bars(self, **options: Any) -> Drawing:
+    def bars(
+        self,
+        *,
+        top: int | None = 20,
+        style: Literal["dots", "bars"] = "bars",
+        caption: bool = True,
+        figsize: float | tuple[float, float] | None = None,
+        ax: Any = None,
+    ) -> Drawing:
         """Mean absolute values, with the options of `Importance.plot`."""
-        return self.importance().plot(**{"style": "bars", **options})
+        return self.importance().plot(top=top, style=style, caption=caption, figsize=figsize, ax=ax)
 
     waterfall = PlotMethod("shapley.waterfall.plot_waterfall")
     plot = beeswarm

@@ -56,7 +56,7 @@ class Strengths(Scores):
         return tidy(self.info, keys, {"h": self.values, **arrays})
 
     def __repr__(self) -> str:
-        text = self.describe("Interaction", "H")
         if self.kind != "total" or not self.normalized:
-            return text
-        return f"{text}\nShare of variance that is not additive: {np.array2string(self.share, precision=4)}"
+            return self.describe("Interaction", "H")
+        share = np.array2string(self.share, precision=4)
+        return self.describe("Interaction", "H", f"Share of variance that is not additive: {share}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from interplay.data.alignment import named_like
 from interplay.data.axis import read_off
-from interplay.results.base import Drawing, Result, per_target, with_target_axis
+from interplay.results.base import PlotMethod, Result, per_target, with_target_axis
 from interplay.results.curves import Curves
 from interplay.results.info import Info
 from interplay.results.tables import describe
@@ -61,10 +61,7 @@ class Surrogate(Result):
     def to_frame(self) -> Any:
         return self.terms.to_frame()
 
-    def plot(self, features: Any = None, **options: Any) -> Drawing:
-        """The terms that have a weight, with the options of `Curves.plot`."""
-        shown = [name for name in self.terms.ranked() if name in self.features] or None
-        return self.terms.plot(shown if features is None else features, **options)
+    plot = PlotMethod("effects.curves.plot_curves")
 
     def __repr__(self) -> str:
         rows = [

@@ -1,10 +1,11 @@
 """Results as tables: long ones in the user's frame library, and short ones as text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from markupsafe import Markup
 
 from interplay.data.axis import Axis
 from interplay.data.column import Kind
@@ -12,6 +13,11 @@ from interplay.results.info import Info
 from interplay.wording import as_text
 
 MOST_ROWS_SHOWN = 12
+# The classes keep a notebook from reading the dollar signs in names as mathematics.
+_TABLE = Markup(
+    '<div class="tex2jax_ignore mathjax_ignore"><b>{}</b>'
+    '<table style="white-space: pre-wrap"><thead>{}</thead><tbody>{}</tbody></table>{}</div>'
+)
 
 
 def tidy(info: Info, keys: Mapping[str, Any], values: Mapping[str, np.ndarray]) -> Any:
@@ -59,20 +65,42 @@ def slot_values(axis: Axis, slots: np.ndarray) -> tuple[Kind, np.ndarray, np.nda
     return axis.kind, padded[slots], slots == len(axis.grid)
 
 
+class Description(str):
+    """A result's repr, which also has a form in HTML."""
+
+    html: Markup
+
+
 def describe(
-    title: str, info: Info, header: Sequence[str], rows: Sequence[Sequence[Any]], n_rows: int = 0
-) -> str:
-    """A result's repr: a title, the first rows of a table, and the notes.
+    title: str,
+    info: Info,
+    header: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    n_rows: int = 0,
+    remark: str = "",
+) -> Description:
+    """A result's repr: a title, the first rows of a table, the notes and any remark.
 
     A long table need list only its first `MOST_ROWS_SHOWN` rows, if `n_rows` gives its length.
     """
+    title = f"{title} ({info.summary()})"
     cells = [list(header), *([_cell(value) for value in row] for row in rows[:MOST_ROWS_SHOWN])]
     widths = [max(len(line[place]) for line in cells) for place in range(len(header))]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) for line in cells]
-    if (n_more := max(n_rows, len(rows)) - MOST_ROWS_SHOWN) > 0:
-        lines.append(f"... and {n_more:,} more")
-    body = [f"  {line}".rstrip() for line in lines]
-    return "\n".join([f"{title} ({info.summary()})", *body, *(f"Note: {note}" for note in info.notes)])
+    n_more = max(n_rows, len(rows)) - MOST_ROWS_SHOWN
+    more = [f"... and {n_more:,} more"] if n_more > 0 else []
+    notes = [*(f"Note: {note}" for note in info.notes), *filter(None, [remark])]
+    description = Description("\n".join([title, *(f"  {line}".rstrip() for line in [*lines, *more]), *notes]))
+    head, body = (
+        _tagged("tr", [_tagged("th", header)]),
+        _tagged("tr", (_tagged("td", row) for row in cells[1:])),
+    )
+    description.html = _TABLE.format(title, head, body, _tagged("div", [*more, *notes]))
+    return description
+
+
+def _tagged(tag: str, contents: Iterable[Any]) -> Markup:
+    return Markup().join(Markup("<{0}>{1}</{0}>").format(tag, content) for content in contents)
 
 
 def _cell(value: Any) -> str:

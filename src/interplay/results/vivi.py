@@ -220,7 +220,7 @@ class Vivi(Result):
         if self.info.has_output_axis:
             title += f", largest over {len(self.info.targets)} targets"
         header = ("feature", self.importance_label, "strongest partner", self.interaction_label)
-        return f"{describe(title, self.info, header, rows)}\n{self.caption}".rstrip()
+        return describe(title, self.info, header, rows, remark=self.caption)
 
     def _indexed(self, index: Any, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name)[index] for name in names if getattr(self, name) is not None}

@@ -23,6 +23,7 @@ def feature_associations(query: Query) -> Associations:
         labels=("association",),
         facts=query.notes,
         library=query.context.library,
+        naming=query.context.naming,
     )
     return Associations(
         features=tuple(rows.table.names[features[place]] for place in order),

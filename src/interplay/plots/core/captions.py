@@ -1,5 +1,6 @@
 """Choosing what to show, and saying below the figure what is shown and what is left out."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from interplay.plots.core import text
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.results.curves import METHOD_NAMES
 from interplay.results.info import Info
+from interplay.wording import number
 
 Item = TypeVar("Item")
 
@@ -42,16 +44,31 @@ def value_label(label: str, method: str, centred: bool = False) -> str:
     return f"{label} (centred)" if centred else label
 
 
-def hidden_levels(axes: Iterable[FeatureAxis], info: Info) -> list[str]:
-    """A sentence for each feature whose rare levels were left out, in drawing or already in computing."""
-    sentences = []
+def axis_notes(axes: Iterable[FeatureAxis], info: Info) -> list[str]:
+    """Sentences on the features whose rare levels are left out, or whose axes are not linear."""
+    sentences, warped = [], dict[str, dict[str, None]]()
     for axis in axes:
-        name, n_shown = text.shorten([axis.name])[0], len(axis.levels)
-        if any(note.topic is Topic.COMMONEST_LEVELS and axis.name in note.columns for note in info.facts):
+        name, n_shown = text.shorten([info.naming.name(axis.feature)])[0], len(axis.levels)
+        if any(note.topic is Topic.COMMONEST_LEVELS and axis.feature in note.columns for note in info.facts):
             sentences.append(f"{name}: only the {n_shown} commonest levels.")
         elif axis.n_hidden:
             sentences.append(f"{name}: the {n_shown} commonest of {n_shown + axis.n_hidden} levels.")
-    return sentences
+        if axis.warp:
+            scale = (
+                "Log scale" if axis.warp.kind == "log" else f"Log scale away from {number(axis.warp.centre)}"
+            )
+            warped.setdefault(scale, {})[name] = None
+    return [*sentences, *(f"{scale}: {', '.join(names)}." for scale, names in warped.items())]
+
+
+def renamed(condition: str, features: Iterable[str], info: Info) -> str:
+    """A rule or a split in words, with the features under the names to show, shortened."""
+    features = list(features)
+    shown = dict(zip(features, text.shorten(map(info.naming.name, features)), strict=True))
+    # A name begins a clause or follows a lower limit, and a comparison follows it. Elsewhere it is a level.
+    names = "|".join(map(re.escape, features))
+    pattern = rf"(^|\(| and | or | < )({names})(?= (?:is|has|>|\u2264) )"
+    return re.sub(pattern, lambda found: found[1] + shown[found[2]], condition)
 
 
 def join(*sentences: str) -> str:

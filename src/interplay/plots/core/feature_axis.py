@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 from matplotlib import dates
 
 from interplay.data.axis import Axis, Observed
-from interplay.errors import check_count
+from interplay.errors import check_count, unknown
+from interplay.plots.core.warp import Warp
+from interplay.results.info import Info
 from interplay.wording import as_text
 
 Limits = tuple[float | None, float | None]
@@ -31,7 +33,8 @@ class FeatureAxis:
 
     Attributes
     ----------
-    low, high : the span of the known values. `pad` is the room beyond each end.
+    low, high : the span of the known values. `pad` is the room beyond each end, on the scale of `warp`.
+    feature : the column that it shows, if any. `name` is its label.
     missing_share : None if there is no slot for missing values.
     n_hidden : the rare levels that have no place.
     duration : the unit in which durations are counted.
@@ -51,6 +54,8 @@ class FeatureAxis:
     has_strip: bool = False
     longest_level: int = 22
     is_fixed: bool = False
+    feature: str = ""
+    warp: Warp = field(default_factory=Warp)
 
     @classmethod
     def of_axes(cls, axes: Sequence[Axis], most_levels: int = MOST_LEVELS) -> FeatureAxis:
@@ -115,6 +120,17 @@ class FeatureAxis:
             return replace(made, kind="dates")
         return replace(made, kind="integers") if (numbers == numbers.round()).all() else made
 
+    def warped(self, values: np.ndarray, weights: np.ndarray, log: bool | None) -> FeatureAxis:
+        """The axis on the scale that suits these values, as `Warp.choose` finds it."""
+        if self.kind not in ("numbers", "integers"):
+            return self
+        known = np.isfinite(values)
+        numbers, place = np.unique(self.numbers(values[known]), return_inverse=True)
+        if not (warp := Warp.choose(numbers, np.bincount(place, weights[known]), log)):
+            return self
+        pad = 0.03 * (warp.forward(self.high) - warp.forward(self.low))
+        return replace(self, kind="numbers", warp=warp, pad=pad)
+
     def numbers(self, values: np.ndarray) -> np.ndarray:
         if values.dtype.kind == "M":
             return np.asarray(dates.date2num(values))
@@ -135,9 +151,7 @@ class FeatureAxis:
         positions = np.full(len(column.missing), self.missing_at)
         positions[~column.missing] = self.place(column.values[~column.missing])
         is_infinite = np.isinf(column.positions)
-        positions[is_infinite] = np.clip(
-            column.positions[is_infinite], self.low - 0.7 * self.pad, self.high + 0.7 * self.pad
-        )
+        positions[is_infinite] = np.clip(column.positions[is_infinite], *self._padded(0.7))
         if rng is None:
             return positions
         widths = np.where(column.missing, self.slot_width, float(self.kind in ("levels", "integers")))
@@ -153,28 +167,75 @@ class FeatureAxis:
         """The position of each slot, missing included; NaN for those that have no place."""
         return np.append(self.place(axis.grid), [self.missing_at] if axis.has_missing else [])
 
+    def _padded(self, share: float) -> tuple[float, float]:
+        warp, pad = self.warp, share * self.pad
+        return warp.inverse(warp.forward(self.low) - pad), warp.inverse(warp.forward(self.high) + pad)
+
+    def _along(self, share: float) -> float:
+        """The position at a share of the way from one of the `ends` to the other, or beyond."""
+        low, high = map(self.warp.forward, self.ends)
+        return self.warp.inverse(low + share * (high - low))
+
     @property
     def ends(self) -> tuple[float, float]:
         """Where the known values' part of the side begins and ends."""
-        return self.low - self.pad, self.high + self.pad
+        return self._padded(1)
 
     @property
     def slot_width(self) -> float:
         """The width of a level, or of the missing slot."""
-        return 1.0 if self.kind == "levels" else _MISSING_WIDTH * (self.ends[1] - self.ends[0])
+        start = 1 + _MISSING_GAP
+        return 1.0 if self.kind == "levels" else self._along(start + _MISSING_WIDTH) - self._along(start)
 
     @property
     def missing_at(self) -> float:
-        if self.missing_share is None:
-            return np.nan
-        return self.ends[1] + _MISSING_GAP * (self.ends[1] - self.ends[0]) + self.slot_width / 2
+        return np.nan if self.missing_share is None else self._along(1 + _MISSING_GAP) + self.slot_width / 2
 
     @property
     def limits(self) -> tuple[float, float]:
         low, high = self.ends
         if self.missing_share is not None:
             high = self.missing_at + self.slot_width / 2
-        return low - (high - low) * STRIP / (1 - STRIP) if self.has_strip else low, high
+        if self.has_strip:
+            start, end = self.warp.forward(low), self.warp.forward(high)
+            low = self.warp.inverse(start - (end - start) * STRIP / (1 - STRIP))
+        return low, high
+
+
+@dataclass(frozen=True)
+class AxisOptions:
+    """Makes the axes of features as the user wants them: named, with so many levels, and on which scale."""
+
+    info: Info
+    max_levels: int
+    log: bool | Collection[str] | None  # for all features, or the names of those on a log scale
+
+    @classmethod
+    def of(cls, info: Info, max_levels: int, log: Any, features: Collection[str]) -> AxisOptions:
+        if log is None or isinstance(log, bool | np.bool_):
+            return cls(info, max_levels, None if log is None else bool(log))
+        names = [str(name) for name in ([log] if np.isscalar(log) else log)]
+        for name in names:
+            if name not in features:
+                raise unknown("log", name, "a feature of this result", features)
+        return cls(info, max_levels, names)
+
+    def for_grids(self, *axes: Axis) -> FeatureAxis:
+        side = FeatureAxis.of_axes(axes, self.max_levels)
+        values = np.concatenate([axis.grid for axis in axes]) if side.kind != "levels" else np.zeros(0)
+        return self._finish(side, axes[0].name, values, [axis.shares[: len(axis.grid)] for axis in axes])
+
+    def for_rows(self, column: Observed) -> FeatureAxis:
+        values = column.values[~column.missing]
+        side = FeatureAxis.of_observed(column, self.max_levels)
+        return self._finish(side, column.name, values, [np.ones(len(values))])
+
+    def _finish(self, side: FeatureAxis, feature: str, values: np.ndarray, weights: Any) -> FeatureAxis:
+        log = feature in self.log if isinstance(self.log, Collection) else self.log
+        naming = self.info.naming
+        # Durations are counted in a unit of our choosing, which the name already gives.
+        name = side.name.replace(feature, naming.name(feature), 1) if side.duration else naming.label(feature)
+        return replace(side, name=name, feature=feature).warped(values, np.concatenate(weights), log)
 
 
 def span_of(*arrays: np.ndarray) -> tuple[float, float]:

@@ -35,8 +35,8 @@ class FigureFrame:
         else:
             draw_bars_beside(_top_right(axes), self.scales)
 
-    def draw_on_figure(self, axes: Sequence[Axes]) -> None:
-        """Surround the panels of a new figure, which grows by the height of the legend and the caption."""
+    def draw_on_figure(self, axes: Sequence[Axes], grows: bool) -> None:
+        """Surround the panels of a new figure, which `grows` by the height of the legend and the caption."""
         figure, layout = style.figure_of(axes[0]), _FooterLayout()
         figure.set_layout_engine(layout)
         self.draw_bars(axes)
@@ -51,7 +51,8 @@ class FigureFrame:
             layout.legend = draw_legend(owner, self.legend, width, loc="lower left", **place)
             for label in layout.legend.get_texts():
                 text.keep_within(label, figure.bbox, margin=0.6)
-        figure.set_figheight(figure.get_figheight() + layout.place_footer(figure.dpi))
+        if grows:
+            figure.set_figheight(figure.get_figheight() + layout.place_footer(figure.dpi))
 
     def draw_on_axes(self, axes: Sequence[Axes]) -> None:
         """Surround the user's Axes, without taking any of their room."""

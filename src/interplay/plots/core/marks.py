@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
+from matplotlib.markers import MarkerStyle
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
@@ -18,7 +19,7 @@ from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.grids import Grid
 from interplay.data.profile import Profile
 from interplay.plots.core import style, text
-from interplay.plots.core.colours import ColourScale
+from interplay.plots.core.colours import ColourScale, dot_look, line_look
 from interplay.plots.core.feature_axis import STRIP, FeatureAxis
 from interplay.results.info import Z_95
 
@@ -33,6 +34,7 @@ _MOST_UNPRUNED = 5000
 _DEEPEST_PILE = 4
 _SEED = 731_902_584_116
 _DENSITY_BINS = 160
+_WARPED_BARS = 30
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,15 @@ class CurvePath:
         slots, x = x_axis.place_grid(axis)
         if bandwidth and x_axis.kind != "levels" and len(np.unique(x)) >= _FEWEST_TO_SMOOTH:
             # Resample evenly first, so that crowded grid points do not outvote the others.
-            even = np.linspace(x[0], x[-1], _SMOOTH_POINTS)
-            between = np.interp(even, x, np.arange(len(x)))
+            places = x_axis.warp.forward(x)
+            even = np.linspace(places[0], places[-1], _SMOOTH_POINTS)
+            between = np.interp(even, places, np.arange(len(x)))
             between = np.ceil(between) if axis.is_stepped else between
             resample = np.maximum(1 - np.abs(np.arange(len(x))[:, None] - between), 0)
-            weights = np.exp(-0.5 * ((even[:, None] - even) / (bandwidth * (x[-1] - x[0]))) ** 2)
-            return cls(x_axis, axis, even, slots, resample @ (weights / weights.sum(axis=0)))
+            weights = np.exp(-0.5 * ((even[:, None] - even) / (bandwidth * np.ptp(places))) ** 2)
+            return cls(
+                x_axis, axis, x_axis.warp.inverse(even), slots, resample @ (weights / weights.sum(axis=0))
+            )
         if axis.is_stepped:
             return cls(x_axis, axis, np.repeat(x, 2)[:-1], np.repeat(slots, 2)[1:])
         return cls(x_axis, axis, x, slots)
@@ -80,7 +85,7 @@ def draw_mean(
     means: np.ndarray,
     errors: np.ndarray,
     colour: Any,
-    linestyle: Any = "-",
+    group: int = 0,
     *,
     dodge: float = 0.0,
     joined: bool = False,
@@ -88,34 +93,40 @@ def draw_mean(
 ) -> None:
     """A line in its 95% band. Levels and the missing slot get dots with bars, moved by `dodge` of a slot.
 
-    Levels have no values between them, so they are `joined` only to stand out among ICE curves.
+    Each `group` has its own dashes and marker. Levels have no values between them, so they are `joined`
+    only to stand out among ICE curves.
     """
     x, y, reach = path.x, path.y(means), Z_95 * path.y(errors)
     if path.is_line:
-        if reach.any():
-            ax.fill_between(
-                x, y - reach, y + reach, color=colour, alpha=0.18, linewidth=0, zorder=2, gid="band"
-            )
+        draw_band(ax, x, y - reach, y + reach, colour)
         halo = [withStroke(linewidth=style.line_width(1.9), foreground=style.paper(), alpha=0.7)]
-        marker = "o" if len(x) <= _MOST_DOTTED and not path.axis.is_stepped else ""
-        ax.plot(x, y, color=colour, ls=linestyle, marker=marker, ms=4, path_effects=halo, zorder=3, gid=gid)
+        is_dotted = len(x) <= _MOST_DOTTED and not path.axis.is_stepped
+        look = line_look(colour, group) | (
+            {"marker": style.marker(group)} if is_dotted else {"markevery": [-1]}
+        )
+        ax.plot(x, y, path_effects=halo, zorder=3, gid=gid, **look)
     else:
         x = x + dodge * path.x_axis.slot_width
         if joined:
-            ax.plot(x, y, color=colour, linestyle=linestyle, linewidth=style.line_width(0.8), zorder=3)
-        _draw_dots(ax, x, y, reach, colour, linestyle, gid)
+            ax.plot(x, y, color=colour, ls=style.linestyle(group), linewidth=style.line_width(0.8), zorder=3)
+        _draw_dots(ax, x, y, reach, colour, group, gid)
     if path.axis.has_missing:
         at = np.array([path.x_axis.missing_at + dodge * path.x_axis.slot_width])
-        _draw_dots(ax, at, means[-1:], Z_95 * errors[-1:], colour, linestyle, f"{gid}-missing")
+        _draw_dots(ax, at, means[-1:], Z_95 * errors[-1:], colour, group, f"{gid}-missing")
 
 
 def _draw_dots(
-    ax: Axes, x: np.ndarray, y: np.ndarray, reach: np.ndarray, colour: Any, linestyle: Any, gid: str
+    ax: Axes, x: np.ndarray, y: np.ndarray, reach: np.ndarray, colour: Any, group: int, gid: str
 ) -> None:
     draw_error_bars(ax, x, y - reach, y + reach, colour)
-    face, edge = (colour, style.paper()) if linestyle == "-" else (style.paper(), colour)
-    size = 6 if len(x) < 15 else 4.5
-    ax.plot(x, y, "o", color=colour, mfc=face, mec=edge, mew=0.8, markersize=size, zorder=4, gid=gid)
+    look = dot_look(colour, group, 1 if len(x) < 15 else 0.75)
+    ax.plot(x, y, mec=style.paper(), mew=0.5, zorder=4, gid=gid, **look)
+
+
+def draw_band(ax: Axes, x: np.ndarray, low: np.ndarray, high: np.ndarray, colour: Any) -> None:
+    """A band round a line, unless it has no width."""
+    if (high > low).any():
+        ax.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0, zorder=2, gid="band")
 
 
 def draw_error_bars(
@@ -178,8 +189,13 @@ def draw_row_marks(
         if kind == "bars":
             ax.barh(y, x - null, step, left=null, color=colour, gid="importance")
         else:
-            size = 5.5 if len(colours) == 1 else 4
-            ax.plot(x, y, "o", color=colour, markersize=size, zorder=4, gid="importance")
+            ax.plot(
+                x,
+                y,
+                zorder=4,
+                gid="importance",
+                **dot_look(colour, series, 0.9 if len(colours) == 1 else 0.7),
+            )
         draw_error_bars(ax, y, x - half, x + half, style.ink() if kind == "bars" else colour, sideways=True)
 
 
@@ -202,15 +218,22 @@ def jitter_rng() -> np.random.Generator:
 
 
 def draw_points(
-    ax: Axes, x: np.ndarray, y: np.ndarray, colours: np.ndarray, crowd: int, gid: str = "points", **look: Any
+    ax: Axes,
+    x: np.ndarray,
+    y: np.ndarray,
+    colours: np.ndarray,
+    crowd: int,
+    gid: str = "points",
+    groups: np.ndarray | None = None,
+    **look: Any,
 ) -> None:
-    """Points with (n, 4) colours, smaller and fainter the larger the `crowd` that they are part of."""
-    diameter = float(np.clip(13 * crowd**-0.2, 1.7, 4.5))
+    """Points with (n, 4) colours, smaller and fainter the larger their `crowd`. `groups` choose their markers."""
+    diameter = float(np.clip(13 * crowd**-0.2, 1.7, 4.5)) * style.zoom()
     # Shuffled, so that neither the table's order nor the last group decides which colour is on top.
     order = jitter_rng().permutation(np.flatnonzero(np.isfinite(x)))
     if len(order) > _MOST_UNPRUNED:
         order = order[_uncovered(ax, x[order], y[order], diameter)]
-    ax.scatter(
+    points = ax.scatter(
         x[order],
         y[order],
         diameter**2,
@@ -220,6 +243,10 @@ def draw_points(
         gid=gid,
         **{"linewidths": 0, "zorder": 2, **look},
     )
+    if groups is not None and groups.any():
+        markers = (MarkerStyle(style.marker(group)) for group in range(groups.max() + 1))
+        shapes = [marker.get_path().transformed(marker.get_transform()) for marker in markers]
+        points.set_paths([shapes[group] for group in groups[order]])
 
 
 def _uncovered(ax: Axes, x: np.ndarray, y: np.ndarray, diameter: float) -> np.ndarray:
@@ -244,8 +271,14 @@ def draw_cells(ax: Axes, values: np.ndarray, scale: ColourScale, gid: str, unkno
     ax.grid(False)
 
 
-def draw_outlines(ax: Axes, polygons: Any, gid: str, weight: float = 0.7, **look: Any) -> None:
-    """Unfilled polygons, over the other marks."""
+def draw_outlines(
+    ax: Axes, polygons: Any, gid: str, weight: float = 0.7, has_halo: bool = False, **look: Any
+) -> None:
+    """Unfilled polygons, over the other marks. A halo makes them show on dark cells."""
+    if has_halo:
+        look["path_effects"] = [
+            withStroke(linewidth=style.line_width(1.9 * weight), foreground=style.paper())
+        ]
     usual: dict[str, Any] = {"facecolor": "none", "edgecolor": style.ink(), "zorder": 3, "clip_on": False}
     outlines = PolyCollection(list(polygons), linewidths=style.line_width(weight), gid=gid, **usual | look)
     ax.add_collection(outlines, autolim=False)
@@ -267,7 +300,12 @@ def draw_counts(ax: Axes, along: FeatureAxis, column: Observed, weights: np.ndar
     if along.kind == "levels":
         bars = profile.distinct[:, None] + [-0.35, 0.35], profile.weights / profile.total
     else:
-        bars = _bars(along, Axis.of(Grid(profile, NumpyColumn("", np.array([along.low, along.high])), False)))
+        points = (
+            along.warp.spaced(along.low, along.high, _WARPED_BARS + 1)
+            if along.warp
+            else [along.low, along.high]
+        )
+        bars = _bars(along, Axis.of(Grid(profile, NumpyColumn("", np.array(points)), False)))
     missing = None if along.missing_share is None else np.average(column.missing, weights=weights)
     _draw_bars(ax, along, *bars, missing, vertical=False)
 
@@ -325,6 +363,14 @@ def _bars(along: FeatureAxis, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
     if along.kind == "levels":
         order, positions = along.place_grid(axis)
         return positions[:, None] + [-0.35, 0.35], axis.shares[order]
+    if along.warp:  # the histogram's bins are even on a linear scale only, so spread out the slots' shares
+        order, positions = along.place_grid(axis)
+        borders = np.concatenate([positions[:1], along.warp.middles(positions), positions[-1:]])
+        even = along.warp.spaced(borders[0], borders[-1], _WARPED_BARS + 1)
+        below = np.interp(
+            along.warp.forward(even), along.warp.forward(borders), np.append(0, axis.shares[order].cumsum())
+        )
+        return np.column_stack([even[:-1], even[1:]]), np.diff(below)
     edges = axis.histogram_edges
     if axis.kind == "datetime":
         edges = along.numbers(edges.astype(np.int64).astype(axis.grid.dtype))

@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from interplay.plots.core import style, text
+from interplay.plots.core.canvas import Canvas, new_figure, show_once
 from interplay.plots.core.colours import ColourScale, LegendEntry
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
 from interplay.plots.core.figure_frame import FigureFrame, draw_bars_beside, draw_legend
@@ -22,6 +23,7 @@ PanelSide = Literal["bottom", "top", "left", "right"]
 
 _MOST_FACET_COLUMNS = 6
 _LONGEST_NAME = 64
+_PAGE_HEIGHT = 8.0  # inches
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,13 @@ class Panel:
     cell: GridPosition = (0, 0)  # its row and column, which `open_each` chooses itself
 
 
-def _cells(n_panels: int, n_facets: int) -> list[GridPosition]:
+def _cells(n_panels: int, n_facets: int, canvas: Canvas, narrowest: float) -> list[GridPosition]:
     """The cell of each panel, facet by facet. Several facets of several panels get a row each."""
     count = n_panels // n_facets
     if count == 1 or n_facets == 1:
-        columns = n_panels if n_panels <= 3 else ceil(sqrt(n_panels))
+        columns = canvas.n_columns(n_panels if n_panels <= 3 else ceil(sqrt(n_panels)), narrowest)
         return [divmod(place, columns) for place in range(n_panels)]
-    places = [divmod(place, _MOST_FACET_COLUMNS) for place in range(count)]
+    places = [divmod(place, canvas.n_columns(_MOST_FACET_COLUMNS, narrowest)) for place in range(count)]
     return [(band * n_facets + facet, column) for facet in range(n_facets) for band, column in places]
 
 
@@ -77,7 +79,7 @@ def feature_panels(
     ]
 
 
-def repeat_for_targets(panels: Sequence[Panel], titles: Sequence[str]) -> list[Panel]:
+def repeat_for_targets(panels: Sequence[Panel], titles: Sequence[str], canvas: Canvas) -> list[Panel]:
     """A whole display once for each target, each under its title if there are several."""
     if len(titles) == 1:
         return list(panels)
@@ -89,40 +91,51 @@ def repeat_for_targets(panels: Sequence[Panel], titles: Sequence[str]) -> list[P
             cell=(row * rows + panel.cell[0], column * columns + panel.cell[1]),
             title="" if place else title,
         )
-        for title, (row, column) in zip(titles, _cells(len(titles), 1), strict=True)
+        for title, (row, column) in zip(
+            titles, _cells(len(titles), 1, canvas, 1.3 * columns * style.zoom()), strict=True
+        )
         for place, panel in enumerate(panels)
     ]
 
 
 def open_each(
-    panels: Sequence[Panel], frame: FigureFrame, size: tuple[float, float], ax: Any, n_facets: int = 1
+    panels: Sequence[Panel], frame: FigureFrame, size: tuple[float, float], canvas: Canvas, n_facets: int = 1
 ) -> list[Axes]:
     """Labelled, empty panels, listed facet by facet: on a new figure, or one on each of the user's Axes."""
-    if ax is None:
+    if canvas.ax is None:
         placed: list[Panel] = []
-        for panel, cell in zip(panels, _cells(len(panels), n_facets), strict=True):
+        has_keys = any(panel.legend or panel.scale for panel in panels)
+        narrowest = (0.7 * size[0] + (0.8 if has_keys else 0.2)) * style.zoom()
+        for panel, cell in zip(panels, _cells(len(panels), n_facets, canvas, narrowest), strict=True):
             is_repeat = cell[1] > 0 and panel.y == placed[-1].y
             placed.append(replace(panel, cell=cell, y_side=None if is_repeat else panel.y_side))
-        return open_together(placed, frame, size, None)
-    axes = style.given_axes(ax, len(panels))
+        return open_together(placed, frame, size, canvas)
+    axes = style.given_axes(canvas.ax, len(panels))
     _label(axes, panels, np.divide(axes[0].bbox.size, axes[0].figure.bbox.size) / 0.9)
     frame.draw_on_axes(axes)
+    show_once(style.figure_of(axes[0]))
     return axes
 
 
 def open_together(
-    panels: Sequence[Panel], frame: FigureFrame, size: tuple[float, float], ax: Any
+    panels: Sequence[Panel], frame: FigureFrame, size: tuple[float, float], canvas: Canvas
 ) -> list[Axes]:
     """Labelled, empty panels of about `size` inches: on a new figure, or all in the place of one Axes."""
+    ax = canvas.ax
     if ax is not None and not isinstance(ax, Axes):
         raise TypeError(f"ax must be one Axes, whose place the whole display takes, not {type(ax).__name__}.")
     if len(panels) == 1 and panels[0].legend:  # an Axes has one legend
         frame = replace(frame, legend=[*frame.legend, *panels[0].legend])
         panels = [replace(panels[0], legend=())]
     widths, width = _lengths(panels, 1, size[0])
-    heights, height = _lengths(panels, 0, size[1])
+    width += 0.9 * style.zoom() if frame.scales else 0
+    # Panels keep about their shape at another width. Rows of names need their height whatever the width.
+    is_list = panels[0].y.levels and not panels[0].x.levels and not panels[0].y.name
+    tallest = np.clip(_PAGE_HEIGHT / _lengths(panels, 0, size[1])[1], 1, 1.6)
+    stretch = 1 if is_list else np.clip(1 + ((canvas.width or width) - width) / widths.sum(), 0.6, tallest)
+    heights, height = _lengths(panels, 0, size[1] * stretch)
     if ax is None:
-        figure: Any = style.new_figure(width + (0.9 * style.zoom() if frame.scales else 0), height)
+        figure: Any = new_figure(canvas.width or width, canvas.height or height)
         grid = figure.add_gridspec(len(heights), len(widths), width_ratios=widths, height_ratios=heights)
     else:
         figure, (left, bottom, right, top) = ax.figure, ax.get_position().extents
@@ -136,20 +149,21 @@ def open_together(
     n_below = len({panel.cell[0] for panel in panels if panel.x_side})
     _label(axes, panels, 1 / np.maximum([n_left, n_below], 1))
     if ax is None:
-        frame.draw_on_figure(axes)
+        frame.draw_on_figure(axes, grows=canvas.height is None)
     else:
         frame.draw_bars(axes)
         footer = figure.add_subplot(grid[-1, :], label="<footer>", frame_on=False, xticks=[], yticks=[])
         replace(frame, scales=(), hides_data=True).draw_on_axes([footer])
     figure.sca(axes[0])
+    show_once(style.figure_of(axes[0]))
     return axes
 
 
-def open_blank(titles: Sequence[str], frame: FigureFrame, size: Any, ax: Any) -> list[Axes]:
+def open_blank(titles: Sequence[str], frame: FigureFrame, size: Any, canvas: Canvas) -> list[Axes]:
     """A panel without axes for each title, for a picture that places its own marks."""
     side = FeatureAxis.of_levels("", ())
     panels = [Panel(side, side, None, None, title) for title in titles]
-    axes = open_each(panels, frame, np.divide(size, style.zoom()).tolist(), ax)
+    axes = open_each(panels, frame, np.divide(size, style.zoom()).tolist(), canvas)
     for one in axes:
         one.set_axis_off()
     return axes
@@ -184,6 +198,8 @@ def _label(axes: Sequence[Axes], panels: Sequence[Panel], shares: np.ndarray) ->
     names = list(dict.fromkeys(side.name for panel in panels for side in (panel.x, panel.y)))
     short = dict(zip(names, text.shorten(names, _LONGEST_NAME), strict=True))
     for ax, panel in zip(axes, panels, strict=True):
+        for set_scale, side in ((ax.set_xscale, panel.x), (ax.set_yscale, panel.y)):
+            side.warp.apply(set_scale)
         _label_side(ax.xaxis, panel.x, panel.x_side, short[panel.x.name], shares[1])
         _label_side(ax.yaxis, panel.y, panel.y_side, short[panel.y.name], shares[0])
         # The limits count as data, so that matplotlib can find new ones for a log scale or for added marks.

@@ -7,7 +7,7 @@
 - Names are the user's text, never markup: draw them with `literal`, after `shorten` (see `text`).
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -33,13 +33,14 @@ IMPORTANCE = LinearSegmentedColormap.from_list(
 INTERACTION = LinearSegmentedColormap.from_list(
     "interaction", ["#f7f6fc", "#cfc8ee", "#9d8fd8", "#6a54b2", "#371f78"]
 )
-# Blue through yellow to red, with a middle dark enough for thin lines and small points on white.
-PREDICTION = LinearSegmentedColormap.from_list(
-    "prediction",
-    ["#2c3a8f", "#3f73b7", "#72acd0", "#b3d2c6", "#f1dc8c", "#f8b062", "#ec7044", "#cf342b", "#940b28"],
-)
+# Blue through red to yellow, ever lighter so that it reads in grey, and ending dark enough for thin lines.
+PREDICTION = LinearSegmentedColormap.from_list("prediction", mpl.colormaps["plasma"](np.linspace(0.05, 0.9)))
 SIGNED = mpl.colormaps["RdBu_r"]
 COLUMN = mpl.colormaps["viridis"]
+
+# Groups differ in these as well as in colour, so that they can be told apart in grey.
+_MARKERS = "os^Dv<>p"
+_LINESTYLES = ("-", (0, (3, 1.2)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 
 MOST_GROUPS = len(_GROUPS)
 SMALLEST_SIZE = 5.0  # points
@@ -69,6 +70,14 @@ def group_palette() -> Sequence[Any]:
     return (
         _GROUPS if cycle == mpl.rcParamsDefault["axes.prop_cycle"] else cycle.by_key().get("color", _GROUPS)
     )
+
+
+def marker(group: int) -> str:
+    return _MARKERS[group % len(_MARKERS)]
+
+
+def linestyle(group: int) -> Any:
+    return _LINESTYLES[group % len(_LINESTYLES)]
 
 
 def lightness(colour: Any) -> float:
@@ -113,17 +122,23 @@ def detached() -> Iterator[None]:
         _is_detached.reset(token)
 
 
-def new_figure(width: float, height: float) -> Figure:
-    make: Callable[..., Figure] = Figure if _is_detached.get() else plt.figure
-    return make(figsize=(width, height))
+is_detached = _is_detached.get
+
+
+def _in_style(usual: Colormap) -> Colormap:
+    """One of our colormaps, or the style's own in its place. Those of strengths start near the paper's colour."""
+    colormap = usual
+    if mpl.rcParams["image.cmap"] != mpl.rcParamsDefault["image.cmap"]:
+        # Without its ends, one of which may be the colour of the paper.
+        colormap = LinearSegmentedColormap.from_list(usual.name, plt.get_cmap()(np.linspace(0.1, 0.85)))
+    low, high = (abs(lightness(colormap(end)) - lightness(paper())) for end in (0.0, 1.0))
+    return colormap.reversed() if low > high and (usual is IMPORTANCE or usual is INTERACTION) else colormap
 
 
 def as_colormap(palette: Palette, argument: str) -> Colormap:
     """A colormap from its name, from colours listed low to high, or from one colour to fade towards white."""
-    is_usual = any(palette is one for one in (IMPORTANCE, INTERACTION, PREDICTION, SIGNED, COLUMN))
-    if is_usual and mpl.rcParams["image.cmap"] != mpl.rcParamsDefault["image.cmap"]:
-        # The style's own, without its ends, one of which may be the colour of the paper.
-        return LinearSegmentedColormap.from_list(argument, plt.get_cmap()(np.linspace(0.1, 0.85)))
+    if any(palette is one for one in (IMPORTANCE, INTERACTION, PREDICTION, SIGNED, COLUMN)):
+        return _in_style(palette)  # type: ignore[arg-type]
     if isinstance(palette, Colormap):
         return palette
     if isinstance(palette, str) and palette in mpl.colormaps:

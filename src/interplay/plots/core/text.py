@@ -71,7 +71,7 @@ class FittedText(Text):
             "in_layout": False,
         }
         super().__init__(centre[0], centre[1], choices[0], **usual | literal(choices[0]) | look)
-        self.box = Bbox(np.add(centre, np.outer([-0.5, 0.5], box)))
+        self.box = box if isinstance(box, Bbox) else Bbox(np.add(centre, np.outer([-0.5, 0.5], box)))
         self.choices, self.widest, self.largest = choices, widest, float(self.get_fontsize())
         ax.add_artist(self).set_clip_on(False)
 

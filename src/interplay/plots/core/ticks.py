@@ -28,7 +28,11 @@ def set_ticks(axis: Axis, side: FeatureAxis, share: float = 1.0) -> None:
     elif side.low == side.high:
         locator = ticker.FixedLocator([side.low])
     elif axis.get_scale() != "linear":
-        locator, formatter = axis.get_major_locator(), axis.get_major_formatter()
+        locator, formatter = (
+            _RoundLocator(axis.get_major_locator(), side),
+            ticker.FuncFormatter(_short_number),
+        )
+        axis.set_minor_locator(ticker.NullLocator())
     locator.set_axis(axis)
     formatter.set_axis(axis)
     size = float(axis.get_major_ticks(1)[0].label1.get_fontsize())
@@ -81,15 +85,58 @@ class FeatureLocator(ticker.Locator):
                 self._look = look
                 self.axis.set_tick_params(labelrotation=look[0], labelsize=look[1])
         first = self.axis.get_major_ticks(1)[0].label1
-        sizes = _fitting_sizes(gaps, widths if is_x and not first.get_rotation() else heights)
-        strides = np.ceil(0.999 * float(first.get_fontsize()) / sizes.clip(1e-3)).astype(int)
+        lengths = (
+            0.999 * float(first.get_fontsize()) * (widths if is_x and not first.get_rotation() else heights)
+        )
+        if isinstance(self.known, _RoundLocator):  # its ticks are uneven anyway, so only those in the way go
+            inches, kept = np.append(0, gaps.cumsum()), [len(ticks) - 1]
+            for tick in range(len(ticks) - 2, -1, -1):
+                if inches[kept[0]] - inches[tick] >= (lengths[kept[0]] + lengths[tick]) / 2:
+                    kept.insert(0, tick)
+            return ticks[kept]
+        strides = np.ceil(1 / _fitting_sizes(gaps, lengths).clip(1e-3)).astype(int)
         if self.side.missing_share is None:
             return ticks[:: strides.max()]
         known = ticks[: max(len(ticks) - strides[-1], 0) : strides[:-1].max(initial=1)]
         return np.append(known, ticks[-1])
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
-        return self.known.nonsingular(v0, v1)
+        # Matplotlib asks this of no data when the scale changes, and tells us of that only if the answer does.
+        return self.side.limits if np.isinf([v0, v1]).all() else self.known.nonsingular(v0, v1)
+
+
+class _RoundLocator(ticker.Locator):
+    """Ticks for any scale: the roundest numbers first, until no long stretch of the axis is without one."""
+
+    axis: Axis
+
+    def __init__(self, usual: ticker.Locator, side: FeatureAxis) -> None:
+        self.usual, self.side = usual, side
+
+    def __call__(self) -> Sequence[float]:
+        scale, view = self.axis.get_transform(), np.sort(self.axis.get_view_interval())
+        ends = scale.transform(np.clip(self.side.ends, *view))
+        closest = np.ptp(scale.transform(view)) / np.clip(1.3 * self.axis.get_tick_space(), 4, 9)
+        samples = scale.inverted().transform(np.linspace(ends[0], ends[1], 60))
+        decades = np.sign(samples) * 10 ** np.floor(np.log10(np.abs(samples).clip(1e-300)))
+        tiers = [np.zeros(1), *(decades[::-1] * step for step in (1, 5, 2))]
+        tiers += [np.array([float(f"{x:.{digits}g}") for x in samples]) for digits in range(1, 10)]
+        ticks: dict[float, float] = {}  # by their place on the scale
+        for tier in tiers:
+            for tick, place in zip(tier, scale.transform(tier), strict=True):
+                if ends[0] <= place <= ends[1] and all(abs(place - other) >= closest for other in ticks):
+                    ticks[place] = tick
+            if len(ticks) > 2 and np.diff(sorted([*ends, *ticks])).max() < 2.5 * closest:
+                break
+        return sorted(ticks.values())
+
+    def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
+        return self.usual.nonsingular(v0, v1)
+
+
+def _short_number(value: float, _: int | None = None) -> str:
+    words = ticker.EngFormatter(sep="")(value) if 1e4 <= abs(value) < 1e15 else f"{value:.10g}"
+    return ticker.Formatter.fix_minus(words)
 
 
 def _fitting_sizes(gaps: np.ndarray, lengths: np.ndarray) -> np.ndarray:

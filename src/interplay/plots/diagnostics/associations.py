@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.patheffects import withStroke
 
 from interplay.errors import check_count
 from interplay.plots.core import captions, style, text
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import ColourScale, LegendEntry
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
@@ -30,6 +30,7 @@ def plot_associations(
     max_features: int = 100,
     palette: style.Palette = style.SIGNED,
     caption: bool = True,
+    figsize: FigureSize | None = None,
     ax: Any = None,
 ) -> Axes:
     """Draw the matrix on a scale from -1 to 1, and outline the clusters of `associations.groups(threshold)`.
@@ -41,6 +42,7 @@ def plot_associations(
     max_features : how many to draw. Those with the strongest association to another are kept.
     palette : a colormap or its name, or colours from -1 to 1.
     caption : whether to say below the figure which measures and rows were used.
+    figsize : (width, height) in inches, or only a width.
     ax : an Axes.
     """
     groups = [] if threshold is None else list(associations.groups(threshold).values())
@@ -55,10 +57,11 @@ def plot_associations(
     places = ([place for place, name in enumerate(names) if name in group] for group in groups)
     spans = [np.array([members[0] - 0.5, members[-1] + 0.5]) for members in places if len(members) > 1]
 
+    shown = text.shorten(map(associations.info.naming.name, names), text.LONGEST_NAME - 2)
     is_mixed = is_categorical.any() and not is_categorical.all()
     labels = [
         f"{label} {_CATEGORY_MARK}" if is_mixed and marked else label
-        for label, marked in zip(text.shorten(names, text.LONGEST_NAME - 2), is_categorical, strict=True)
+        for label, marked in zip(shown, is_categorical, strict=True)
     ]
     measure, explanation = _measure(is_categorical)
     scale = ColourScale.fit(values, measure, palette, (-1, 1))
@@ -79,11 +82,10 @@ def plot_associations(
     )
     side = float(np.clip(0.45 * len(names), 2.4, 6.0))
     frame = FigureFrame([scale], legend, words if caption else "", hides_data=True)
-    [panel] = open_each([Panel(x, y)], frame, (side, side), ax)
+    [panel] = open_each([Panel(x, y)], frame, (side, side), Canvas(ax, figsize))
     draw_cells(panel, values[::-1], scale, "associations", unknown=style.grey())  # rows count from the bottom
-    halo = withStroke(linewidth=style.line_width(1.9), foreground=style.paper())  # to show on dark cells
     boxes = [box_corners(span, len(names) - 1 - span) for span in spans]
-    draw_outlines(panel, boxes, "clusters", 1, path_effects=[halo])
+    draw_outlines(panel, boxes, "clusters", 1, has_halo=True)
     if annotate or (annotate is None and len(names) <= _MOST_ANNOTATED):
         numbers = np.where(np.isnan(values), "", text.numbers(values, 1, digits=3))
         text.draw_values(

@@ -12,17 +12,16 @@ from matplotlib.patches import Patch
 
 from interplay.data.axis import Axis
 from interplay.plots.core import captions, style
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import LegendEntry, line_entry
-from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis
+from interplay.plots.core.feature_axis import MOST_LEVELS, AxisOptions, FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, draw_curve_panels
 from interplay.results.calibration import Calibration
 from interplay.results.curves import Curve
 from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics, Evidence
-from interplay.results.info import Info
 from interplay.wording import stretches
 
-_DASHES = (0, (3, 1.2))
 _SHADE_NOTE = f"Shaded: {MOST_UNLIKE:.0%} or more of the rows behind PD are unlike any in the data."
 _MARKS: dict[str, tuple[str, dict[str, Any]]] = {
     "cliff": ("cliff", {"linewidth": 3}),
@@ -38,16 +37,19 @@ def plot_diagnostics(
     share_y: bool = True,
     max_levels: int = MOST_LEVELS,
     caption: bool = True,
+    log: Any = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Axes | Figure:
     """Draw each feature's PD and ALE, flagged features first, and mark cliffs, thin levels and extrapolation.
 
-    The options are those of `interplay.plots.effects.curves.plot_curves`.
+    The options are those of `Curves.plot`.
     """
     info, evidence = diagnostics.info, diagnostics.evidence
     names, cut = captions.chosen(diagnostics.ranked(), features, top, "most doubtful features", info, ax)
     marked = [c for c in diagnostics.flags if c.feature in names and c.kind in _MARKS and c.slots]
-    dependence, ale = (style.ink(), "-"), (style.accent("#0072b2"), _DASHES)
+    dependence, ale = (style.ink(), 0), (style.accent("#0072b2"), 1)
 
     def series(name: str, target: int) -> list[MeanCurve]:
         curves = ((evidence[name].dependence, dependence), (evidence[name].ale, ale))
@@ -68,7 +70,8 @@ def plot_diagnostics(
         _SHADE_NOTE if is_shaded else "",
     )
     spans = {name: evidence[name].dependence.axis for name in names}
-    panels = _draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
+    sides, canvas = AxisOptions.of(info, max_levels, log, diagnostics.ranked()), Canvas(ax, figsize, columns)
+    panels = _draw_series(spans, series, sides, legend, words if caption else "", share_y, canvas)
     for one, along, name, target in panels:
         x = along.place_slots(spans[name])
         _shade(one, along, evidence[name])
@@ -86,7 +89,7 @@ def plot_diagnostics(
 def _shade(ax: Axes, along: FeatureAxis, evidence: Evidence) -> None:
     axis = evidence.dependence.axis
     slots, x = along.place_grid(axis)
-    edges = np.concatenate([along.ends[:1], (x[:-1] + x[1:]) / 2, along.ends[1:]])
+    edges = np.concatenate([along.ends[:1], along.warp.middles(x), along.ends[1:]])
     is_unlike = evidence.unlike >= MOST_UNLIKE
     spans = edges[stretches(is_unlike[slots])].tolist()
     if axis.has_missing and is_unlike[-1]:
@@ -103,15 +106,18 @@ def plot_calibration(
     share_y: bool = True,
     max_levels: int = MOST_LEVELS,
     caption: bool = True,
+    log: Any = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Axes | Figure:
     """Draw the mean response and the mean prediction along each feature, widest gap first.
 
-    The options are those of `interplay.plots.effects.curves.plot_curves`.
+    The options are those of `Curves.plot`.
     """
     info = calibration.info
     names, cut = captions.chosen(calibration.ranked(), features, top, "worst-fitting features", info, ax)
-    observed, predicted = (style.accent("#009e73"), "-"), (style.ink(), _DASHES)
+    observed, predicted = (style.accent("#009e73"), 0), (style.ink(), 1)
 
     def series(name: str, target: int) -> list[MeanCurve]:
         part = calibration[name]
@@ -128,27 +134,27 @@ def plot_calibration(
     )
     spans = {name: calibration[name].span for name in names}
     legend = [line_entry("observed", *observed), line_entry("predicted", *predicted)]
-    panels = _draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
+    sides, canvas = AxisOptions.of(info, max_levels, log, calibration.ranked()), Canvas(ax, figsize, columns)
+    panels = _draw_series(spans, series, sides, legend, words if caption else "", share_y, canvas)
     return style.drawn([panel[0] for panel in panels])
 
 
 def _draw_series(
     spans: Mapping[str, Axis],
     series: Callable[[str, int], list[MeanCurve]],
-    info: Info,
+    sides: AxisOptions,
     legend: Sequence[LegendEntry],
     caption: str,
     share_y: bool,
-    max_levels: int,
-    ax: Any,
+    canvas: Canvas,
 ) -> list[tuple[Axes, FeatureAxis, str, int]]:
     """Draw given curves for each feature and target. Returns each panel, its x axis, feature and target."""
-    contents = []
+    info, contents = sides.info, []
     for target, (name, span) in product(range(len(info.targets)), spans.items()):
         own = series(name, target)
-        x = FeatureAxis.of_axes([span, *(one.axis for one in own)], max_levels)
+        x = sides.for_grids(span, *(one.axis for one in own))
         contents.append(CurveContent(Curve(axis=span, means=np.zeros(0), errors=np.zeros(0)), target, x, own))
-    hidden = captions.hidden_levels((content.x_axis for content in contents), info)
+    hidden = captions.axis_notes((content.x_axis for content in contents), info)
     frame = FigureFrame([], legend, caption and captions.join(caption, "Grey bars: the data.", *hidden))
-    axes = draw_curve_panels(contents, info.labels, frame, ax, share_y)
+    axes = draw_curve_panels(contents, info.labels, frame, canvas, share_y)
     return [(one, c.x_axis, c.curve.name, c.target) for one, c in zip(axes, contents, strict=True)]

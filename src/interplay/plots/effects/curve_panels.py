@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from interplay.data.axis import Axis
-from interplay.plots.core import marks
+from interplay.plots.core import marks, style
+from interplay.plots.core.canvas import Canvas
 from interplay.plots.core.colours import Colouring, LegendEntry, group_colours, line_entry
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
 from interplay.plots.core.figure_frame import FigureFrame
@@ -26,7 +27,7 @@ class MeanCurve:
     means: np.ndarray  # (slots,)
     errors: np.ndarray
     colour: Any
-    linestyle: Any
+    group: int  # which chooses its dashes and its marker
     lines: np.ndarray | None = None  # (rows, slots): a compared model's own ICE curves
 
 
@@ -42,6 +43,7 @@ class CurveContent:
     by_cluster: bool = False
     bandwidth: float = 0.0
     band: bool = True
+    palette: style.Palette | None = None  # of the clusters
 
     @property
     def path(self) -> CurvePath:
@@ -54,7 +56,7 @@ class CurveContent:
         lines = np.concatenate(self.curve.lines[..., self.target])
         colours = self.colouring.colours
         if self.by_cluster and self.curve.cluster_lines is not None:
-            colours = group_colours(len(self.curve.cluster_lines))[
+            colours = group_colours(len(self.curve.cluster_lines), self.palette)[
                 np.asarray(self.curve.line_clusters).ravel()
             ]
         real = ~np.isnan(lines).all(axis=1)
@@ -69,10 +71,8 @@ class CurveContent:
         sizes = self.curve.cluster_sizes
         if not self.by_cluster or sizes is None:
             return []
-        return [
-            line_entry(f"n = {size:,}", colour)
-            for size, colour in zip(sizes, group_colours(len(sizes)), strict=True)
-        ]
+        colours = group_colours(len(sizes), self.palette)
+        return [line_entry(f"n = {size:,}", colours[group], group) for group, size in enumerate(sizes)]
 
     def values(self) -> list[np.ndarray]:
         """Everything that the vertical scale must hold."""
@@ -90,8 +90,10 @@ class CurveContent:
             marks.draw_individuals(
                 ax, self.path, lines, colours, faint=len(means) > 0 or len(self.series) > 1
             )
-        for mean, colour in zip(means, group_colours(len(means)), strict=True):
-            marks.draw_mean(ax, self.path, mean, np.zeros_like(mean), colour, joined=True, gid="cluster")
+        for group, colour in enumerate(group_colours(len(means), self.palette)):
+            marks.draw_mean(
+                ax, self.path, means[group], 0 * means[group], colour, group, joined=True, gid="cluster"
+            )
         step = min(0.22, 0.7 / len(self.series))
         for place, one in enumerate(self.series):
             path = CurvePath.of(self.x_axis, one.axis, self.bandwidth)
@@ -99,9 +101,7 @@ class CurveContent:
             if one.lines is not None:
                 marks.draw_individuals(ax, path, one.lines, np.array([one.colour]), faint=True)
             joined, errors = len(lines) > 0 or one.lines is not None, self._errors(one)
-            marks.draw_mean(
-                ax, path, one.means, errors, one.colour, one.linestyle, dodge=dodge, joined=joined
-            )
+            marks.draw_mean(ax, path, one.means, errors, one.colour, one.group, dodge=dodge, joined=joined)
 
     def _errors(self, one: MeanCurve) -> np.ndarray:
         return one.errors if self.band else np.zeros_like(one.errors)
@@ -111,7 +111,7 @@ def draw_curve_panels(
     contents: Sequence[CurveContent],
     y_names: Sequence[str],
     frame: FigureFrame,
-    ax: Any,
+    canvas: Canvas,
     share_y: bool,
     limits: Limits | None = None,
     distribution: bool = True,
@@ -123,7 +123,7 @@ def draw_curve_panels(
     panels = [
         replace(panel, legend=content.legend()) for panel, content in zip(panels, contents, strict=True)
     ]
-    axes = open_each(panels, frame, (4.2, 2.9) if len(panels) == 1 else (2.5, 1.95), ax, len(y_names))
+    axes = open_each(panels, frame, (4.2, 2.9) if len(panels) == 1 else (2.5, 1.95), canvas, len(y_names))
     for one, panel, content in zip(axes, panels, contents, strict=True):
         marks.draw_backdrop(one, panel.x, zero)
         content.draw(one)

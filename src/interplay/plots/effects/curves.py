@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from numbers import Real
 from typing import Any
@@ -16,28 +16,31 @@ from matplotlib.figure import Figure
 from interplay.data.axis import Axis
 from interplay.errors import unknown
 from interplay.plots.core import captions, style, text
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import (
     Colouring,
     ColourScale,
     LegendEntry,
+    as_shown,
     check_column_name,
     colour_by_column,
     group_colours,
     group_legend,
     line_entry,
 )
-from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits, span_of
+from interplay.plots.core.feature_axis import MOST_LEVELS, AxisOptions, Limits, span_of
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, draw_curve_panels
 from interplay.results.curves import METHOD_NAMES, Curve, Curves
+from interplay.results.info import Info
+from interplay.results.surrogate import Surrogate
 from interplay.wording import as_text, counted
 
 _DEFAULT_BANDWIDTH = 0.04
-_LINESTYLES = ("-", (0, (3, 1.2)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 
 
 def plot_curves(
-    curves: Curves,
+    curves: Curves | Surrogate,
     features: Any = None,
     *,
     top: int | None = None,
@@ -53,6 +56,9 @@ def plot_curves(
     limits: Limits | None = None,
     max_levels: int = MOST_LEVELS,
     caption: bool = True,
+    log: Any = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Axes | Figure:
     """Draw each feature's curve over the distribution of its data, strongest first.
@@ -63,7 +69,7 @@ def plot_curves(
     top : how many features to draw; by default 12, or 6 for several targets, or all those named.
     color : what colours the ICE curves: "prediction", "cluster", "segment", "none", or a column
         By default the cluster, else the segment, else the prediction. A column wins over a keyword.
-    palette : the colours for predictions, numbers or dates.
+    palette : the colours for predictions, segments, clusters, models or a column.
     ice, band, distribution, caption : whether to draw these. The band is a 95% interval.
     smooth : True, or the standard deviation of a Gaussian kernel as a share of each grid's span (0.04).
     overlay : other Curves to draw in the same panels: one, a list, or a dict from labels to Curves
@@ -72,19 +78,29 @@ def plot_curves(
     share_y : whether all features share one vertical scale. Targets always do.
     limits : (low, high) of the vertical scale, either of which may be None.
     max_levels : how many of a feature's commonest levels to draw.
+    log : True, False, or the features to put on a log axis; by default those that are skewed.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many panels stand side by side.
     ax : an Axes for each panel, target by target.
 
     Returns
     -------
     The Axes of a single panel, or the Figure of several.
     """
-    info, layers, width = curves.info, CurveLayers.of(curves, label, overlay), _bandwidth(smooth)
+    if isinstance(curves, Surrogate):  # by default, the terms that have a weight
+        weighted = [name for name in curves.terms.ranked() if name in curves.features] or None
+        curves, features = curves.terms, weighted if features is None else features
+    layers = replace(CurveLayers.of(curves, label, overlay), palette=palette)
+    info, width = curves.info, _bandwidth(smooth)
     names, cut = captions.chosen(curves.ranked(), features, top, "strongest features", info, ax)
-    x_axes = [FeatureAxis.of_axes(layers.axes(name), max_levels) for name in names]
+    sides = AxisOptions.of(info, max_levels, log, curves)
+    x_axes = [sides.for_grids(*layers.axes(name)) for name in names]
     colouring = _colour_rows(curves, color, palette) if ice else None
     by_cluster = ice and _colour_rule(curves, color) == "cluster"
     contents = [
-        CurveContent(curves[name], target, x, layers.series(name, target), colouring, by_cluster, width, band)
+        CurveContent(
+            curves[name], target, x, layers.series(name, target), colouring, by_cluster, width, band, palette
+        )
         for target in range(len(info.targets))
         for name, x in zip(names, x_axes, strict=True)
     ]
@@ -94,14 +110,17 @@ def plot_curves(
         *_describe(curves, names, contents),
         *layers.notes(names),
         "Grey bars: the data." if distribution else "",
-        *captions.hidden_levels(x_axes, info),
+        *captions.axis_notes(x_axes, info),
     )
     explained = colouring or Colouring(np.zeros(0))
     frame = FigureFrame(explained.scales, [*layers.legend(), *explained.legend], words if caption else "")
     centred = any(curves[name].center is not None for name in names)
     y_names = [captions.value_label(output, curves.method, centred) for output in info.labels]
     zero = centred or curves.method == "ale"
-    return style.drawn(draw_curve_panels(contents, y_names, frame, ax, share_y, limits, distribution, zero))
+    canvas = Canvas(ax, figsize, columns)
+    return style.drawn(
+        draw_curve_panels(contents, y_names, frame, canvas, share_y, limits, distribution, zero)
+    )
 
 
 def _bandwidth(smooth: Any) -> float:
@@ -127,17 +146,19 @@ def _describe(curves: Curves, names: Sequence[str], contents: Sequence[CurveCont
         f"Smoothed by a Gaussian kernel with SD {100 * first.bandwidth:.3g}% of each range."
         if is_smoothed
         else "",
-        _centres([curves[name] for name in names]),
+        _centres([curves[name] for name in names], curves.info),
     ]
 
 
-def _centres(curves: Sequence[Curve]) -> str:
+def _centres(curves: Sequence[Curve], info: Info) -> str:
     places = []
     for curve in curves:
         if curve.center is not None and len(curve.grid):
             centre = np.array([curve.center])
             value = f"{curve.center:.4g}" if centre.dtype.kind == "f" else as_text(centre)[0]
-            places.append(" = ".join(text.shorten([word])[0] for word in (curve.name, value)))
+            places.append(
+                " = ".join(text.shorten([word])[0] for word in (info.naming.name(curve.name), value))
+            )
     return f"Centred at {', '.join(places)}." if places else ""
 
 
@@ -168,14 +189,14 @@ def _colour_rows(curves: Curves, color: str | None, palette: style.Palette | Non
     if rows is None:
         return None
     if rule == "column":
-        return colour_by_column(rows.columns[str(color)], style.COLUMN if palette is None else palette)
+        return colour_by_column(as_shown(rows.columns[str(color)], curves.info), palette)
     if rule == "prediction":
         values, label = np.concatenate(rows.predictions), f"row's own {curves.info.output_name}"
         palette = style.PREDICTION if palette is None else palette
         scale = ColourScale.fit(values, label, palette, None, span=span_of(values))
         return Colouring(scale.colours(values), [scale])
     if rule == "segment":
-        return Colouring(np.repeat(group_colours(len(rows.numbers)), rows.numbers.shape[1], axis=0))
+        return Colouring(np.repeat(group_colours(len(rows.numbers), palette), rows.numbers.shape[1], axis=0))
     return Colouring(to_rgba_array([style.grey()] * rows.numbers.size))
 
 
@@ -191,6 +212,7 @@ class CurveLayers:
     labels: Sequence[str]
     are_peers: bool = False
     ice: bool = False
+    palette: style.Palette | None = None
 
     @classmethod
     def of_models(cls, results: Mapping[str, Curves], ice: bool) -> CurveLayers:
@@ -239,11 +261,14 @@ class CurveLayers:
 
     def legend(self) -> list[LegendEntry]:
         first = self.results[0]
-        legend = group_legend(first.by, first.segments, group_colours(len(first.segments)))
+        colours = group_colours(len(first.segments), self.palette)
+        legend = group_legend(
+            first.info.naming.name(first.by), first.segments, colours, len(self.results) == 1
+        )
         if len(self.results) > 1:
             for layer, label in enumerate(self.labels):
-                colour, linestyle = self._look(layer, 0)
-                legend.append(line_entry(label, style.ink() if first.segments else colour, linestyle))
+                colour, group = self._look(layer, 0)
+                legend.append(line_entry(label, style.ink() if first.segments else colour, group))
         return legend
 
     def notes(self, names: Sequence[str]) -> list[str]:
@@ -260,16 +285,16 @@ class CurveLayers:
         first = self._first_with(name)
         return _origin(result, result[name]) != _origin(first, first[name])
 
-    def _look(self, layer: int, segment: int) -> tuple[Any, Any]:
-        """A colour, by segment if there are any, and dashes that keep layers apart where they coincide."""
-        linestyle = _LINESTYLES[layer % len(_LINESTYLES)]
+    def _look(self, layer: int, segment: int) -> tuple[Any, int]:
+        """A colour, by segment if there are any, and the group whose dashes keep the lines apart."""
+        group = layer if len(self.results) > 1 else segment
         if segments := self.results[layer].segments:
-            return group_colours(len(segments))[segment], linestyle
+            return group_colours(len(segments), self.palette)[segment], group
         if self.are_peers:
-            return group_colours(len(self.results))[layer], linestyle
+            return group_colours(len(self.results), self.palette)[layer], group
         if layer == 0 or self.results[0].segments:
-            return style.ink(), linestyle
-        return group_colours(len(self.results) - 1)[layer - 1], linestyle
+            return style.ink(), group
+        return group_colours(len(self.results) - 1)[layer - 1], group
 
 
 def _origin(result: Curves, curve: Curve) -> tuple[bool, str]:

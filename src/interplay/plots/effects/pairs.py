@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from interplay.errors import check_choice
 from interplay.notes import Topic
 from interplay.plots.core import captions, marks, style
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import Colouring, ColourScale
-from interplay.plots.core.feature_axis import FeatureAxis, Limits, span_of
+from interplay.plots.core.feature_axis import AxisOptions, FeatureAxis, Limits, span_of
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.panels import Panel, PanelSide, open_together, repeat_for_targets
 from interplay.plots.effects.curve_panels import CurveContent
@@ -28,6 +29,9 @@ def plot_pairs(
     limits: Limits | str = "surfaces",
     max_levels: int = 30,
     caption: bool = True,
+    log: Any = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Figure:
     """Draw every feature against every other, all coloured by prediction on one scale.
@@ -40,12 +44,14 @@ def plot_pairs(
     limits : of the colour scale: those of the "surfaces", "all" to cover the rows too, or (low, high).
     max_levels : how many of a feature's commonest levels to draw.
     caption : whether to say below the figure what it shows.
+    log : True, False, or the features to put on a log axis; by default those that are skewed.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many targets or models stand side by side.
     ax : one Axes, whose place the whole matrix takes.
     """
     info, names, curves = pairs.info, pairs.features, pairs.curves
-    x_axes = [
-        replace(FeatureAxis.of_axes([curves[name].axis], max_levels), longest_level=16) for name in names
-    ]
+    canvas, sides = Canvas(ax, figsize, columns), AxisOptions.of(info, max_levels, log, names)
+    x_axes = [replace(sides.for_grids(curves[name].axis), longest_level=16) for name in names]
     scale = _scale(pairs, palette, limits)
     colouring = Colouring(scale.colours(curves.ice_rows.predictions[0])) if curves.ice_rows else None
     diagonal = {}
@@ -54,12 +60,12 @@ def plot_pairs(
         diagonal[name, target] = CurveContent(curves[name], target, x, series, colouring)
     heights = [values for content in diagonal.values() for values in content.values()]
     matrix = _panels(x_axes, FeatureAxis.of_values(info.output_name, heights))
-    panels = repeat_for_targets(matrix, info.labels)
+    panels = repeat_for_targets(matrix, info.labels, canvas)
     frame = FigureFrame(
         [scale], tile_legend(list(pairs.surfaces.values())), _caption(pairs, x_axes) if caption else ""
     )
     side = float(np.clip(7.5 / len(names), 1.25, 2.2))
-    axes = open_together(panels, frame, (side, side), ax)
+    axes = open_together(panels, frame, (side, side), canvas)
 
     rng = marks.jitter_rng()
     points = [axis.place_rows(pairs.data[name], rng) for name, axis in zip(names, x_axes, strict=True)]
@@ -118,5 +124,5 @@ def _caption(pairs: Pairs, x_axes: list[FeatureAxis]) -> str:
         f"height is {pairs.info.output_name}, on one scale. Above: each pair.",
         f"Below: {len(pairs.predictions):,} rows, less any beyond the grids; discrete values are jittered.",
         *(str(note) for note in pairs.info.facts if note.topic is Topic.STRONGEST_CURVES),
-        *captions.hidden_levels(x_axes, pairs.info),
+        *captions.axis_notes(x_axes, pairs.info),
     )

@@ -13,8 +13,9 @@ from matplotlib.patches import Patch
 from interplay.data.axis import Axis
 from interplay.errors import check_choice, listing
 from interplay.plots.core import captions, marks, style
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import ColourScale, LegendEntry, group_colours, group_legend
-from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits, span_of
+from interplay.plots.core.feature_axis import MOST_LEVELS, AxisOptions, FeatureAxis, Limits, span_of
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.marks import MOST_VECTOR_TILES, CurvePath
 from interplay.plots.core.panels import Panel, open_each
@@ -36,6 +37,9 @@ def plot_surfaces(
     distribution: bool = True,
     max_levels: int = MOST_LEVELS,
     caption: bool = True,
+    log: Any = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Axes | Figure:
     """Draw each pair on one colour scale, least additive first, with its first feature horizontal.
@@ -49,6 +53,9 @@ def plot_surfaces(
     limits : (low, high) of the values, either of which may be None.
     distribution, caption : whether to draw these.
     max_levels : how many of a feature's commonest levels to draw.
+    log : True, False, or the features to put on a log axis; by default those that are skewed.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many panels stand side by side.
     ax : an Axes for each panel, target by target.
 
     Returns
@@ -63,13 +70,10 @@ def plot_surfaces(
         one.transposed() if lines and one.axes[0].has_levels else one
         for one, lines in zip(chosen, as_lines, strict=True)
     ]
+    sides = AxisOptions.of(info, max_levels, log, {name for pair in surfaces.pairs for name in pair})
+    few = replace(sides, max_levels=min(max_levels, style.MOST_GROUPS - 1))
     axis_pairs = [
-        (
-            FeatureAxis.of_axes(one.axes[:1], max_levels),
-            FeatureAxis.of_axes(
-                one.axes[1:], min(max_levels, style.MOST_GROUPS - 1) if lines else max_levels
-            ),
-        )
+        (sides.for_grids(one.axes[0]), (few if lines else sides).for_grids(one.axes[1]))
         for one, lines in zip(chosen, as_lines, strict=True)
     ]
     tiled = [one for one, lines in zip(chosen, as_lines, strict=True) if not lines]
@@ -83,7 +87,7 @@ def plot_surfaces(
     for label, ((x, y), lines) in product(info.labels, zip(axis_pairs, as_lines, strict=True)):
         if lines:
             values = replace(heights, name=captions.value_label(label, method), has_strip=distribution)
-            panels.append(Panel(x, values, legend=group_legend(y.name, *_groups(y))))
+            panels.append(Panel(x, values, legend=group_legend(y.name, *_groups(y), dashed=True)))
         else:
             x, y = replace(x, has_strip=distribution), replace(y, has_strip=distribution)
             panels.append(Panel(x, y, title=label if info.has_output_axis else ""))
@@ -94,12 +98,18 @@ def plot_surfaces(
         cut,
         "Bands and error bars: 95% intervals." if any(one.errors.any() for one in lined) else "",
         "Grey bars: the data." if distribution else "",
-        *captions.hidden_levels((axis for pair in axis_pairs for axis in pair), info),
+        *captions.axis_notes((axis for pair in axis_pairs for axis in pair), info),
     )
     frame = FigureFrame(
         [scale] if tiled else [], tile_legend(tiled), words if caption else "", hides_data=True
     )
-    axes = open_each(panels, frame, (3.6, 3.2) if len(panels) == 1 else (2.3, 2.1), ax, len(info.targets))
+    axes = open_each(
+        panels,
+        frame,
+        (3.6, 3.2) if len(panels) == 1 else (2.3, 2.1),
+        Canvas(ax, figsize, columns),
+        len(info.targets),
+    )
     for place, (one, panel) in enumerate(zip(axes, panels, strict=True)):
         target, number = divmod(place, len(chosen))
         if as_lines[number]:
@@ -139,9 +149,9 @@ def _draw_lines(ax: Axes, surface: Surface, target: int, x: FeatureAxis, levels:
     slots = list(levels.place_grid(categories)[0])
     if categories.has_missing:
         slots.append(-1)
-    for slot, colour in zip(slots, _groups(levels)[1], strict=True):
+    for group, (slot, colour) in enumerate(zip(slots, _groups(levels)[1], strict=True)):
         means, errors = surface.means[:, slot, target], np.nan_to_num(surface.errors[:, slot, target])
-        marks.draw_mean(ax, CurvePath.of(x, numbers), means, errors, colour)
+        marks.draw_mean(ax, CurvePath.of(x, numbers), means, errors, colour, group)
 
 
 def fit_scale(
@@ -196,7 +206,7 @@ def draw_tiles(
 def tile_blocks(along: FeatureAxis, axis: Axis) -> list[tuple[np.ndarray, np.ndarray]]:
     """The slots and tile edges of the known values, then of the missing slot."""
     slots, positions = along.place_grid(axis)
-    inner = positions[:-1] if axis.is_stepped else (positions[:-1] + positions[1:]) / 2
+    inner = positions[:-1] if axis.is_stepped else along.warp.middles(positions)
     blocks = [(slots, np.concatenate([along.ends[:1], inner, along.ends[1:]]))] if len(slots) else []
     if axis.has_missing:
         blocks.append(
@@ -209,5 +219,11 @@ def _mark_empty(ax: Axes, empty: np.ndarray, x: np.ndarray, y: np.ndarray) -> No
     i, j = np.nonzero(empty)
     corners = np.stack([x[i[:, None] + [0, 1, 1, 0]], y[j[:, None] + [0, 0, 1, 1]]], axis=-1)
     placed = corners[np.isfinite(corners).all(axis=(1, 2))]
-    look = {"edgecolor": style.muted(), "hatch": _HATCH, "hatch_linewidth": 0.4, "clip_on": True, "zorder": 1}
+    look: dict[str, Any] = {
+        "edgecolor": style.muted(),
+        "hatch": _HATCH,
+        "hatch_linewidth": 0.4,
+        "clip_on": True,
+        "zorder": 1,
+    }
     marks.draw_outlines(ax, placed, "empty", 0, **look)

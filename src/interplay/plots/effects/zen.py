@@ -12,7 +12,8 @@ from mpl_toolkits.axes_grid1.inset_locator import BboxConnectorPatch
 
 from interplay.errors import check_count
 from interplay.plots.core import captions, style
-from interplay.plots.core.feature_axis import FeatureAxis, Limits
+from interplay.plots.core.canvas import Canvas, FigureSize
+from interplay.plots.core.feature_axis import AxisOptions, Limits
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.panels import GridPosition, Panel, open_together, repeat_for_targets
 from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_legend
@@ -29,6 +30,9 @@ def plot_zen(
     distribution: bool = True,
     max_levels: int = 30,
     caption: bool = True,
+    log: Any = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Figure:
     """Draw the surfaces along each path, from the top left.
@@ -42,11 +46,16 @@ def plot_zen(
     limits : (low, high) of the colour scale, either of which may be None.
     distribution, caption : whether to draw these.
     max_levels : how many of a feature's commonest levels to draw.
+    log : True, False, or the features to put on a log axis; by default those that are skewed.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many targets or models stand side by side.
     ax : one Axes, whose place the whole display takes.
     """
     info, surfaces = zen.info, list(zen.surfaces.values())
+    canvas = Canvas(ax, figsize, columns)
+    sides = AxisOptions.of(info, max_levels, log, {name for path in zen.paths for name in path})
     feature_axes = {
-        axis.name: replace(FeatureAxis.of_axes([axis], max_levels), has_strip=distribution, longest_level=16)
+        axis.name: replace(sides.for_grids(axis), has_strip=distribution, longest_level=16)
         for surface in surfaces
         for axis in surface.axes
     }
@@ -70,10 +79,10 @@ def plot_zen(
         "Panels joined by a band share the axis on it." if links else "",
         "Panels with no band between them share no axis." if len(zen.paths) > 1 else "",
         "Grey bars: the data." if distribution else "",
-        *captions.hidden_levels(feature_axes.values(), info),
+        *captions.axis_notes(feature_axes.values(), info),
     )
     frame = FigureFrame([scale], tile_legend(surfaces), words if caption else "")
-    axes = open_together(repeat_for_targets(panels, info.labels), frame, (1.8, 1.8), ax)
+    axes = open_together(repeat_for_targets(panels, info.labels, canvas), frame, (1.8, 1.8), canvas)
 
     placed = dict(zip(product(range(len(info.targets)), steps), axes, strict=True))
     for (target, cell), one in placed.items():

@@ -20,16 +20,18 @@ from interplay.data.segments import Segments, segment_column
 from interplay.errors import unknown
 from interplay.fitting.trends import fit_trend
 from interplay.plots.core import captions, marks, style, text
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import (
     Colouring,
     LegendEntry,
     as_dots,
+    as_shown,
     check_column_name,
     colour_by_column,
     group_colours,
     group_legend,
 )
-from interplay.plots.core.feature_axis import MOST_LEVELS, FeatureAxis, Limits
+from interplay.plots.core.feature_axis import MOST_LEVELS, AxisOptions, Limits
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.panels import Panel, feature_panels, open_each
 from interplay.plots.shapley import shared
@@ -52,7 +54,7 @@ def plot_dependence(
     color: str | None = "auto",
     by: Any = None,
     by_bins: int | None = None,
-    palette: style.Palette = style.COLUMN,
+    palette: style.Palette | None = None,
     trend: bool = True,
     band: bool = True,
     distribution: bool = True,
@@ -60,6 +62,9 @@ def plot_dependence(
     limits: Limits | None = None,
     max_levels: int = MOST_LEVELS,
     caption: bool = True,
+    log: Any = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Axes | Figure:
     """Draw a point for each row. The trend is the feature's effect, and the spread around it is interaction.
@@ -73,7 +78,7 @@ def plot_dependence(
     by : a column, or a label for each explained row
         Each segment gets a colour and a trend, or a facet if colour shows models or a named column.
     by_bins : how many quantile bins to cut a numeric `by` into; by default 4.
-    palette : the colours for a column of numbers or dates.
+    palette : the colours for a column, for segments or for models.
     trend : whether to draw the trend, and the mean and range of each level.
     band : whether to draw 95% error bars on sampled values.
     distribution : whether to draw the density of the influence at the left and the value counts beneath.
@@ -81,6 +86,9 @@ def plot_dependence(
     limits : (low, high) of the vertical scale, either of which may be None.
     max_levels : how many of a feature's commonest levels to draw.
     caption : whether to say below the figure what is shown.
+    log : True, False, or the features to put on a log axis; by default those that are skewed.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many panels stand side by side.
     ax : an Axes for each panel, facet by facet.
 
     Returns
@@ -92,21 +100,22 @@ def plot_dependence(
     if len({len(result.rows) for result in listed}) != 1:
         raise ValueError("results must explain the same rows. Compute them with interplay.compare.")
     info = Info.of_several({name: result.info for name, result in results.items()})
-    grouping = Grouping.of(results, color, by, by_bins)
+    grouping = replace(Grouping.of(results, color, by, by_bins), palette=palette)
     facets = list(product(enumerate(info.labels), grouping.facets()))
     usual = 6 if len(facets) == 1 else 3
     names, cut = captions.chosen(_ranked(listed), features, top, "most important features", info, ax, usual)
-    columns = [_column(listed, name) for name in names]
-    x_axes = [FeatureAxis.of_observed(column, max_levels) for column in columns]
+    observed = [_column(listed, name) for name in names]
+    sides = AxisOptions.of(info, max_levels, log, _ranked(listed))
+    x_axes = [sides.for_rows(column) for column in observed]
     coloured_by = [grouping.colour_column(name) for name in names]
     # A column that colours every feature is explained only once.
     if coloured_by[0] and all(column is coloured_by[0] for column in coloured_by):
-        common, own_legends = colour_by_column(coloured_by[0], palette), False
+        common, own_legends = colour_by_column(as_shown(coloured_by[0], info), palette), False
         colourings: list[Colouring | None] = [common] * len(names)
         scales, legend = common.scales, as_dots(common.legend)
     else:
         colourings = [colour_by_column(replace(c, name=""), palette, 5) if c else None for c in coloured_by]
-        scales, legend, own_legends = [], grouping.legend(), True
+        scales, legend, own_legends = [], as_dots(grouping.legend()), True
     contents = [
         grouping.point_groups(name, target, rows, own)
         for (target, _), (_, rows) in facets
@@ -120,10 +129,10 @@ def plot_dependence(
         facet, feature = divmod(place, len(names))
         panels[place] = replace(panel, x=replace(panel.x, has_strip=distribution), title=titles[facet])
         if own_legends and (column := coloured_by[feature]) and (colouring := colourings[feature]):
-            panels[place] = _with_own_legend(panels[place], column, colouring)
+            panels[place] = _with_own_legend(panels[place], as_shown(column, info), colouring)
 
     has_errors = band and any(group.errors.any() for content in contents for group in content)
-    has_infinite = any(np.isinf(column.positions).any() for column in columns)
+    has_infinite = any(np.isinf(column.positions).any() for column in observed)
     has_strips = any(x.kind == "levels" or x.missing_share is not None for x in x_axes)
     words = captions.join(
         shared.source(listed),
@@ -134,12 +143,18 @@ def plot_dependence(
         "Strips: mean and range." if trend and has_strips else "",
         f"Error bars: 95% intervals, on up to {_MOST_ERROR_BARS} rows." if has_errors else "",
         "Left: density of the influence. Beneath: value counts." if distribution else "",
-        *captions.hidden_levels(x_axes, info),
+        *captions.axis_notes(x_axes, info),
     )
     frame = FigureFrame(scales, legend, words if caption else "")
-    axes = open_each(panels, frame, (4.4, 3.0) if len(panels) == 1 else (2.7, 2.1), ax, len(facets))
+    axes = open_each(
+        panels,
+        frame,
+        (4.4, 3.0) if len(panels) == 1 else (2.7, 2.1),
+        Canvas(ax, figsize, columns),
+        len(facets),
+    )
     weights = _row_weights(listed[0])
-    for one, panel, column, content in zip(axes, panels, columns * len(facets), contents, strict=True):
+    for one, panel, column, content in zip(axes, panels, observed * len(facets), contents, strict=True):
         marks.draw_backdrop(one, panel.x, zero=True)
         _draw_panel(one, panel, column, weights, content, trend=trend, band=band)
     return style.drawn(axes)
@@ -175,6 +190,7 @@ class Grouping:
     segments: Segments
     color: str | None
     colours_segments: bool
+    palette: style.Palette | None = None
 
     @classmethod
     def of(cls, results: Mapping[str, Shapley], color: str | None, by: Any, by_bins: int | None) -> Grouping:
@@ -189,6 +205,7 @@ class Grouping:
         if len(results) > 1 and color not in ("auto", None):
             raise ValueError("Colour shows the model here. Use by=, or draw one model's result with color=.")
         segments = _segments(by, by_bins, data, _row_weights(first))
+        segments = replace(segments, name=first.info.naming.name(segments.name))
         is_taken = len(results) > 1 or is_column
         color = None if len(results) > 1 or (segments.labels and not is_column) else color
         return cls(results, segments, color, bool(segments.labels) and not is_taken)
@@ -202,7 +219,7 @@ class Grouping:
 
     def legend(self) -> list[LegendEntry]:
         if len(self.results) > 1:
-            return group_legend("", list(self.results), group_colours(len(self.results)))
+            return group_legend("", list(self.results), group_colours(len(self.results), self.palette))
         return self._segment_legend() if self.colours_segments else []
 
     def colour_column(self, feature: str) -> Observed | None:
@@ -221,7 +238,9 @@ class Grouping:
             places = range(len(self.segments.labels))
             parts = [(parts[0][0], np.flatnonzero(self.segments.of_row == place)) for place in places]
         groups = []
-        for slot, ((result, own), colour) in enumerate(zip(parts, group_colours(len(parts)), strict=True)):
+        for slot, ((result, own), colour) in enumerate(
+            zip(parts, group_colours(len(parts), self.palette), strict=True)
+        ):
             if feature in result.features:
                 index = (own, result.place(feature), target)
                 values, errors = (result.info.by_output(a)[index] for a in (result.values, result.std_error))
@@ -230,23 +249,24 @@ class Grouping:
                     if colouring is None
                     else colouring.colours[own]
                 )
-                groups.append(
-                    PointGroup(
-                        own, values, errors, dots, colour if len(parts) > 1 else None, slot, len(parts)
-                    )
-                )
+                levels = None if colouring is None else colouring.groups
+                shapes = np.full(len(own), slot) if levels is None else levels[own]
+                own_colour = colour if len(parts) > 1 else None
+                groups.append(PointGroup(own, values, errors, dots, shapes, own_colour, slot, len(parts)))
         return groups
 
     def _segment_legend(self) -> list[LegendEntry]:
         return group_legend(
-            self.segments.name, self.segments.labels, group_colours(len(self.segments.labels))
+            self.segments.name, self.segments.labels, group_colours(len(self.segments.labels), self.palette)
         )
 
 
 def _with_own_legend(panel: Panel, column: Observed, colouring: Colouring) -> Panel:
-    """The panel with what explains its colours above it."""
+    """The panel with what explains its colours beside it."""
     legend, scale = as_dots(colouring.legend, _LONGEST_OWN_ENTRY), next(iter(colouring.scales), None)
-    return replace(panel, legend=legend, scale=scale, heading=text.shorten([column.name], 18)[0])
+    return replace(
+        panel, legend=legend, scale=scale, heading=text.shorten([column.name], 36 if scale else 18)[0]
+    )
 
 
 def _segments(by: Any, n_bins: int | None, data: Mapping[str, Observed], weights: np.ndarray) -> Segments:
@@ -283,6 +303,7 @@ class PointGroup:
     values: np.ndarray
     errors: np.ndarray
     colours: np.ndarray  # (rows, 4)
+    shapes: np.ndarray  # each row's place in the legend, which chooses its marker
     colour: Any = None  # None if it is the only group
     slot: int = 0
     n_slots: int = 1
@@ -318,13 +339,14 @@ def _draw_panel(
             fitted = fit_trend(column.take(rows), group.values[:, None], weights[rows])[:, 0]
             counted = np.isfinite(centres) & (weights[rows] > 0)
             on_line, on_strip = counted & ~in_strip[rows], counted & in_strip[rows]
-            _draw_trend(ax, centres[on_line], fitted[on_line], group.colour)
+            _draw_trend(ax, centres[on_line], fitted[on_line], group)
             _draw_ranges(ax, centres[on_strip], fitted[on_strip], group.values[on_strip], width, group.colour)
         if panel.y.has_strip:
             marks.draw_density(ax, panel.y, group.values, weights[rows], group.colour)
     x = np.concatenate(spread)
     y, colours = np.concatenate([c.values for c in groups]), np.concatenate([c.colours for c in groups])
-    marks.draw_points(ax, x, np.where(y < panel.y.ends[0], np.nan, y), colours, len(x))
+    shapes = np.concatenate([group.shapes for group in groups])
+    marks.draw_points(ax, x, np.where(y < panel.y.ends[0], np.nan, y), colours, len(x), groups=shapes)
     if panel.y.has_strip:
         rows = np.unique(np.concatenate([group.rows for group in groups]))
         if weights[rows].any():
@@ -353,12 +375,13 @@ def _trend_look(colour: Any) -> dict[str, Any]:
     }
 
 
-def _draw_trend(ax: Axes, x: np.ndarray, fitted: np.ndarray, colour: Any) -> None:
+def _draw_trend(ax: Axes, x: np.ndarray, fitted: np.ndarray, group: PointGroup) -> None:
     distinct, first = np.unique(x, return_index=True)
     if len(distinct):
         kept = np.linspace(0, len(distinct) - 1, min(len(distinct), _MOST_TREND_POINTS)).round().astype(int)
         marker = "_" if len(kept) == 1 else ""
-        ax.plot(distinct[kept], fitted[first[kept]], marker=marker, gid="trend", **_trend_look(colour))
+        look, dashes = _trend_look(group.colour), style.linestyle(group.slot)
+        ax.plot(distinct[kept], fitted[first[kept]], ls=dashes, marker=marker, gid="trend", **look)
 
 
 def _draw_ranges(

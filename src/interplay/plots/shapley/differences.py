@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from interplay.plots.core import captions, style, text
-from interplay.plots.core.colours import ColourScale, as_dots, group_colours, group_legend
+from interplay.plots.core.canvas import Canvas, FigureSize
+from interplay.plots.core.colours import ColourScale, as_dots, dot_look, group_colours, group_legend
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.marks import draw_cells, draw_error_bars, draw_rules
@@ -27,6 +28,7 @@ def plot_differences(
     palette: style.Palette = style.SIGNED,
     limits: Limits | None = None,
     caption: bool = True,
+    figsize: FigureSize | None = None,
     ax: Any = None,
 ) -> Figure:
     """Draw each row's two predictions, widest gap first, beside a table that splits the gap among features.
@@ -36,12 +38,15 @@ def plot_differences(
     top : how many features to draw before the sum of the rest; None for all.
     palette, limits : the colour scale of the table, by default centred on 0.
     caption : whether to say below the figure what is shown.
+    figsize : (width, height) in inches, or only a width.
     ax : one Axes, whose place the whole display takes.
     """
     info, models = differences.info, text.shorten(differences.models)
     values, predictions = differences.by_target.values, differences.by_target.predictions
     places = shared.leading(np.abs(values).mean(axis=(0, 2)), top)
-    parts, labels = shared.with_rest(values, places, [differences.features[j] for j in places])
+    parts, labels = shared.with_rest(
+        values, places, [info.naming.name(differences.features[j]) for j in places]
+    )
     parts = np.concatenate([parts, differences.by_target.base[:, None]], axis=1)
     largest = float(np.abs(parts).max()) or 1.0
     label = f"{models[1]} \N{MINUS SIGN} {models[0]} ({info.output_name})"
@@ -64,7 +69,7 @@ def plot_differences(
     frame = FigureFrame(
         [scale], as_dots(group_legend("", models, group_colours(2))), words if caption else ""
     )
-    axes = open_together(panels, frame, (_WIDTH, max(len(parts) * _INCHES_PER_ROW, 0.6)), ax)
+    axes = open_together(panels, frame, (_WIDTH, max(len(parts) * _INCHES_PER_ROW, 0.6)), Canvas(ax, figsize))
     for target in range(len(info.labels)):
         _draw_gaps(axes[2 * target], predictions[::-1, :, target])
         table, cells = axes[2 * target + 1], parts[::-1, :, target]
@@ -79,5 +84,5 @@ def _draw_gaps(ax: Axes, predictions: np.ndarray) -> None:
     draw_error_bars(
         ax, rows, predictions.min(axis=1), predictions.max(axis=1), style.grey(), sideways=True, weight=1.3
     )
-    for own, colour in zip(predictions.T, group_colours(2), strict=True):
-        ax.plot(own, rows, "o", color=colour, markersize=5.5, zorder=4, gid="prediction")
+    for model, colour in enumerate(group_colours(2)):
+        ax.plot(predictions[:, model], rows, zorder=4, gid="prediction", **dot_look(colour, model, 0.9))

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from interplay.plots.core import captions, style, text
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import as_dots, group_colours, group_legend
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.plots.core.figure_frame import FigureFrame
@@ -16,7 +17,13 @@ from interplay.results.trends import Trends
 
 
 def plot_trends(
-    trends: Trends, *, top: int | None = 20, caption: bool = True, ax: Any = None
+    trends: Trends,
+    *,
+    top: int | None = 20,
+    caption: bool = True,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
+    ax: Any = None,
 ) -> Axes | Figure:
     """Draw the strength of each feature's trend and the spread around it, strongest trend first.
 
@@ -26,6 +33,8 @@ def plot_trends(
     ----------
     top : how many features to draw; None for all.
     caption : whether to say below the figure what is shown.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many panels stand side by side.
     ax : an Axes for each target.
     """
     info = trends.info
@@ -33,7 +42,7 @@ def plot_trends(
     ranked = np.argsort(-strength.mean(axis=1), kind="stable").tolist()
     places, cut = captions.strongest(ranked, len(ranked) if top is None else top, "strongest trends")
     places.reverse()  # rows count from the bottom
-    names = text.shorten(trends.features[place] for place in places)
+    names = text.shorten(info.naming.name(trends.features[place]) for place in places)
     values = np.stack([strength[places], spread[places]], axis=1)
     panels = []
     for target, label in enumerate(info.labels):
@@ -50,7 +59,9 @@ def plot_trends(
     )
     legend = as_dots(group_legend("", ["strength", "spread"], group_colours(2)))
     size = (2.6 if info.has_output_axis else 3.8, max(0.28 * len(places), 0.8))
-    axes = open_each(panels, FigureFrame([], legend, words if caption else ""), size, ax)
+    axes = open_each(
+        panels, FigureFrame([], legend, words if caption else ""), size, Canvas(ax, figsize, columns)
+    )
     for target, one in enumerate(axes):
         draw_row_backdrop(one)
         draw_row_marks(one, values[..., target], np.zeros((len(places), 2)), 0, group_colours(2), "dots")

@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from interplay.plots.core import captions, style, text
+from interplay.plots.core.canvas import Canvas, FigureSize
+from interplay.plots.core.colours import dot_look
 from interplay.plots.core.feature_axis import FeatureAxis, span_of
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.marks import draw_error_bars, draw_rules
@@ -25,7 +27,14 @@ _NUMBER_ROOM = 0.24
 
 
 def plot_waterfall(
-    shapley: Shapley, row: int = 0, *, top: int | None = 10, caption: bool = True, ax: Any = None
+    shapley: Shapley,
+    row: int = 0,
+    *,
+    top: int | None = 10,
+    caption: bool = True,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
+    ax: Any = None,
 ) -> Axes | Figure:
     """Draw a bar for each feature, largest first, each starting where the last one ended.
 
@@ -34,6 +43,8 @@ def plot_waterfall(
     row : a position in `shapley.values`; negative ones count from the end.
     top : how many features to draw before the sum of the rest; None for all.
     caption : whether to say below the figure what is shown.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many panels stand side by side.
     ax : an Axes for each target.
 
     Returns
@@ -45,7 +56,7 @@ def plot_waterfall(
     values = shapley.by_target.values[row]
     base = info.by_output(np.broadcast_to(shapley.base, shapley.predictions.shape))[row]
     places = shared.leading(np.abs(values).mean(axis=1), top)
-    names = text.shorten(shapley.features[place] for place in places)
+    names = text.shorten(info.naming.name(shapley.features[place]) for place in places)
     labels = [name + _value(shapley, place, row) for name, place in zip(names, places, strict=True)]
     [steps], labels = shared.with_rest(values[None], places, labels)
     reach = np.zeros_like(steps)  # errors of different features are not independent, so the rest has none
@@ -65,7 +76,9 @@ def plot_waterfall(
         "Error bars: 95% intervals." if reach.any() else "",
     )
     size = (2.9 if info.has_output_axis else 4.4, len(y.levels) * _INCHES_PER_ROW)
-    axes = open_each(panels, FigureFrame([], [], words if caption else ""), size, ax)
+    axes = open_each(
+        panels, FigureFrame([], [], words if caption else ""), size, Canvas(ax, figsize, columns)
+    )
     for target, one in enumerate(axes):
         _draw_steps(one, totals[:, target], steps[:, target], reach[:, target], np.abs(steps).max())
     return style.drawn(axes)
@@ -87,11 +100,12 @@ def _value(shapley: Shapley, place: int, row: int) -> str:
     if column.missing[row]:
         return f" ({MISSING})"
     value = column.values[[row]]
+    unit = f" {shapley.info.naming.units.get(column.name, '')}".rstrip()
     if column.kind == "numeric":
-        return f" = {value[0]:{'.0f' if 1e4 <= abs(value[0]) < 1e12 else '.4g'}}"
+        return f" = {value[0]:{'.0f' if 1e4 <= abs(value[0]) < 1e12 else '.4g'}}{unit}"
     if value.dtype.kind == "m":
         return f" = {value.astype('timedelta64[us]')[0].item()}"
-    return f" = {text.shorten(as_text(value), 20)[0]}"
+    return f" = {text.shorten(as_text(value), 20)[0]}{unit}"
 
 
 def _draw_steps(ax: Axes, totals: np.ndarray, steps: np.ndarray, reach: np.ndarray, largest: float) -> None:
@@ -102,7 +116,7 @@ def _draw_steps(ax: Axes, totals: np.ndarray, steps: np.ndarray, reach: np.ndarr
     ax.barh(rows, steps, _BAR, left=totals[:-1], color=colours, zorder=2, gid="step")
     below = np.append(rows, 0)
     ax.vlines(totals, below, below + 1, colors=style.muted(), linewidth=style.line_width(0.5), zorder=1)
-    ax.plot(totals[[0, -1]], [len(steps) + 1, 0], "o", color=style.ink(), markersize=5.5, gid="ends")
+    ax.plot(totals[[0, -1]], [len(steps) + 1, 0], gid="ends", **dot_look(style.ink(), size=0.9))
     draw_error_bars(ax, rows, totals[1:] - reach, totals[1:] + reach, style.ink(), sideways=True)
     first, last = text.numbers(totals[[0, -1]], largest or abs(totals[0]))
     numbers = [first, *text.numbers(steps, largest, sign="+"), last]

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from interplay.errors import check_count
 from interplay.plots.core import captions, style, text
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import ColourScale
 from interplay.plots.core.feature_axis import Limits, span_of
 from interplay.plots.core.figure_frame import FigureFrame, inner_size
@@ -21,12 +22,14 @@ _MOST_ENDS = 64
 _LONGEST_CONDITION = 150
 # The tree is laid out in inches at this font size, and then scaled as a whole.
 _SIZE = 8.0
+_SMALLEST_PRINTED = 6.0
 _LINE = 0.16
 _PAD = 0.05
 _STUB = 0.11
 _CUT_MARK = 0.24
 _SHORT_LINE = 1.15
 _LONG_LINE = 2.1
+_NARROW, _NARROW_LINE = 4.5, 0.75  # in a figure narrower than the first, no line is longer than the second
 _LEAST_HEIGHT = 1.5
 _DASHES = (0, (1, 1.2))
 
@@ -38,11 +41,12 @@ def plot_tree(
     palette: style.Palette | None = None,
     limits: Limits | None = None,
     caption: bool = True,
+    figsize: FigureSize | None = None,
     ax: Any = None,
 ) -> Axes:
     """Draw each node's value and share, and on each branch the condition that leads along it.
 
-    The deepest levels are cut if there are over 64 ends, or if they are not legible in `ax`.
+    The deepest levels are cut if there are over 64 ends, or if they are not legible in `ax` or at `figsize`.
 
     Parameters
     ----------
@@ -50,22 +54,32 @@ def plot_tree(
     palette : a colormap or its name, or colours from low to high.
     limits : (low, high) of the colour scale, either of which may be None.
     caption : whether to draw it.
+    figsize : (width, height) in inches, or only a width.
     ax : an Axes.
     """
     check_count("max_targets", max_targets)
-    room = None if ax is None else inner_size(style.given_axes(ax, 1)[0])
+    canvas = Canvas(ax, figsize)
+    room, smallest = (
+        np.array([canvas.width or np.inf, canvas.height or np.inf]) - (0.1, 0.7),
+        _SMALLEST_PRINTED,
+    )
+    if ax is not None:
+        room, smallest = inner_size(style.given_axes(ax, 1)[0]), style.SMALLEST_SIZE
     values = tree.by_target.values
     listed = np.sort(np.argsort(-values, axis=1, kind="stable")[:, :max_targets], axis=1)
     values = np.take_along_axis(values, listed, axis=1)
     scale = _fit_scale(tree, palette, limits)
-    conditions, entries = _conditions(tree), _entries(tree, listed, values)
+    conditions, entries = (
+        _conditions(tree, is_narrow=(canvas.width or np.inf) < _NARROW),
+        _entries(tree, listed, values),
+    )
 
     deepest, n_targets = int(tree.depth.max()), len(tree.info.targets)
     for depth in range(deepest, -1, -1):
         if depth > 1 and _ends(tree, depth).sum() > _MOST_ENDS:
             continue
         layout = _TreeLayout.of(tree, depth, conditions, entries)
-        if depth <= 1 or room is None or _SIZE * min(room / layout.size) >= style.SMALLEST_SIZE:
+        if depth <= 1 or _SIZE * min(room / layout.size) >= smallest:
             break
     words = captions.join(
         "Each node gives its value, above its share of the tree's training weight.",
@@ -74,8 +88,10 @@ def plot_tree(
     )
     mark = Line2D([], [], color=style.muted(), linestyle=_DASHES)
     legend = [(mark, "further splits, not drawn")] if len(layout.cut) else []
-    frame = FigureFrame([scale], legend, words if caption else "", hides_data=True)
-    [panel] = open_blank([""], frame, layout.size * style.note_size() / _SIZE, ax)
+    size = layout.size * style.note_size() / _SIZE
+    has_bar = ax is not None or size[0] + 0.9 * style.zoom() <= room[0]  # the nodes give their values anyway
+    frame = FigureFrame([scale] if has_bar else [], legend, words if caption else "", hides_data=True)
+    [panel] = open_blank([""], frame, size, canvas)
     panel.set(xlim=(0, layout.size[0]), ylim=(layout.size[1], 0))
     _draw_branches(panel, tree, layout)
     _draw_nodes(panel, tree, layout, entries, scale.colours(values))
@@ -93,15 +109,15 @@ def _fit_scale(tree: Tree, palette: style.Palette | None, limits: Limits | None)
     return ColourScale.fit(tree.values, tree.label, usual if palette is None else palette, limits, span=span)
 
 
-def _conditions(tree: Tree) -> list[str]:
+def _conditions(tree: Tree, is_narrow: bool) -> list[str]:
     """The text on each branch. Names are shortened first, so that they cannot crowd out the rest."""
-    names = sorted(set(tree.feature))
-    short = dict(zip(names, text.shorten(names), strict=True))
+    names = sorted(set(filter(None, tree.feature)))
+    short = dict(zip(names, text.shorten(map(tree.info.naming.name, names)), strict=True))
     conditions = [""]
     for parent, condition in zip(tree.parent[1:], tree.condition[1:], strict=True):
         name = tree.feature[parent]
-        [line] = text.shorten([condition.replace(name, short[name], 1)], _LONGEST_CONDITION)
-        conditions.append(_wrapped(line, short[name]))
+        [line] = text.shorten([captions.renamed(condition, names, tree.info)], _LONGEST_CONDITION)
+        conditions.append(text.wrap(line, _SIZE, _NARROW_LINE) if is_narrow else _wrapped(line, short[name]))
     return conditions
 
 

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from interplay.plots.core import style, text
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import LegendEntry
 from interplay.plots.core.feature_axis import FeatureAxis, Limits
 from interplay.plots.core.figure_frame import FigureFrame
@@ -17,6 +18,7 @@ from interplay.plots.core.marks import draw_cells
 from interplay.plots.core.panels import Panel, open_each
 from interplay.plots.vivi import shared
 from interplay.plots.vivi.shared import ViviScales
+from interplay.results.interactions import Interactions
 from interplay.results.vivi import Vivi
 
 _MOST_ANNOTATED = 12
@@ -25,7 +27,7 @@ _CORNER = np.array([(0.5, -0.5), (0.5, -0.16), (0.16, -0.5)])
 
 
 def heatmap(
-    vivi: Vivi,
+    vivi: Vivi | Interactions,
     *,
     importance_palette: style.Palette = style.IMPORTANCE,
     interaction_palette: style.Palette = style.INTERACTION,
@@ -35,6 +37,8 @@ def heatmap(
     border: bool = False,
     max_features: int | None = None,
     title: str | None = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Axes | Figure:
     """Draw entry (i, j) at row i, column j: importance on the diagonal, interaction off it.
@@ -52,13 +56,17 @@ def heatmap(
     max_features : how many of the strongest features to show
         By default 100, or 40 for several targets, or what fits in `ax`. The caption tells of a cut.
     title : by default, the output that is explained.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many panels stand side by side.
     ax : an Axes, or one per target.
 
     Returns
     -------
     The Axes, or the Figure if there are several targets.
     """
-    vivi = shared.legible_part(vivi, max_features, ax)
+    vivi = vivi.as_vivi().reorder() if isinstance(vivi, Interactions) else vivi
+    canvas = Canvas(ax, figsize, columns)
+    vivi = shared.legible_part(vivi, max_features, canvas)
     scales = shared.fit_scales(
         vivi,
         vivi.values[~np.eye(len(vivi.features), dtype=bool)],
@@ -69,11 +77,11 @@ def heatmap(
         vivi.info.by_output, (vivi.values, shared.uncertain_cells(vivi), _unknown_cells(vivi))
     )
     count = len(values)
-    names = FeatureAxis.of_levels("", vivi.features, text.LONGEST_NAME)
+    names = FeatureAxis.of_levels("", [*map(vivi.info.naming.name, vivi.features)], text.LONGEST_NAME)
     panels = [Panel(names, names, "top", title=one) for one in shared.titles(vivi.info, title)]
     frame = FigureFrame(scales.in_use(vivi), _legend(vivi), vivi.caption, hides_data=True)
     side = float(np.clip(0.52 * count, 2.8, 4.0 if vivi.info.has_output_axis else 5.8))
-    axes = open_each(panels, frame, (side, side), ax)
+    axes = open_each(panels, frame, (side, side), canvas)
     for output, one in enumerate(axes):
         _draw_cells(one, values[..., output], unknown[..., output], scales, border)
         _draw_marks(one, vivi.dependent, uncertain[..., output], text.POINTS_PER_INCH * side / count)

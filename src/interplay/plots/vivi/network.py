@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Polygon
 
 from interplay.plots.core import captions, style, text
+from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import ColourScale, LegendEntry, group_colours
 from interplay.plots.core.feature_axis import Limits
 from interplay.plots.core.figure_frame import FigureFrame, inner_size
@@ -58,6 +59,8 @@ def network(
     interaction_limits: Limits | None = None,
     max_features: int | None = None,
     title: str | None = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Axes | Figure:
     """Draw importance as the size and colour of nodes, and interaction as the width and colour of edges.
@@ -74,11 +77,11 @@ def network(
         as a mapping or a (p, 2) array.
     clusters : labels, str or function
         A label for each feature, as a mapping or a list (None for no cluster); "greedy_modularity",
-        "louvain" or "label_propagation"; or a function from the graph to groups of names. NodeClusters are
+        "louvain" or "label_propagation"; or a function from the graph to groups of names. Clusters are
         placed side by side and shaded. Given coordinates are never moved: where a hull would cover an
         outsider, each member is shaded alone.
-    importance_palette, interaction_palette, importance_limits, interaction_limits, max_features, title, ax
-        As in `interplay.plots.vivi.heatmap.heatmap`.
+    importance_palette, interaction_palette, importance_limits, interaction_limits, max_features, title
+        As in `Vivi.heatmap`, and so are `figsize`, `columns` and `ax`.
 
     Returns
     -------
@@ -86,8 +89,8 @@ def network(
     """
     if threshold is not None and (not isinstance(threshold, Real) or np.isnan(threshold)):
         raise ValueError(f"threshold must be a number or None, not {threshold!r}.")
-    features = vivi.features
-    vivi = shared.legible_part(vivi, max_features, ax)
+    features, canvas = vivi.features, Canvas(ax, figsize, columns)
+    vivi = shared.legible_part(vivi, max_features, canvas)
     scales = shared.fit_scales(
         vivi,
         vivi.values[np.tril_indices(len(vivi.features), -1)],
@@ -101,7 +104,7 @@ def network(
     titles, bars = shared.titles(vivi.info, title), scales.in_use(vivi)
     graph.remove_nodes_from(unconnected)
     if len(graph) == 0:
-        axes = open_blank(titles, FigureFrame(caption=caption), (3.5, 1.0), ax)
+        axes = open_blank(titles, FigureFrame(caption=caption), (3.5, 1.0), canvas)
         for one in axes:
             one.text(0.5, 0.5, "No connected features", ha="center", transform=one.transAxes)
         return style.drawn(axes)
@@ -114,8 +117,9 @@ def network(
     edges = [_edges(vivi, output, threshold) for output in range(len(titles))]
     importance = vivi.info.by_output(vivi.importance) if shared.has_importance(vivi) else None
     frame = FigureFrame(bars, _legend(vivi, edges, groups), caption, hides_data=True)
-    axes = open_blank(titles, frame, natural_size(positions, vivi.features, len(titles) > 1), ax)
-    geometry = measure(positions, vivi.features, inner_size(axes[0]))
+    names = [vivi.info.naming.name(name) for name in vivi.features]
+    axes = open_blank(titles, frame, natural_size(positions, names, len(titles) > 1), canvas)
+    geometry = measure(positions, names, inner_size(axes[0]))
     for output, one in enumerate(axes):
         nodes = None if importance is None else importance[:, output]
         _draw_panel(one, geometry, nodes, edges[output], groups, scales)

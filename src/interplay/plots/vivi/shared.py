@@ -1,12 +1,13 @@
 """What the heatmap and the network share: the features shown, the two scales, the titles and the notes."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from interplay.errors import check_count
 from interplay.plots.core import captions, style
+from interplay.plots.core.canvas import Canvas
 from interplay.plots.core.colours import ColourScale
 from interplay.plots.core.feature_axis import Limits
 from interplay.plots.core.figure_frame import inner_size
@@ -53,15 +54,19 @@ def uncertain_cells(vivi: Vivi) -> np.ndarray:
     return np.zeros(vivi.values.shape, bool) if vivi.uncertain is None else vivi.uncertain
 
 
-def legible_part(vivi: Vivi, max_features: int | None, ax: Any) -> Vivi:
+def legible_part(vivi: Vivi, max_features: int | None, canvas: Canvas) -> Vivi:
     """The matrix cut to the features that can be labelled, saying so in its caption."""
     if max_features is not None:
         count = check_count("max_features", max_features)
-    elif ax is not None:
-        inches = inner_size(style.given_axes(ax, len(vivi.info.targets))[0]).min()
+    elif canvas.ax is not None:
+        inches = inner_size(style.given_axes(canvas.ax, len(vivi.info.targets))[0]).min()
         count = max(5, int((inches - 1) * _FEATURES_PER_INCH))
     else:
         count = _MOST_FEATURES_IN_FACETS if vivi.info.has_output_axis else _MOST_FEATURES
+        if canvas.width:  # about half of it goes to names and colour bars
+            n_columns = canvas.n_columns(min(len(vivi.info.targets), 3), 3 * style.zoom())
+            inches = min(canvas.width / n_columns, canvas.height or np.inf) / 2
+            count = int(np.clip(inches * _FEATURES_PER_INCH, 5, count))
     if len(vivi.features) <= count:
         return vivi
     note = f"Showing the {count:,} strongest of {len(vivi.features):,} features."
