@@ -115,6 +115,7 @@ class Query:
             ),
             library=context.library,
             n_refits=0 if context.folds is None else len(context.folds.engines),
+            naming=context.naming,
             asked=self.names if self.names_features else (),
         )
 
