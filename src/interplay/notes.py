@@ -22,6 +22,10 @@ class Topic(Enum):
         "Only the {0} features that interact most were paired; other pairs are NaN. "
         "Name features to choose them"
     )
+    ROUGH_LIMITS = (
+        "No single jump was found at a limit on {columns}, so that limit and the fidelity hold only at "
+        "the grid's points"
+    )
     CHECK_SAMPLED = "{0} was checked on a sample of {1:,} rows"
     DASK_SAMPLED = "This rests on a sample of the Dask frame's {0:,} rows"
     EXPLAINED_ROWS_SAMPLED = "A sample of {0:,} of {1:,} rows is explained; see `rows`"

@@ -80,8 +80,8 @@ def test_rules_recover_a_surface_of_steps():
     assert dict(zip(rules.conditions, rules.values, strict=True)) == pytest.approx(
         {
             "g is v": 10,
-            "a \u2264 0.25 and g is u, w": 0,
-            "(a > 0.25 or missing) and g is u, w": 1,
+            "a \u2264 0.2 and g is u, w": 0,
+            "(a > 0.2 or missing) and g is u, w": 1,
         }
     )
     assert rules.fidelity == pytest.approx(1)

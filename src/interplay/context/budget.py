@@ -55,6 +55,11 @@ def for_averages(query: Query, changes: Sequence[Change], share: float = 1.0) ->
     return for_predictions(query, changes, share)
 
 
+def edge_rows(query: Query, changes: Sequence[Change]) -> int:
+    """Among how many rows to look for those that jump between two grid points."""
+    return int(np.clip(_affordable_rows(query, changes) / 500, _LEAST_SAMPLE, 1024))
+
+
 def on_equal_rows(queries: Mapping[str, Query], planned: Callable[[Query], Query]) -> dict[str, Query]:
     """Compared queries, each cut to the smallest sample that is `planned` for any of them."""
     plans = [(query.plan, planned(query).plan) for query in queries.values()]

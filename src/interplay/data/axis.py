@@ -77,6 +77,26 @@ def _histogram(grid: Grid, low: float, high: float) -> tuple[np.ndarray, np.ndar
 
 
 @dataclass(frozen=True, eq=False)
+class Edges(Frozen):
+    """Where the predictions of some rows jump between a feature's grid points. Axes are (rows, gaps).
+
+    Attributes
+    ----------
+    cuts : the last value before the jump.
+    neighbours : the values of the data or the grid on either side of each cut, along a last axis.
+    jumps : the size of the jump, or 0 if none was found.
+    moves : the size of the change across the whole gap.
+    held : by name, the value that each feature of the surfaces has in each row.
+    """
+
+    cuts: np.ndarray
+    neighbours: np.ndarray
+    jumps: np.ndarray
+    moves: np.ndarray
+    held: dict[str, Observed]
+
+
+@dataclass(frozen=True, eq=False)
 class Observed(Frozen):
     """A feature's values in some rows. `values` holds filler where `missing`."""
 

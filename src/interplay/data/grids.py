@@ -58,7 +58,7 @@ def spaced_points(
     if distinct.dtype.kind == "f":
         points = np.linspace(float(low), float(high), resolution)
         return np.unique((np.round(points) if profile.is_whole else points).astype(distinct.dtype))
-    step = _tick(distinct)
+    step = natural_step(distinct)
     first, last = (int(end.astype(np.int64) if distinct.dtype.kind in "Mm" else end) for end in (low, high))
     ticks = {
         first + round((last - first) // step * share) * step for share in np.linspace(0, 1, resolution)[:-1]
@@ -66,7 +66,7 @@ def spaced_points(
     return np.array(sorted(ticks | {last}), dtype=distinct.dtype)
 
 
-def _tick(distinct: np.ndarray) -> int:
+def natural_step(distinct: np.ndarray) -> int:
     """The step that keeps points like the data: dates at midnight stay at midnight."""
     if distinct.dtype.kind not in "Mm":
         return 1

@@ -12,7 +12,7 @@ from interplay.data.profile import Profile
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.errors import check_count
-from interplay.wording import MISSING, as_text
+from interplay.wording import MISSING, as_text, limit_text
 
 _MOST_SEGMENTS = 100
 _FEW_VALUES = 8
@@ -61,10 +61,14 @@ def _quantile_bins(column: Column, profile: Profile, n_bins: int) -> tuple[list[
     if edges.dtype.kind == "f":  # the outer bins take any infinite values
         edges[[0, -1]] = np.nanmin(column.values), np.nanmax(column.values)
     texts = as_text(edges)
-    if edges.dtype.kind == "f":  # as few digits as keep the edges apart
-        shortened = ([f"{edge:,.{digits}g}" for edge in edges] for digits in range(3, 16))
-        texts = next(
-            (t for t in shortened if len(set(t)) == len(set(texts)) and "e+" not in "".join(t)), texts
+    if edges.dtype.kind == "f":  # as few digits as leave every row in its own bin
+        following = profile.distinct[np.searchsorted(profile.distinct, tops[:-1], side="right")]
+        inner = [limit_text(np.array(pair), pair[0], 3) for pair in zip(tops[:-1], following, strict=True)]
+        ends = [(-np.inf, np.nextafter(float(edges[0]), np.inf)), (edges[-1], np.inf)]
+        first, last = (
+            limit_text(np.array(pair, np.float64), end, 3) if np.isfinite(end) else str(end)
+            for pair, end in zip(ends, edges[[0, -1]], strict=True)
         )
+        texts = [first, *inner, last]
     labels = [f"{'(' if place else '['}{texts[place]}, {texts[place + 1]}]" for place in range(len(tops))]
     return labels, Bins(tops).place(column)

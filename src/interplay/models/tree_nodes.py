@@ -1,9 +1,11 @@
 """A model's trees node by node, for the statistics and pictures that are about the trees themselves."""
 
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 
+from interplay.data.column import Column
 from interplay.data.table import Table
 from interplay.models import Ensemble, Model, UnreadableModel
 from interplay.models.ensemble import splits_by_depth
@@ -31,11 +33,11 @@ def node_means(ensemble: Ensemble) -> np.ndarray:
 
 
 class Router:
-    """Which way the rows of a table go at any split."""
+    """Which way the rows of a table, or of some of its columns, go at any split."""
 
-    def __init__(self, ensemble: Ensemble, table: Table) -> None:
+    def __init__(self, ensemble: Ensemble, table: Table | Mapping[int, Column]) -> None:
         self._ensemble, self._columns = ensemble, ensemble.column
-        self._inputs = cache(lambda j: ensemble.encoders[j](table[j]).reshape(len(table), -1))
+        self._inputs = cache(lambda j: ensemble.encoders[j](table[j]).reshape(len(table[j]), -1))
 
     def inputs(self, node: int) -> np.ndarray:
         """The values that the node compares."""

@@ -37,6 +37,11 @@ def with_target_axis(*, default: Any = MISSING) -> Any:
     return field(default=default, metadata={"has_target_axis": True})
 
 
+def of_one_model() -> Any:
+    """Declare a field that is None unless given, and in results that join those of several models."""
+    return field(default=None, metadata={"is_of_one_model": True})
+
+
 class _PerTarget:
     def __init__(self, n_axes: int, default: Any) -> None:
         self.n_axes, self._default = n_axes, default
@@ -163,10 +168,13 @@ def _merge(
             return {key: walk([part[key] for part in parts], name, has_target_axis) for key in shared}
         if all(isinstance(part, Frozen) for part in parts):
             declared = _target_fields(first)
+            kept = _fields_of_one_model(first)
             merged = {
-                key: walk([vars(part)[key] for part in parts], key, key in declared) for key in vars(first)
+                key: walk([vars(part)[key] for part in parts], key, key in declared)
+                for key in vars(first)
+                if key not in kept
             }
-            return replace(first, **merged)
+            return replace(first, **merged, **dict.fromkeys(kept if len(parts) > 1 else ()))
         if has_target_axis and all(part is not None for part in parts):
             return merge_arrays(parts)
         if isinstance(first, tuple) and first and isinstance(first[0], Frozen):
@@ -187,6 +195,10 @@ def _target_fields(part: Any) -> set[str]:
     descriptors = (item for base in type(part).__mro__ for item in vars(base).items())
     squeezed = {name for name, value in descriptors if isinstance(value, _PerTarget)}
     return squeezed | {found.name for found in fields(part) if found.metadata.get("has_target_axis")}
+
+
+def _fields_of_one_model(part: Any) -> set[str]:
+    return {found.name for found in fields(part) if found.metadata.get("is_of_one_model")}
 
 
 def _are_equal(first: Any, second: Any) -> bool:

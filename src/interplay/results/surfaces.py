@@ -7,13 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from interplay.data.axis import Axis, Observed
+from interplay.data.axis import Axis, Edges, Observed
 from interplay.data.frozen import Frozen
 from interplay.fitting.rules import fit_rules
-from interplay.results.base import Drawing, Keyed, Result, per_target, with_target_axis
+from interplay.notes import Note, Topic
+from interplay.results.base import Drawing, Keyed, Result, of_one_model, per_target, with_target_axis
 from interplay.results.curves import METHOD_NAMES, Curves
 from interplay.results.info import Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
+from interplay.wording import short_of_whole
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -88,6 +90,7 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
     surfaces: dict[tuple[str, str], Surface]
     info: Info
     method: Literal["pd", "approx", "ale"] = "pd"
+    edges: dict[str, Edges] | None = of_one_model()  # by feature, for the limits of `rules`
     can_average = True
 
     def _items(self) -> dict[tuple[str, str], Surface]:
@@ -109,8 +112,10 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
     def rules(self, pair: tuple[str, str] | None = None, *, max_depth: int = 2) -> Rules:
         """One surface, by default the least additive, as the leaves of a shallow tree."""
         surface = self[self.ranked()[0] if pair is None else (pair[0], pair[1])]
-        alone = replace(self, surfaces={surface.features: surface})
-        return Rules(surface=alone, **fit_rules(surface.axes, surface.means, max_depth))
+        found, rough = fit_rules(surface.axes, surface.means, self.edges or {}, max_depth)
+        notes = [Note(Topic.ROUGH_LIMITS, columns=rough)] if rough else []
+        info = replace(self.info, facts=tuple(dict.fromkeys([*self.info.facts, *notes])))
+        return Rules(surface=replace(self, surfaces={surface.features: surface}, info=info), **found)
 
     def to_frame(self) -> Any:
         """A row for each pair, grid point and target."""
@@ -153,10 +158,10 @@ class Rules(Result):
     Attributes
     ----------
     surface : the one surface that is summarised.
-    conditions : each rule in words.
+    conditions : each rule in words. A limit lies where the model jumps, and a note says if it does not.
     values : (rules, [output]) the surface's mean under each rule.
     slots : for each of the two features, (rules, slots): the points of its axis that a rule covers.
-    fidelity : the share of the surface's variance that the rules explain.
+    fidelity : the share of the variance over the surface's grid points that the rules explain.
     """
 
     surface: Surfaces
@@ -180,9 +185,8 @@ class Rules(Result):
 
     def __repr__(self) -> str:
         rows = [(text, *values) for text, values in zip(self.conditions, self.by_target.values, strict=True)]
-        return describe(
-            f"Rules with fidelity {self.fidelity:.3f}", self.info, ("where", *self.info.labels), rows
-        )
+        title = f"Rules with fidelity {short_of_whole(self.fidelity):.3f}"
+        return describe(title, self.info, ("where", *self.info.labels), rows)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -13,6 +13,7 @@ from interplay.data.profile import Profile
 from interplay.engines.base import Change, Pair
 from interplay.errors import check_count
 from interplay.methods.effects.ale_steps import LevelOrder, Steps, is_known, make_steps
+from interplay.methods.effects.edges import find_edges
 from interplay.methods.effects.hull import within_data
 from interplay.methods.effects.surfaces import NamedPairs, numbered_pairs
 from interplay.models import Output
@@ -87,6 +88,7 @@ def ale_surfaces(query: Query, pairs: NamedPairs, n_bins: int | None, hull: bool
         surfaces={one.features: one for one in (within_data(query, surfaces) if hull else surfaces)},
         info=sample.info(*notes),
         method="ale",
+        edges=find_edges(sample, numbers, surfaces),
     )
 
 

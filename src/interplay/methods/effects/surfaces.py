@@ -9,6 +9,7 @@ from interplay.context.context import Context
 from interplay.context.query import Query
 from interplay.engines.base import Pair
 from interplay.methods.effects.averages import average
+from interplay.methods.effects.edges import find_edges
 from interplay.methods.effects.exemplar import typical_row
 from interplay.methods.effects.hull import within_data
 from interplay.results.surfaces import Surface, Surfaces
@@ -61,4 +62,5 @@ def dependence_surfaces(query: Query, pairs: NamedPairs, *, hull: bool, approx: 
         surfaces={one.features: one for one in (within_data(query, surfaces) if hull else surfaces)},
         info=query.info(used=[found.plan], exact=not approx),
         method="approx" if approx else "pd",
+        edges=find_edges(averaged, numbers, surfaces),
     )

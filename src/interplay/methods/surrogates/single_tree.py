@@ -1,17 +1,22 @@
 """Describe one tree of a model in the raw columns' names and units."""
 
+from typing import Any
+
 import numpy as np
 
 from interplay.context.context import Context
 from interplay.context.query import Query
+from interplay.data.brackets import Brackets
+from interplay.data.profile import Profile
 from interplay.errors import check_count
 from interplay.models import Ensemble
 from interplay.models.tree_nodes import Router, node_means, read_trees
 from interplay.results.info import Measure
 from interplay.results.tree import Tree
-from interplay.wording import condition_text
+from interplay.wording import condition_text, limit_text
 
 _MOST_NODES = 4096
+_N_PARTS = 256
 
 
 def describe_tree(query: Query, index: int, max_depth: int) -> Tree:
@@ -75,8 +80,34 @@ def _condition(
     present = ~column.missing & (here if column.has_levels and here.any() else True)
     _, first = np.unique(column.codes[present], return_index=True)
     rows = np.flatnonzero(present)[first]
+    values, chosen, is_missing = column.values[rows], side[rows], here & column.missing
+    with_missing = bool((side & is_missing).any())
+    if column.has_levels:
+        lists_all = with_missing or not is_missing.any()
+        return condition_text(column.name, values, chosen, with_missing, None, lists_all=lists_all)
     is_plain = column.kind in ("numeric", "integer") and not trees.is_categorical[node]
     is_plain = is_plain and np.allclose(router.inputs(node)[rows], column.floats()[rows], atol=0)
-    cut = float(trees.threshold[node]) if is_plain and not trees.zero_is_missing[node] else None
-    has_missing = bool((side & here & column.missing).any())
-    return condition_text(column.name, column.has_levels, column.values[rows], side[rows], has_missing, cut)
+    cut = float(trees.threshold[node]) if is_plain and not trees.zero_is_missing[node] else np.nan
+    if np.isfinite(cut) and len(rows) and chosen.all() == chosen.any():  # X does not reach the threshold
+        values = np.concatenate([[-np.inf], values, [np.inf]])
+        chosen = (values <= cut) == (chosen[0] == (values[1] <= cut))
+
+    def limit(place: int) -> str:
+        neighbours = values[place : place + 2]
+        is_known = neighbours[0] <= cut < neighbours[1] if np.isfinite(cut) else False
+        if not is_known and np.isfinite(neighbours).all():
+            return limit_text(neighbours, _last_before_turn(trees, node, Profile(column), neighbours))
+        return limit_text(neighbours, (cut if neighbours.dtype.kind == "f" else np.floor(cut)) if is_known else None)
+
+    return condition_text(column.name, values, chosen, with_missing, limit)
+
+
+def _last_before_turn(trees: Ensemble, node: int, profile: Profile, neighbours: np.ndarray) -> Any:
+    """The threshold in the column's own units, found by passing values through the steps before the trees."""
+    brackets = Brackets.between(profile, neighbours[:1], neighbours[1:])
+    while brackets.is_open.any():
+        values = brackets.values(brackets.marks(_N_PARTS)[0]).clip(*neighbours)
+        column = profile.column.holding(values)
+        left = Router(trees, {trees.column[node]: column}).goes_left(node)
+        brackets = brackets.part(_N_PARTS, np.argmax(left[1:] != left[0], keepdims=True))
+    return max(brackets.values(brackets.low)[0], neighbours[0])

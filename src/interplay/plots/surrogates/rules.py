@@ -21,7 +21,7 @@ from interplay.plots.core.marks import box_corners
 from interplay.plots.core.panels import Panel, facet_cells, open_each
 from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_blocks, tile_legend
 from interplay.results.surfaces import Rules, Surface
-from interplay.wording import stretches
+from interplay.wording import short_of_whole, stretches
 
 _LONGEST_RULE = 400
 _MOST_LINES = 6
@@ -80,7 +80,7 @@ def plot_rules(
     words = captions.join(
         captions.source(method, info),
         f"Values are means over a rule's grid points{', target by target' if info.has_output_axis else ''}.",
-        f"The rules explain {rules.fidelity:.1%} of the surface's variance.",
+        f"The rules explain {short_of_whole(rules.fidelity):.1%} of the variance over the grid.",
         "There is no room for the rules in words." if n_lines == 0 else "",
         "Levels are ordered by rule." if [x.levels, y.levels] != [along.levels for along in plain] else "",
         "Grey bars: the data." if distribution else "",
