@@ -61,7 +61,8 @@ class Explainer(_QuestionsAndReport[OneResult]):
     X : NumPy array, or pandas, polars or Dask frame. If the model knows its columns, they are matched by name and
         others are left out. It is not copied, so do not change it while you use the Explainer.
     y : the response, or its column in `X`, which then never reaches the model. Optional.
-    sample_weight : a weight for each row, or their column in `X`. Weights act as repeated rows.
+    sample_weight : a weight for each row, or their column in `X`. Estimates take them as repeated rows,
+        and errors as sampling weights: a heavy row is still one observation.
     offset : for each row, an offset on the link scale, such as log exposure, or their column in `X`. Tables
         passed to methods bring their own in the column of that name.
     feature_names : names for an array's columns; by default x0, x1, ...

@@ -579,7 +579,9 @@ class Questions(Generic[Answers]):
         """The features whose partial dependence has another shape in a segment than elsewhere, ranked.
 
         `by` is as in `partial_dependence`. By default its own column is not among the features.
-        Without `by`, compared models are contrasted with the first.
+        Without `by`, compared models are contrasted with the first. The default scale is the one on which
+        the model adds up. A row `differs` if it is large enough to matter and chance does not explain it,
+        with 5% false alarms over the whole result.
         """
         if by is None and len(self._contexts) == 1:
             raise TypeError(
@@ -588,7 +590,7 @@ class Questions(Generic[Answers]):
         if features is None and by is not None and np.ndim(by) == 0:
             own = self._context.column(by, "by")
             features = [name for name in self.features if name != own] or None
-        queries = self._resolve(features, grid=contrasts.GRID, scale=scale, target=target, max_rows=max_rows)
+        queries = self._on_own_scale(features, scale, target, max_rows, grid=contrasts.GRID)
         if by is None:
             return contrasts.between_models(queries)
-        return self._ask(contrasts.between_segments, queries, by, by_bins)
+        return self._ask(contrasts.between_segments, queries, by, by_bins, len(queries))

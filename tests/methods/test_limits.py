@@ -76,7 +76,7 @@ def test_rules_and_the_drawn_tree_predict_like_the_model_on_new_rows(kind):
     X = FLOATS[["a", "b"]]
     model = fitted(kind, X, (X.a > 1.37) * (3.0 + (X.b <= -0.2)))
     ex, rng = Explainer(model, X[:60]), np.random.default_rng(1)
-    new = pd.DataFrame({"a": rng.uniform(1.2, 1.5, 2000), "b": rng.uniform(-0.3, -0.1, 2000)})
+    new = pd.DataFrame({"a": rng.uniform(1.2, 1.5, 2000), "b": rng.uniform(-0.3, -0.1, 2000)}).round(4)
     rules = ex.surfaces(("a", "b")).rules()
     np.testing.assert_allclose(literal(rules, new), model.predict(new), atol=1e-5)
     for name in X:

@@ -105,7 +105,7 @@ def as_weights(column: Column) -> np.ndarray | None:
     if len(bad):
         raise ValueError(
             f"sample_weight is negative, missing or infinite in {len(bad)} rows (row {bad[0]}: {weights[bad[0]]}). "
-            "Weights act as repeated rows: use 0 to leave a row out."
+            "Use 0 to leave a row out."
         )
     if not weights.any():
         raise ValueError("sample_weight is 0 in every row. Give at least one row a positive weight.")

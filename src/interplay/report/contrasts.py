@@ -1,5 +1,6 @@
 """What the sections on models and on segments share."""
 
+import numpy as np
 from markupsafe import Markup
 
 from interplay.report.blocks import Words
@@ -12,15 +13,18 @@ MOST_OVERLAID = 4
 HOW_MEASURED = (
     "A difference is the root mean square gap between two partial dependence curves, each centred, so it "
     "compares shapes and not heights. The intervals take the rows as a sample and the models as fixed. "
+    "They hold all at once, and start at 0 for a difference too small to matter. "
     "The table is ranked by their lower end, and the leading features are drawn below it."
 )
 
 
 def contrast_finding(contrasts: Contrasts, links: Links) -> Words:
     row = contrasts.rows[0]
-    if row.lower == 0:
-        return ["No feature's curve was found to differ in shape."]
-    n_sure = len({one.feature for one in contrasts.rows if one.lower > 0})
+    if all(np.isnan(one.upper) for one in contrasts.rows):
+        return ["There are too few rows to tell whether the curves have the same shape."]
+    if not row.differs:
+        return ["No feature's curve was found to differ in shape by enough to matter."]
+    n_sure = len({one.feature for one in contrasts.rows if one.differs})
     return [
         f"Curves differ in shape for {counted(n_sure, 'feature')}, most clearly for ",
         links.feature(row.feature),

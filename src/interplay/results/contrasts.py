@@ -10,6 +10,8 @@ from interplay.results.base import Drawing, Result, retargeted
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
 
+FALSE_ALARMS = 0.05
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -17,8 +19,9 @@ class Contrast:
 
     Attributes
     ----------
-    size : the root mean square of that difference over the data, in the units of the prediction.
-    lower, upper : a 95% interval for it, taking the rows as a sample. Too few rows give 0 and NaN.
+    size : the root mean square of that difference over the data, on the result's scale.
+    lower, upper : its interval. Taking the rows as a sample, all of a result's hold at once with 95%
+        confidence. `lower` is 0 for a size too small to matter. Too few rows give 0 and NaN.
     at, gap : the value at which the difference is widest, and the signed difference there.
     """
 
@@ -31,6 +34,11 @@ class Contrast:
     upper: float
     at: str
     gap: float
+
+    @property
+    def differs(self) -> bool:
+        """Whether the difference is large enough to matter, and more than chance explains."""
+        return self.lower > 0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,7 +70,7 @@ class Contrasts(Result):
         )
 
     def to_frame(self) -> Any:
-        names = ["feature", "group", "reference", "target", "size", "lower", "upper", "at", "gap"]
+        names = ["feature", "group", "reference", "target", "size", "lower", "upper", "at", "gap", "differs"]
         if not self.info.has_output_axis:
             names.remove("target")
         columns = {name: np.array([getattr(row, name) for row in self.rows]) for name in names}

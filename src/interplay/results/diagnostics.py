@@ -32,7 +32,7 @@ class Check:
     Attributes
     ----------
     kind : a key of `CHECK_NAMES`.
-    value : what the check measures, without units. Larger is worse.
+    value : what the check measures, without units. Larger is worse. NaN if it could not be measured.
     detail : what is wrong, in words; empty if nothing is.
     slots : where on the feature's curve.
     target : the class or output, if there are several and the check depends on it.
@@ -49,10 +49,18 @@ class Check:
     def flagged(self) -> bool:
         return bool(self.detail)
 
+    @property
+    def is_measured(self) -> bool:
+        """False if the check does not apply to the feature, or there are too few rows for it."""
+        return not np.isnan(self.value)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Evidence(Frozen):
-    """PD, ALE on its grid and at its height, and for each slot the share of rows `unlike` any in the data."""
+    """PD, ALE on its grid and at its height, and for each slot the share of rows `unlike` any in the data.
+
+    That share is NaN where there are too few rows to tell.
+    """
 
     dependence: Curve
     ale: Curve
@@ -120,7 +128,10 @@ class Diagnostics(Result):
         return plot_diagnostics(self, features, **options)
 
     def __repr__(self) -> str:
-        title = f"Diagnostics: {len(self.flags)} of {len(self.checks)} checks flagged"
+        n_measured = sum(check.is_measured for check in self.checks)
+        title = f"Diagnostics: {len(self.flags)} of {n_measured} checks flagged"
+        if n_measured < len(self.checks):
+            title += f", and {len(self.checks) - n_measured} more not measured"
         rows = [
             (c.feature, c.kind if c.target is None else f"{c.kind} ({c.target})", c.detail)
             for c in self.flags

@@ -1,5 +1,6 @@
 """Check each feature's curve for extrapolation, disagreement with ALE, cliffs and thin levels."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,13 +15,11 @@ from interplay.context.grid_plan import (
 )
 from interplay.context.query import Query
 from interplay.data.axis import Axis, slot_texts
-from interplay.data.bins import Bins
-from interplay.data.column import Column
 from interplay.data.grids import Grid
-from interplay.data.profile import Profile
-from interplay.data.rows import Rows
 from interplay.engines.moments import Moments
 from interplay.methods.diagnostics import monotone
+from interplay.methods.diagnostics.cliffs import cliff, tail_cliffs
+from interplay.methods.diagnostics.support import Support, Unlike
 from interplay.methods.effects.ale import ale_curves, for_ale
 from interplay.methods.effects.curves import dependence_curves
 from interplay.notes import Note, Topic
@@ -31,16 +30,8 @@ from interplay.wording import MISSING, as_text, counted, in_words, number, perce
 _LEAST_GAP = 0.3  # of the stronger curve's standard deviation
 _LEAST_GAP_OF_SPREAD = 0.05
 _LEAST_GAP_IN_ERRORS = 3
-_LEAST_CLIFF = 1 / 3  # of the curve's range
-_LEAST_CLIFF_OF_SPREAD = 0.25
-_WIDEST_CLIFF = 1 / 8  # of the grid's span
-
-_MOST_BINS = 10
-_MOST_LEVELS = 20
-_ROWS_PER_CELL = 15
-# Chance leaves a cell that expects this many rows empty once in 20,000 times.
-_LEAST_EXPECTED = 10
-_NEARLY_EMPTY = 0.05
+_LEAST_EMPTY = 0.25  # of the grid's span
+_LEAST_MEASURED = 0.5  # of the rows
 
 
 def diagnose(query: Query, declared: Any) -> Diagnostics:
@@ -48,27 +39,29 @@ def diagnose(query: Query, declared: Any) -> Diagnostics:
     context, output, signs = query.context, query.output, monotone.directions(query, declared)
     query = query.about(list(dict.fromkeys([*query.features, *signs])), GridSpec(most_levels=CHECKED_LEVELS))
     ale = ale_curves(for_ale(query.about(query.features)))
-    query = replace(query, grids=_with_edges(query.grids, ale))
-    dependence, sample = dependence_curves(query), query.at_most(budget.SUPPORT_ROWS).rows
+    sample, usual = query.at_most(budget.SUPPORT_ROWS).rows, query.grids
     spreads = np.sqrt(Moments.of(query.engine.predict(sample, output), sample.weights_of()).variance)
     spreads = np.maximum(spreads, 1e3 * query.engine.rounding(sample, output))  # a constant model
-    voids, checks, evidence = _Support(sample, query.rows.weights_of()), list[Check](), {}
-    for j, grid in query.grids.grids.items():
+    query = replace(query, grids=_with_points(usual, _edges_within(usual, ale)))
+    query, dependence = _out_to_cliffs(query, spreads)
+    support = Support(sample, query.rows.weights_of(), range(len(context.names)))
+    counts, checks, evidence = query.sum(_level_counts, _levels(usual)), list[Check](), {}
+    for (j, grid), own_counts in zip(query.grids.grids.items(), counts, strict=True):
         name = context.names[j]
-        curve, (unlike, share, culprit) = dependence[name], voids.unlike(j, grid.slots)
+        curve, unlike = dependence[name], support.unlike(j, grid, query.grids.axes[j], usual.axes[j])
         aligned, weights = _align(ale[name], curve)
         names_rows = context.rows.table[j].is_identifier
         if names_rows:  # with a row for each level ALE is noise, and no finding may quote a level
             weights[:] = 0
-        evidence[name] = Evidence(dependence=curve, ale=aligned, unlike=unlike)
+        evidence[name] = Evidence(dependence=curve, ale=aligned, unlike=unlike.by_slot)
         checks += [
-            _extrapolation(context, name, share, culprit),
-            _thin_levels(grid, curve.axis, len(context.rows), names_rows),
+            _extrapolation(context, name, unlike),
+            _thin_levels(grid, curve.axis, own_counts, names_rows),
         ]
         for place, (target, spread) in enumerate(zip(output.targets, spreads, strict=True)):
             found = [
                 _disagreement(curve, aligned, weights, place, spread),
-                _cliff(curve, place, spread),
+                cliff(curve, usual.axes[j], place, spread),
             ]
             checks += [replace(check, target=target if len(spreads) > 1 else None) for check in found]
         if j in signs:
@@ -85,72 +78,71 @@ def diagnose(query: Query, declared: Any) -> Diagnostics:
     return Diagnostics(checks=tuple(checks), evidence=evidence, info=info)
 
 
-def _with_edges(plan: GridPlan, ale: Curves) -> GridPlan:
-    """The usual grids and ALE's bin edges within them: fine where the data is dense, and comparable."""
-    grids, axes = dict(plan.grids), dict(plan.axes)
-    for j, grid in plan.grids.items():
-        points, edges = grid.points, ale[axes[j].name].grid
-        if len(points) and not grid.slots.has_levels:
-            inside = edges[(points[0] <= edges) & (edges <= points[-1])]
-            grids[j] = Grid.of(grid.profile, np.union1d(points, inside))
-            axes[j] = Axis.of(grids[j])
-    return replace(plan, grids=grids, axes=axes)
+def _edges_within(plan: GridPlan, ale: Curves) -> dict[int, np.ndarray]:
+    """ALE's bin edges within the grids, which make those fine where the data is dense, and comparable."""
+    found = {}
+    for j, axis in plan.axes.items():
+        if len(axis.grid) and not axis.has_levels:
+            edges = ale[axis.name].grid
+            found[j] = edges[(axis.grid[0] <= edges) & (edges <= axis.grid[-1])]
+    return found
 
 
-class _Support:
-    """Finds which of the rows that partial dependence makes up are unlike any in the data.
-
-    Two features' bins form a *void* if they hold next to none of the rows that independence gives.
-    """
-
-    def __init__(self, rows: Rows, weights: np.ndarray) -> None:
-        """Take a sample of rows, and the weights of all the rows that it was drawn from."""
-        self._shares = rows.shares()
-        self._n_rows = min(len(rows), weights.sum() ** 2 / np.sum(weights**2))
-        n_bins = int(np.clip(np.sqrt(self._n_rows / _ROWS_PER_CELL), 2, _MOST_BINS))
-        columns = [rows.table[j] for j in range(rows.table.width)]
-        self._bins = [Bins.of(Profile(column, rows.weights), n_bins, _MOST_LEVELS) for column in columns]
-        self._places = [bins.place(column) for bins, column in zip(self._bins, columns, strict=True)]
-        self._margins = [
-            np.bincount(places, self._shares, bins.size)
-            for places, bins in zip(self._places, self._bins, strict=True)
-        ]
-
-    def unlike(self, feature: int, slots: Column) -> tuple[np.ndarray, float, int | None]:
-        """The share of rows that land in a void when given each slot's value.
-
-        Also its mean over the feature's distribution, and the other feature that accounts for most of it.
-        """
-        own, margin = self._places[feature], self._margins[feature]
-        in_void, blame = np.zeros((len(margin), len(own)), bool), np.zeros(len(self._places))
-        for other, (places, other_margin) in enumerate(zip(self._places, self._margins, strict=True)):
-            expected = np.outer(margin, other_margin)
-            seen = np.bincount(own * len(other_margin) + places, self._shares, expected.size)
-            voids = seen.reshape(expected.shape) < _NEARLY_EMPTY * expected
-            voids &= expected * self._n_rows >= _LEAST_EXPECTED
-            if other != feature and voids.any():
-                in_void |= voids[:, places]
-                blame[other] = expected[voids].sum()
-        by_bin = in_void @ self._shares
-        culprit = int(blame.argmax()) if blame.any() else None
-        return by_bin[self._bins[feature].place(slots)], float(by_bin @ margin), culprit
+def _with_points(plan: GridPlan, more: Mapping[int, np.ndarray]) -> GridPlan:
+    grids = {j: Grid.of(plan.grids[j].profile, np.union1d(plan.grids[j].points, more[j])) for j in more}
+    axes = {j: Axis.of(grid) for j, grid in grids.items()}
+    return replace(plan, grids=plan.grids | grids, axes=plan.axes | axes)
 
 
-def _extrapolation(context: Context, name: str, share: float, culprit: int | None) -> Check:
-    if culprit is None or share < MOST_UNLIKE:
-        return Check(name, "extrapolation", share)
-    detail = (
-        f"{percent(share)} of the partial dependence rests on rows unlike any in the data, mostly because "
-        f"the feature depends on {context.names[culprit]}."
-    )
-    return Check(name, "extrapolation", share, detail)
+def _out_to_cliffs(query: Query, spreads: np.ndarray) -> tuple[Query, Curves]:
+    """The query with grids that reach into a tail only where it holds a cliff, and its curves."""
+    tails = tail_cliffs(query, spreads)
+    wide = replace(query, grids=_with_points(query.grids, tails))
+    curves, kept = dependence_curves(wide), {}
+    for j in tails:
+        curve, usual = curves[query.context.names[j]], query.grids.axes[j]
+        slots = [slot for k, spread in enumerate(spreads) for slot in cliff(curve, usual, k, spread).slots]
+        kept[j] = curve.grid[slots]
+    query, found = replace(query, grids=_with_points(query.grids, kept)), dict(curves.items())
+    for axis in (query.grids.axes[j] for j in tails):
+        curve = found[axis.name]
+        is_kept = np.append(np.isin(curve.grid, axis.grid), np.ones(int(axis.has_missing), bool))
+        found[axis.name] = Curve(axis=axis, means=curve.means[:, is_kept], errors=curve.errors[:, is_kept])
+    return query, replace(curves, curves=found)
 
 
-def _thin_levels(grid: Grid, axis: Axis, n_rows: int, names_rows: bool) -> Check:
-    """The number of levels, missing among them, whose share of the weight is that of only a few rows."""
-    profile, least = grid.profile, (FEWEST_ROWS - 1e-9) / n_rows
-    thin = as_text(profile.distinct[profile.weights / profile.total < least]) if axis.has_levels else []
-    if 0 < profile.missing_share < least:
+def _extrapolation(context: Context, name: str, unlike: Unlike) -> Check:
+    if unlike.culprits and unlike.share >= MOST_UNLIKE:
+        detail = (
+            f"{percent(unlike.share)} of the partial dependence rests on rows unlike any in the data, mostly "
+            f"because the feature depends on {in_words([context.names[j] for j in unlike.culprits])}."
+        )
+        return Check(name, "extrapolation", unlike.share, detail)
+    if unlike.stretch_share >= _LEAST_EMPTY:
+        detail = f"{percent(unlike.stretch_share)} of the curve lies at values that next to no row has."
+        return Check(name, "extrapolation", unlike.stretch_share, detail)
+    return Check(name, "extrapolation", unlike.share if unlike.measured >= _LEAST_MEASURED else np.nan)
+
+
+def _levels(plan: GridPlan) -> dict[int, np.ndarray | None]:
+    return {j: grid.profile.distinct if grid.slots.has_levels else None for j, grid in plan.grids.items()}
+
+
+def _level_counts(part: Context, _: int, levels: Mapping[int, np.ndarray | None]) -> list[np.ndarray]:
+    """For each feature, the number of rows that miss it, and then that have each of its levels."""
+    counts = []
+    for j, own in levels.items():
+        column = part.rows.table[j]
+        codes = np.zeros(0, np.intp) if own is None else column.codes_in(own)
+        at_levels = np.bincount(codes[codes >= 0], minlength=0 if own is None else len(own))
+        counts.append(np.append(column.missing.sum(), at_levels))
+    return counts
+
+
+def _thin_levels(grid: Grid, axis: Axis, counts: np.ndarray, names_rows: bool) -> Check:
+    """The number of levels, missing among them, that only a few rows have, whatever their weights."""
+    thin = as_text(grid.profile.distinct[counts[1:] < FEWEST_ROWS]) if axis.has_levels else []
+    if 0 < counts[0] < FEWEST_ROWS:
         thin.append(MISSING)
     if not thin:
         return Check(axis.name, "thin_levels", 0.0)
@@ -197,7 +189,7 @@ def _disagreement(dependence: Curve, ale: Curve, weights: np.ndarray, output: in
     """The root mean square gap between the curves, over the standard deviation of the stronger."""
     shared = np.flatnonzero(weights)
     if len(shared) < 2:
-        return Check(dependence.name, "pd_vs_ale", 0.0)
+        return Check(dependence.name, "pd_vs_ale", np.nan)
     shares = weights[shared] / weights.sum()
     one, other = (curve.means[0, shared, output] for curve in (dependence, ale))
 
@@ -216,28 +208,3 @@ def _disagreement(dependence: Curve, ale: Curve, weights: np.ndarray, output: in
         f"{slot_texts(dependence.axis)[widest]}. ALE stays closer to the data."
     )
     return Check(dependence.name, "pd_vs_ale", value, detail, (widest,))
-
-
-def _cliff(dependence: Curve, output: int, spread: float) -> Check:
-    """The largest jump between close neighbours on the grid, as a share of the curve's range."""
-    values = dependence.means[0, : len(dependence.grid), output]
-    jumps = np.diff(values) * _is_narrow(dependence.axis)
-    if not len(jumps) or np.ptp(values) <= 1e-6 * spread or not jumps.any():
-        return Check(dependence.name, "cliff", 0.0)
-    step = int(np.abs(jumps).argmax())
-    jump, texts = abs(jumps[step]), slot_texts(dependence.axis)
-    value = float(jump / np.ptp(values))
-    if value < _LEAST_CLIFF or jump <= _LEAST_CLIFF_OF_SPREAD * spread:
-        return Check(dependence.name, "cliff", value)
-    detail = (
-        f"The curve {'rises' if jumps[step] > 0 else 'falls'} by {number(jump)} between {texts[step]} and "
-        f"{texts[step + 1]}, which is {percent(value)} of its range."
-    )
-    return Check(dependence.name, "cliff", value, detail, (step, step + 1))
-
-
-def _is_narrow(axis: Axis) -> np.ndarray:
-    if axis.has_levels or len(axis.grid) < 2:
-        return np.zeros(max(len(axis.grid) - 1, 0), bool)
-    widths = np.diff(axis.grid.astype(np.float64))
-    return widths <= _WIDEST_CLIFF * widths.sum()

@@ -52,6 +52,8 @@ def violations(query: Query, feature: int, sign: int) -> Check:
         points = np.union1d(grid.points, quantile_cuts(grid.profile, _RESOLUTION - 1, from_minimum=True))
         plan = plan_grids(query.context, [feature], GridSpec(points))
     axis, rows, output = plan.axes[feature], query.at_most(budget.MONOTONICITY_ROWS).rows, query.output
+    if len(axis.grid) < 2 and len(grid.profile.distinct) < 2:
+        return Check(axis.name, "monotonicity", np.nan)
     [lines] = query.engine.individual(rows, [plan.change(feature)], output)
     rising = sign * lines[:, : len(axis.grid), 0]
     falls = np.maximum.accumulate(rising, axis=1) - rising

@@ -29,7 +29,7 @@ def plot_contrasts(
         f"Root mean square gap between centred PD curves: each {text.shorten([contrasts.by])[0]} against",
         f"{', '.join(references)}.",
         cut,
-        "Bars: 95% intervals; grey if they reach 0.",
+        "Bars: joint 95% intervals. Grey: within chance, or too small to matter.",
     )
     panel = Panel((0, 0), x, FeatureAxis.of_levels("", labels), longest_level=48)
     [one] = open_each(

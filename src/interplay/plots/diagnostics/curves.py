@@ -19,13 +19,14 @@ from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, choose_features, draw_curve_panels
 from interplay.results.calibration import Calibration
 from interplay.results.curves import Curve
-from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics, Evidence
+from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics
 from interplay.results.info import Info
 from interplay.wording import stretches
 
 _DEPENDENCE, _ALE = (style.INK, "-"), (style.GROUPS[0], (0, (3, 1.2)))
 _OBSERVED, _PREDICTED = (style.GROUPS[3], "-"), (style.INK, (0, (3, 1.2)))
 _SHADE: dict[str, Any] = {"facecolor": (style.CAUTION, 0.12), "linewidth": 0}
+_UNKNOWN: dict[str, Any] = {"facecolor": "none", "edgecolor": (style.MUTED, 0.3), "hatch": "//", "linewidth": 0}
 _SHADE_NOTE = f"Shaded: {MOST_UNLIKE:.0%} or more of the rows behind PD are unlike any in the data."
 _MARKS: dict[str, tuple[str, dict[str, Any]]] = {
     "cliff": ("cliff", {"color": style.CAUTION, "linewidth": 3}),
@@ -62,6 +63,8 @@ def plot_diagnostics(
     is_shaded = any((evidence[name].unlike >= MOST_UNLIKE).any() for name in names)
     if is_shaded:
         legend.append((Patch(**_SHADE), "extrapolation"))
+    if any(np.isnan(evidence[name].unlike).any() for name in names):
+        legend.append((Patch(**_UNKNOWN), "too few rows to check"))
     words = captions.join(
         captions.source("pd", info),
         cut,
@@ -72,7 +75,9 @@ def plot_diagnostics(
     panels = _draw_series(spans, series, info, legend, words if caption else "", share_y, max_levels, ax)
     for one, along, name, target in panels:
         x = along.place_slots(spans[name])
-        _shade(one, along, evidence[name])
+        unlike = evidence[name].unlike
+        _shade(one, along, spans[name], unlike >= MOST_UNLIKE, gid="unlike", **_SHADE)
+        _shade(one, along, spans[name], np.isnan(unlike), gid="unknown", **_UNKNOWN)
         for check in marked:
             if check.feature == name and check.target in (None, info.targets[target]):
                 slots = list(check.slots)
@@ -83,16 +88,14 @@ def plot_diagnostics(
     return style.drawn([panel[0] for panel in panels])
 
 
-def _shade(ax: Axes, along: FeatureAxis, evidence: Evidence) -> None:
-    axis = evidence.dependence.axis
+def _shade(ax: Axes, along: FeatureAxis, axis: Axis, is_shaded: np.ndarray, **look: Any) -> None:
     slots, x = along.place_grid(axis)
     edges = np.concatenate([along.ends[:1], (x[:-1] + x[1:]) / 2, along.ends[1:]])
-    is_unlike = evidence.unlike >= MOST_UNLIKE
-    spans = edges[stretches(is_unlike[slots])].tolist()
-    if axis.has_missing and is_unlike[-1]:
+    spans = edges[stretches(is_shaded[slots])].tolist()
+    if axis.has_missing and is_shaded[-1]:
         spans.append([along.missing_at - along.slot_width / 2, along.missing_at + along.slot_width / 2])
     boxes = [[(low, 0), (low, 1), (high, 1), (high, 0)] for low, high in spans]
-    shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), zorder=0.4, gid="unlike", **_SHADE)
+    shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), zorder=0.4, **look)
     ax.add_collection(shading, autolim=False)
 
 

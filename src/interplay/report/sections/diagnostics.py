@@ -10,7 +10,7 @@ from interplay.results.diagnostics import CHECK_NAMES, FEWEST_ROWS, MOST_UNLIKE,
 from interplay.wording import percent
 
 _GUIDE = {
-    "Extrapolation": "The share of the rows behind PD that combine two values which next to no real row has. "
+    "Extrapolation": "The share of the rows behind PD with values that next to no real row has together. "
     f"Flagged from {percent(MOST_UNLIKE)}.",
     "PD and ALE disagree": "Their gap as a share of the effect. "
     "Flagged if it is large, matters to the prediction and exceeds the noise.",
@@ -19,6 +19,7 @@ _GUIDE = {
     "Thin levels": f"The number of levels, missing among them, with fewer than {FEWEST_ROWS} rows.",
     "Monotonicity": "The share of rows whose prediction ever moves against a declared direction. "
     "Checked only where one is declared.",
+    "Not measured": "The check does not apply to the feature, or there are too few rows for it.",
 }
 
 
@@ -64,6 +65,8 @@ def _check_table(data: ReportData) -> Markup:
 def _cell(check: Check | None) -> TableCell:
     if check is None:
         return as_cell(np.nan)
+    if not check.is_measured:
+        return as_cell(np.nan)._replace(text="not measured")
     if check.kind == "thin_levels":
         return as_cell(int(check.value))._replace(is_flagged=check.flagged)
     return as_cell(check.value)._replace(text=percent(check.value), is_flagged=check.flagged)

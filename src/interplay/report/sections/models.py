@@ -1,5 +1,7 @@
 """Models: where each model of a comparison departs from the first."""
 
+from typing import Any
+
 from markupsafe import Markup
 
 from interplay.report.blocks import RecordEntry, Section, html
@@ -15,7 +17,9 @@ def section(data: ReportData) -> Section | None:
         return None
     contrasts = data.each.contrasts(names, target=data.target)
     leading = contrasts.ranked()[:MOST_OVERLAID]
-    curves, shapley = data.each.partial_dependence(leading, target=data.target), data.compared_shapley()
+    scale: Any = contrasts.info.scale
+    curves = data.each.partial_dependence(leading, scale=scale, target=data.target)
+    shapley = data.compared_shapley()
 
     def panel(name: str) -> Markup:
         taken = {model: one[name] for model, one in curves.items() if name in one}

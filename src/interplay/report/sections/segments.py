@@ -1,6 +1,7 @@
 """Segments: where the model's curves differ between the segments that `by` gives."""
 
 from dataclasses import replace
+from typing import Any
 
 from markupsafe import Markup
 
@@ -11,9 +12,6 @@ from interplay.report.figures import IN_PANEL, curve_picture, influence_picture
 from interplay.report.links import Name
 
 _MOST_DRAWN = 6
-_CAVEAT = (
-    "For a probability or a rate, segments at different heights differ in shape even if no feature interacts."
-)
 
 
 def section(data: ReportData) -> Section | None:
@@ -29,7 +27,8 @@ def section(data: ReportData) -> Section | None:
         pooled = f"the other {n_segments - len(kept)}"
         segments = segments.cat.set_categories([*kept, pooled]).fillna(pooled)
     leading = contrasts.ranked()[:MOST_OVERLAID]
-    curves = replace(data.first.partial_dependence(leading, by=segments, target=data.target), by=by)
+    shared: dict[str, Any] = {"scale": contrasts.info.scale, "target": data.target}
+    curves = replace(data.first.partial_dependence(leading, by=segments, **shared), by=by)
     of_points = segments.iloc[data.shapley.rows]
     groups = {str(label): (data.shapley, of_points.to_numpy() == label) for label in curves.segments}
 
@@ -44,7 +43,7 @@ def section(data: ReportData) -> Section | None:
         return html.panel([data.links.feature(name), f" by {by}"], [html.gallery([dependence, influence])])
 
     blocks = [
-        html.paragraph(["Each ", Name(contrasts.by), f" against the other rows. {HOW_MEASURED} {_CAVEAT}"]),
+        html.paragraph(["Each ", Name(contrasts.by), f" against the other rows. {HOW_MEASURED}"]),
         contrast_table("segment", contrasts, data.links),
         *map(panel, curves),
     ]
