@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.tree import DecisionTreeRegressor
 
+from benchmarks.guarantees import diagnose as simulated
 from interplay import Explainer
 
 
@@ -89,6 +91,65 @@ def test_thin_levels_are_named_but_identifiers_are_not():
     assert "identifier" in result["key", "thin_levels"].detail and "K1" not in repr(result)
 
 
+@pytest.mark.parametrize("name", simulated.FLAWED)
+def test_planted_flaws_are_found(name):
+    setting, kind = simulated.FLAWED[name]
+    assert setting(np.random.default_rng(0)).diagnose("a")["a", kind].flagged
+
+
+def test_a_sum_names_its_parts_and_spares_the_other_features():
+    X = independent(600)
+    X = X.assign(total=X.a + 3 * X.b + X["count"] + 2 * (X.zone == "x"))
+    result = Explainer(smooth, X).diagnose()
+    assert "depends on a, count, total and zone" in result["b", "extrapolation"].detail
+    assert result["c", "extrapolation"].value == 0
+
+
+def test_values_without_rows_are_never_like_the_data():
+    X = independent(2000)
+    X["b"] += 5 * (X.index < 600)
+    X.loc[:4, "zone"] = "rare"
+    evidence = Explainer(smooth, X).diagnose().evidence
+    grid = evidence["b"].dependence.grid
+    assert (evidence["b"].unlike[(grid > 1) & (grid < 5)] == 1).all()
+    np.testing.assert_array_equal(evidence["zone"].unlike, [np.nan, 0, 0, 0])
+
+
+def test_what_cannot_be_measured_is_not_zero():
+    X = independent(25).assign(key=[f"K{row}" for row in range(25)])
+    result = Explainer(smooth, X).diagnose()
+    unknown = {(check.feature, check.kind) for check in result.checks if not check.is_measured}
+    assert {("a", "extrapolation"), ("zone", "cliff"), ("count", "cliff"), ("key", "pd_vs_ale")} <= unknown
+    assert result.to_frame()["value"].isna().sum() == len(unknown)
+    assert f"{len(unknown)} more not measured" in repr(result)
+
+
+def test_a_cliff_far_out_in_a_steep_tail_is_found_and_placed(engine):
+    X = independent(3000)[["a", "c"]]
+    edge = np.sort(X.c)[-8]
+    model = DecisionTreeRegressor(max_depth=6).fit(X, X.a + 30 * (X.c > edge))
+    for one in (model, lambda X: X.a + X.c + 60 * (X.c > edge))[: 1 + (engine == "predict")]:
+        result = Explainer(one, X, engine=engine).diagnose()
+        low, high = result.evidence["c"].dependence.grid[list(result["c", "cliff"].slots)]
+        assert np.sort(X.c)[-9] < low < high < min(low + 1, np.sort(X.c)[-7] + 1)
+
+
+def test_a_steep_tail_is_no_cliff_and_stays_off_the_curve():
+    X = independent(3000)
+    result = Explainer(lambda X: X.c + np.exp(X.a), X).diagnose()
+    assert not result.flags
+    assert result.evidence["c"].dependence.grid.max() <= X.c.quantile(0.991)
+
+
+def test_thin_levels_count_rows_whatever_their_weights():
+    X = pd.DataFrame({"g": ["big"] * 699 + ["light"] * 300 + ["lone"], "x": np.linspace(0, 1, 1000)})
+    weights = X.g.map({"big": 100, "light": 2, "lone": 3000})
+    X.loc[700:730, "x"] = np.nan
+    result = Explainer(lambda X: X.g == "lone", X, sample_weight=weights).diagnose()
+    assert result["g", "thin_levels"].detail.endswith("rows: lone.")
+    assert not result["x", "thin_levels"].flagged
+
+
 def test_monotonicity_is_checked_row_by_row():
     X = independent(400)
     ex = Explainer(lambda X: X.a * np.where(X.b < 0.2, -1, 1) - X.c, X)
@@ -120,7 +181,7 @@ def test_units_change_nothing():
     np.testing.assert_allclose([c.value for c in plain.checks], [c.value for c in other.checks], atol=1e-6)
 
 
-def test_weights_act_as_repeated_rows():
+def test_values_take_weights_as_repeated_rows():
     X = dependent(2000)
     weights = np.random.default_rng(2).integers(1, 3, len(X))
     weighted = Explainer(faulty, X, sample_weight=weights / 7).diagnose(max_rows=None)

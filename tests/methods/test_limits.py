@@ -46,7 +46,9 @@ def is_rough(rules):
 
 def fitted(kind, X, y):
     tree = DecisionTreeRegressor(random_state=0)
-    logged = make_column_transformer((FunctionTransformer(np.log), [X.columns[0]]), remainder=StandardScaler())
+    logged = make_column_transformer(
+        (FunctionTransformer(np.log), [X.columns[0]]), remainder=StandardScaler()
+    )
     if kind in ("xgboost", "lightgbm"):
         library = pytest.importorskip(kind)
         if kind == "xgboost":

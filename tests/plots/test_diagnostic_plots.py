@@ -24,6 +24,8 @@ def test_flagged_places_are_marked(ex):
     low, high = by_gid(ax, "cliff")[0].get_xdata()
     assert low <= 0 < high
     assert by_gid(ax, "unlike")[0].get_paths()
+    [unchecked] = by_gid(result.plot("zone"), "unknown")[0].get_paths()
+    assert unchecked.get_extents().containsx(2) and not unchecked.get_extents().containsx(1)
     assert by_gid(result.plot("zone"), "thin_levels")[0].get_xdata().tolist() == [2]
     assert_legible(result.plot())
 

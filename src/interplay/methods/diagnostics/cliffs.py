@@ -33,13 +33,18 @@ def tail_cliffs(query: Query, spreads: np.ndarray) -> dict[int, np.ndarray]:
     while going:
         values = {j: one.values(one.marks(2)) for j, one in going.items()}
         changes = [Change.lattice({j: going[j].column.holding(own.ravel())}) for j, own in values.items()]
-        for (j, own), lines in zip(values.items(), query.engine.individual(rows, changes, output), strict=True):
+        for (j, own), lines in zip(
+            values.items(), query.engine.individual(rows, changes, output), strict=True
+        ):
             curve = np.tensordot(rows.shares(), lines, 1).reshape(*own.shape, -1)
             halves = np.nan_to_num(np.abs(np.diff(curve, axis=1)) / np.maximum(spreads, 1e-300)).max(axis=2)
             brackets, jumps = going.pop(j).part(2, halves.argmax(axis=1)), halves.max(axis=1)
             is_large = jumps > _LEAST_CLIFF_OF_SPREAD / 2
             brackets = replace(brackets, low=brackets.low[is_large], high=brackets.high[is_large])
-            ends, points = brackets.values(np.array([brackets.low, brackets.high])), query.grids.grids[j].points
+            ends, points = (
+                brackets.values(np.array([brackets.low, brackets.high])),
+                query.grids.grids[j].points,
+            )
             is_wide = np.diff(ends.astype(np.float64), axis=0)[0] > _span(points) / _STEPS_IN_SPAN
             if (is_wide & brackets.is_open).any():
                 going[j] = brackets

@@ -148,7 +148,11 @@ def _summed(terms: Sequence[tuple[np.ndarray, Rows]], axis: Axis, same_rows: boo
     """The sum of several models' mean curves. On the same rows, what the models share cancels."""
     terms = [(lines[:, : axis.n_slots], rows) for lines, rows in terms]
     first, last = terms[0][1], terms[-1][1]
-    if same_rows and np.array_equal(first.numbers, last.numbers) and np.array_equal(first.shares(), last.shares()):
+    if (
+        same_rows
+        and np.array_equal(first.numbers, last.numbers)
+        and np.array_equal(first.shares(), last.shares())
+    ):
         return _MeanCurve.of(np.sum([lines for lines, _ in terms], axis=0), first, axis)
     return _MeanCurve.combined([_MeanCurve.of(*term, axis) for term in terms], np.ones(len(terms)))
 

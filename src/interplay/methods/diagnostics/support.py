@@ -61,7 +61,9 @@ class Support:
         self._n_rows = min(len(rows), weights.sum() ** 2 / np.sum(weights**2))
         n_bins = int(np.clip(np.sqrt(self._n_rows / _ROWS_PER_CELL), 2, _MOST_BINS))
         columns = {j: rows.table[j] for j in features}
-        self._bins = {j: Bins.of(Profile(one, rows.weights), n_bins, _MOST_LEVELS) for j, one in columns.items()}
+        self._bins = {
+            j: Bins.of(Profile(one, rows.weights), n_bins, _MOST_LEVELS) for j, one in columns.items()
+        }
         self._places = {j: self._bins[j].place(column) for j, column in columns.items()}
         self._margins = {j: np.bincount(self._places[j], self._shares, self._bins[j].size) for j in columns}
         self._relations = [
@@ -168,7 +170,9 @@ class _Relations:
         moved = residuals + (self._of(slots) - self._terms[:, place]) / self._scales[place]
         slopes = np.abs(self._slopes[:, place]) * (self._owners != feature)
         main = self._owners[slopes >= slopes.max() / 4]
-        return (np.abs(moved) > _BEYOND_USUAL * usual + 1e-4) @ self._shares, list(dict.fromkeys(main.tolist()))
+        return (np.abs(moved) > _BEYOND_USUAL * usual + 1e-4) @ self._shares, list(
+            dict.fromkeys(main.tolist())
+        )
 
 
 def _complete(
@@ -188,7 +192,9 @@ def _shares_nearby(grid: Grid, usual: np.ndarray) -> np.ndarray:
     """The share of the rows near each grid point."""
     profile, reach = grid.profile, _LEAST_EMPTY_STRETCH / 2 * np.ptp(usual.astype(np.float64))
     ends = grid.points.astype(np.float64) + np.array([[-reach], [reach]])
-    below = np.append(0, np.cumsum(profile.weights))[np.searchsorted(profile.distinct.astype(np.float64), ends)]
+    below = np.append(0, np.cumsum(profile.weights))[
+        np.searchsorted(profile.distinct.astype(np.float64), ends)
+    ]
     return (below[1] - below[0]) / profile.total
 
 

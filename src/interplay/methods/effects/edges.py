@@ -95,9 +95,7 @@ def find_edges(query: Query, pairs: Sequence[Pair], surfaces: Sequence[Surface])
     _narrow_all(query, rows.take(probes, None), searches)
     held = {axes[j].name: Observed.of(rows.table[j].take(probes)) for j in axes}
     return {
-        axes[j].name: _edges(
-            table[j], points[j], own, searches[j], moves[j][np.ix_(probes, own)], held
-        )
+        axes[j].name: _edges(table[j], points[j], own, searches[j], moves[j][np.ix_(probes, own)], held)
         for j, own in gaps.items()
     }
 

@@ -97,7 +97,9 @@ def _condition(
         is_known = neighbours[0] <= cut < neighbours[1] if np.isfinite(cut) else False
         if not is_known and np.isfinite(neighbours).all():
             return limit_text(neighbours, _last_before_turn(trees, node, Profile(column), neighbours))
-        return limit_text(neighbours, (cut if neighbours.dtype.kind == "f" else np.floor(cut)) if is_known else None)
+        return limit_text(
+            neighbours, (cut if neighbours.dtype.kind == "f" else np.floor(cut)) if is_known else None
+        )
 
     return condition_text(column.name, values, chosen, with_missing, limit)
 

@@ -26,7 +26,12 @@ from interplay.wording import stretches
 _DEPENDENCE, _ALE = (style.INK, "-"), (style.GROUPS[0], (0, (3, 1.2)))
 _OBSERVED, _PREDICTED = (style.GROUPS[3], "-"), (style.INK, (0, (3, 1.2)))
 _SHADE: dict[str, Any] = {"facecolor": (style.CAUTION, 0.12), "linewidth": 0}
-_UNKNOWN: dict[str, Any] = {"facecolor": "none", "edgecolor": (style.MUTED, 0.3), "hatch": "//", "linewidth": 0}
+_UNKNOWN: dict[str, Any] = {
+    "facecolor": "none",
+    "edgecolor": (style.MUTED, 0.3),
+    "hatch": "//",
+    "linewidth": 0,
+}
 _SHADE_NOTE = f"Shaded: {MOST_UNLIKE:.0%} or more of the rows behind PD are unlike any in the data."
 _MARKS: dict[str, tuple[str, dict[str, Any]]] = {
     "cliff": ("cliff", {"color": style.CAUTION, "linewidth": 3}),
