@@ -12,6 +12,7 @@ from interplay.context.budget import ShapleyEffort
 from interplay.engines.runner import Runner
 from interplay.methods.diagnostics.associations import feature_associations
 from interplay.methods.surrogates.single_tree import describe_tree
+from interplay.models.tasks import LinkName, Task, TaskName
 from interplay.questions import Answers, OneResult, Questions, ResultPerModel, ScaleName, only_result
 from interplay.results.associations import Associations
 from interplay.results.compared import Compared
@@ -45,7 +46,7 @@ class _QuestionsAndReport(Questions[Answers]):
         max_features : how many of the most important features get a panel; by default 15, or fewer for
             several targets. The tables hold them all.
         """
-        from interplay.report import write_report
+        from interplay.report.build import write_report
 
         options = {"by": by, "monotone": monotone, "target": target, "max_features": max_features}
         return write_report(path, self._contexts, title=title, notes=notes, **options)
@@ -58,13 +59,20 @@ class Explainer(_QuestionsAndReport[OneResult]):
     ----------
     model : anything with `predict` or `predict_proba`, a native booster, or a function from a table to
         predictions. A function receives the kind of table, columns and dtypes that `X` has.
-    X : NumPy array, or pandas, polars or Dask frame. If the model knows its columns, they are matched by name and
-        others are left out. It is not copied, so do not change it while you use the Explainer.
+    X : NumPy array, SciPy sparse matrix, or pandas, polars or Dask frame. If the model knows its columns, they
+        are matched by name and others are left out.
+        It is not copied, so do not change it while you use the Explainer.
     y : the response, or its column in `X`, which then never reaches the model. Optional.
     sample_weight : a weight for each row, or their column in `X`. Estimates take them as repeated rows,
         and errors as sampling weights: a heavy row is still one observation.
     offset : for each row, an offset on the link scale, such as log exposure, or their column in `X`. Tables
         passed to methods bring their own in the column of that name.
+    task : what the model predicts, if it does not say so itself, as a function does not: "regression", "count",
+        "classes", "quantiles", "survival" (a risk), "ranking", "anomaly" (higher if more anomalous) or "clusters".
+    link : the scale on which such a model adds up: "identity", "log" or "logit". An offset and `scale="link"` need it.
+    classes : the labels of its classes, in the order of its outputs.
+    quantiles : the level of each of its outputs, such as [0.1, 0.5, 0.9].
+    query_groups : for a ranker, the id of each row's query, or their column in `X`.
     feature_names : names for an array's columns; by default x0, x1, ...
     categorical_features : numeric columns to treat as categories.
     engine : "tree" reads the model's trees, "predict" calls the model, and "auto" prefers "tree".
@@ -105,6 +113,11 @@ class Explainer(_QuestionsAndReport[OneResult]):
         *,
         sample_weight: Any = None,
         offset: Any = None,
+        task: TaskName | None = None,
+        link: LinkName | None = None,
+        classes: Any = None,
+        quantiles: Any = None,
+        query_groups: Any = None,
         feature_names: Sequence[str] | None = None,
         categorical_features: Any = None,
         engine: Literal["auto", "tree", "predict"] = "auto",
@@ -125,6 +138,8 @@ class Explainer(_QuestionsAndReport[OneResult]):
             offset=offset,
             feature_names=feature_names,
             categorical_features=categorical_features,
+            query_groups=query_groups,
+            task=Task.stated(task, link, classes, quantiles),
             engine=engine,
             runner=Runner(n_jobs, progress),
             rng=rng,
@@ -137,8 +152,13 @@ class Explainer(_QuestionsAndReport[OneResult]):
         return self._context.engine.name
 
     @property
+    def task(self) -> str | None:
+        """What the model predicts, as a value of `task`; None if that is unknown."""
+        return self._context.model.task.name
+
+    @property
     def targets(self) -> tuple[Any, ...]:
-        """The model's class labels or output names."""
+        """The model's class labels, quantiles, clusters or output names."""
         return self._context.model.targets
 
     def __repr__(self) -> str:
@@ -154,7 +174,7 @@ class Explainer(_QuestionsAndReport[OneResult]):
 
     def tree(self, index: int = 0, *, max_depth: int = 3, target: Any = None) -> Tree:
         """One of the model's trees, with its splits in the names and units of X."""
-        return self._ask(describe_tree, self._on_own_scale(None, None, target, "auto"), index, max_depth)
+        return self._ask(describe_tree, self._of_whole_model(None, target, "auto"), index, max_depth)
 
     def shapley_frame(
         self,
@@ -177,7 +197,7 @@ class Explainer(_QuestionsAndReport[OneResult]):
             )
         from interplay.methods.shapley.dask_frame import shapley_frame
 
-        queries = self._on_own_scale(None, scale, target, "auto", groups=groups, background=background)
+        queries = self._of_whole_model(scale, target, "auto", groups=groups, background=background)
         return self._ask(shapley_frame, queries, ShapleyEffort(tolerance=tolerance, budget=budget))
 
 

@@ -35,7 +35,7 @@ def as_scores(predictions: Any, n_rows: int, n_columns: int | None = None) -> np
 
 
 def _as_floats(predictions: Any) -> np.ndarray:
-    """Always a copy, because a model may return a view of its input or a buffer that it uses again."""
+    """A copy as floats, because a model may return a view of its input or a buffer that it uses again."""
     try:
         array = np.asarray(predictions)
     except ValueError as error:
@@ -52,7 +52,7 @@ def _as_floats(predictions: Any) -> np.ndarray:
             return np.where(missing, np.nan, values).astype(np.float64).reshape(array.shape)
     raise ValueError(
         f"The model's predictions are not numeric: it returned {array.ravel()[:1].tolist()}. Return numbers. "
-        "For a classifier, pass the model itself, or a function that gives its probabilities."
+        "If they are labels, list them all as classes, or pass a function that gives probabilities."
     )
 
 

@@ -23,11 +23,8 @@ _SAMPLE_CELLS = 5_000_000
 
 def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, **options: Any) -> Context:
     """Bind in two passes: one counts the rows and lists the levels, and one fetches the sample."""
-    for argument, value in (
-        ("y", y),
-        ("sample_weight", options["sample_weight"]),
-        ("offset", options["offset"]),
-    ):
+    per_row = {"y": y} | {name: options[name] for name in ("sample_weight", "offset", "query_groups")}
+    for argument, value in per_row.items():
         names = value if isinstance(value, list) else [value]
         if value is not None and not all(isinstance(name, str) for name in names):
             raise TypeError(
@@ -48,7 +45,7 @@ def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, 
         for label in levels[0]
     }
 
-    def with_sample(seed: int, size: int) -> Context:
+    def resampled(seed: int, size: int) -> Context:
         # A sample is spent on the rows that count.
         among = weight if size < sum(sizes) and sum(n_weighty) else None
         counts = sizes if among is None else n_weighty
@@ -77,7 +74,7 @@ def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, 
             n_rows=sum(n_weighty),
             positions=positions,
             runner=runner,
-            with_sample=with_sample,
+            resampled=resampled,
         )
         all_rows = replace(context.all_rows, coverage=len(sample) / sum(counts))
         return replace(
@@ -86,7 +83,7 @@ def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, 
 
     seeding = seeded(rng)
     size = min(sum(sizes), _SAMPLE_ROWS, _SAMPLE_CELLS // len(frame.columns))
-    return replace(with_sample(seeding["seed"], size), **seeding)
+    return replace(resampled(seeding["seed"], size), **seeding)
 
 
 def _draw(

@@ -14,6 +14,7 @@ from interplay.context.grid_plan import (
     GridSpec,
 )
 from interplay.context.query import Query
+from interplay.context.shortlist import companions
 from interplay.data.axis import Axis, slot_texts
 from interplay.data.grids import Grid
 from interplay.engines.moments import Moments
@@ -44,7 +45,7 @@ def diagnose(query: Query, declared: Any) -> Diagnostics:
     spreads = np.maximum(spreads, 1e3 * query.engine.rounding(sample, output))  # a constant model
     query = replace(query, grids=_with_points(usual, _edges_within(usual, ale)))
     query, dependence = _out_to_cliffs(query, spreads)
-    support = Support(sample, query.rows.weights_of(), range(len(context.names)))
+    support = Support(sample, query.rows.weights_of(), companions(query))
     counts, checks, evidence = query.sum(_level_counts, _levels(usual)), list[Check](), {}
     for (j, grid), own_counts in zip(query.grids.grids.items(), counts, strict=True):
         name = context.names[j]

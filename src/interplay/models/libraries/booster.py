@@ -8,11 +8,12 @@ import numpy as np
 from interplay.data.table import Table
 from interplay.models.ensemble import Encoder, Ensemble, Levels, UnreadableModel
 from interplay.models.inputs import Converter, refuse_dates
+from interplay.models.levels import FittedLevels
 from interplay.models.model import Model, TreeKind, no_offset, sample_rows
 from interplay.models.outputs import heads
 from interplay.models.outputs.heads import Head
 from interplay.models.predictions import agree, as_scores, class_columns
-from interplay.notes import Note, Topic
+from interplay.models.tasks import Task
 
 
 class BoosterModel(Model):
@@ -66,13 +67,45 @@ class BoosterModel(Model):
                 f"the predictions of objective {objective!r} are no known function of its trees"
             )
             head = (heads.identity if classes is None else heads.probability)(responses.shape[1])
+        elif head.link is None and not head.classifies and not self.task.predicts_link:
+            # The library leaves its raw scores as they are, but a custom objective may have put them on a link.
+            classifies = self.task.name == "classes" and self.task.link == "logit"
+            head = heads.logistic(head.n_raw) if classifies else heads.of_link(self.task.link, head.n_raw)
+            if self.task.is_categorical and not classifies:
+                raise ValueError("The booster predicts raw scores. If they are log-odds, pass link='logit'.")
         self._set_head(head, classes if head.classifies else None)
 
-    def _note_unseen_levels(self, table: Table, encoders: list[Encoder]) -> None:
-        for index, encoder in enumerate(encoders):
-            if isinstance(encoder, Levels):
-                column = table[index]
-                known = set(encoder.levels)
-                unseen = [level for level in column.levels.tolist() if level not in known]
-                if unseen:
-                    self.notes += (Note(Topic.UNSEEN_LEVELS, columns=(column.name,), quoted=tuple(unseen)),)
+    def _take_levels(self, table: Table, encoders: list[Encoder]) -> None:
+        levels = {
+            name: FittedLevels.of(encoder.levels, unseen_is_missing=True)
+            for name, encoder in zip(table.names, encoders, strict=True)
+            if isinstance(encoder, Levels)
+        }
+        self._set_levels(levels, table)
+
+
+def task_of_objective(objective: Any, n_classes: int = 0) -> Task:
+    """Find what a custom objective makes a booster predict, from the response at which its gradient vanishes."""
+    if n_classes:
+        scores = np.array([0.7]) if n_classes == 2 else np.linspace(-1.0, 1.0, n_classes)
+        each_class = np.tile(scores, (n_classes, 1)) if n_classes > 2 else np.repeat(scores, 2)
+        gradient = _gradient(objective, np.arange(float(n_classes)), each_class)
+        chances = heads.logistic(len(scores)).response(scores)
+        if gradient is not None and np.abs(chances @ gradient).max() < 1e-6 * np.abs(gradient).max():
+            return Task("classes", "logit")
+        return Task(quantity="raw score")
+    scores = np.linspace(-1.5, 2.0, 8)
+    for link in ("identity", "log", "logit"):
+        means = (heads.of_link(link, 1).response(scores[:, None] + shift)[:, 0] for shift in (0.0, 0.5))
+        here, elsewhere = (_gradient(objective, y, scores) for y in means)
+        if here is not None and elsewhere is not None and np.abs(here).max() < 1e-6 * np.abs(elsewhere).min():
+            return Task("regression", link)
+    return Task(quantity="raw score")
+
+
+def _gradient(objective: Any, y: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
+    """None if the objective cannot take made-up rows."""
+    try:
+        return np.reshape(objective(y, scores.copy())[0], scores.shape)
+    except Exception:
+        return None

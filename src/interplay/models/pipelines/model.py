@@ -9,14 +9,15 @@ from interplay.data.intake import as_table
 from interplay.data.table import Table
 from interplay.models.ensemble import Ensemble, UnreadableModel
 from interplay.models.generic import GenericModel
-from interplay.models.inputs import is_sparse, match_columns
+from interplay.models.input_choice import choose_inputs
+from interplay.models.inputs import is_sparse
 from interplay.models.libraries.sklearn import SklearnTreeModel
-from interplay.models.library import Library
 from interplay.models.model import Model, OutOfBag, sample_rows
 from interplay.models.origin import is_pipeline, unwrapped
 from interplay.models.pipelines.column_paths import ColumnEncoder
 from interplay.models.pipelines.tracing import NamedSteps, StepTrace, is_skipped
-from interplay.models.probing import choose_converter, try_on_rows
+from interplay.models.probing import try_on_rows
+from interplay.models.tasks import Task
 
 _MEANS_OVER_SPLITS = ("gain", "cover")  # in XGBoost, which has their totals as well
 
@@ -32,11 +33,14 @@ def split_pipeline(pipeline: Any) -> tuple[NamedSteps, Any]:
 class CalledPipeline(GenericModel):
     """A pipeline that ends in no tree model. Its steps still tell which columns hold levels."""
 
-    def __init__(self, pipeline: Any, table: Table, unreadable: str, library: Library) -> None:
-        super().__init__(pipeline, table, unreadable, library)
+    def __init__(self, pipeline: Any, table: Table, task: Task, unreadable: str) -> None:
+        super().__init__(pipeline, table, task, unreadable)
         steps, _ = split_pipeline(pipeline)
         rows = table.take(sample_rows(table)).select(self.columns).native
-        trace = StepTrace(steps, self._to_inputs(rows), len(self.columns))
+        try:
+            trace = StepTrace(steps, self._to_inputs(rows), len(self.columns))
+        except Exception:  # the pipeline predicts, so steps that cannot be followed only tell nothing
+            return
         self.categorical = frozenset(self.columns[place] for place in trace.encoded)
         self.dropped = frozenset(self.columns[place] for place in trace.dropped)
 
@@ -44,20 +48,19 @@ class CalledPipeline(GenericModel):
 class TreePipeline(Model):
     """Runs the steps, and leaves the rest to the final model's own `adapter`."""
 
-    def __init__(self, pipeline: Any, table: Table, adapter: Any) -> None:
+    def __init__(self, pipeline: Any, table: Table, task: Task, adapter: Any) -> None:
         self._steps, final = split_pipeline(pipeline)
-        first = self._steps[0][1]
-        width = getattr(first, "n_features_in_", None)
-        match = match_columns(table, getattr(first, "feature_names_in_", None), width)
-        super().__init__(pipeline, match)
+        inputs = choose_inputs(pipeline, table, self._transform)
+        super().__init__(pipeline, inputs.match, task)
+        self._set_levels(inputs.levels, table)
 
         sample = table.take(sample_rows(table)).select(self.columns)
-        self._to_inputs = choose_converter(sample, match, width, self._transform)
+        self._to_inputs = inputs.convert
         trace = try_on_rows(
             pipeline, lambda rows: StepTrace(self._steps, self._to_inputs(rows), sample.width), sample
         )
         transformed = as_table(_dense(trace.end.rows))
-        self._final: Model = adapter(final, transformed)
+        self._final: Model = adapter(final, transformed, task)
         self._inputs = transformed.select(self._final.columns)
         self._takes_all = self._inputs is transformed
 
@@ -70,7 +73,7 @@ class TreePipeline(Model):
         self.categorical = frozenset(self.columns[place] for place in levelled)
         self.dropped = frozenset(self.columns[place] for place in trace.dropped)
 
-        self.head, self.targets = self._final.head, self._final.targets
+        self.head, self.targets, self.task = self._final.head, self._final.targets, self._final.task
         self.adds_up_on_link, self.precision = self._final.adds_up_on_link, self._final.precision
         self.tree_kind, self.least_leaf_rows = self._final.tree_kind, self._final.least_leaf_rows
         self.impurity = self._final.impurity
@@ -78,6 +81,8 @@ class TreePipeline(Model):
     def read_trees(self, table: Table) -> Ensemble:
         if self._obstacle is not None:
             raise UnreadableModel(self._obstacle)
+        if table.is_sparse:
+            raise UnreadableModel("a pipeline's steps are not followed from a sparse X")
         trees = self._final.read_trees(self._inputs)
         by_column: list[list[Any]] = [[] for _ in self.columns]
         for path, encoder in zip(self._paths, trees.encoders, strict=True):
@@ -89,7 +94,8 @@ class TreePipeline(Model):
         if not isinstance(self._final, SklearnTreeModel):
             return None
         source = None if self._obstacle else self._source
-        return self._final.out_of_bag_behind(lambda native: _dense(self._final_rows(native)), table, source)
+        steps = self._final_rows if table.is_sparse else lambda native: _dense(self._final_rows(native))
+        return self._final.out_of_bag_behind(steps, table, source)
 
     def own_importances(self) -> dict[str, np.ndarray]:
         measures = {} if self._obstacle else self._final.own_importances()
