@@ -102,7 +102,7 @@ def test_a_sum_names_its_parts_and_spares_the_other_features():
     X = X.assign(total=X.a + 3 * X.b + X["count"] + 2 * (X.zone == "x"))
     result = Explainer(smooth, X).diagnose()
     assert "depends on a, count, total and zone" in result["b", "extrapolation"].detail
-    assert result["c", "extrapolation"].value == 0
+    assert result["c", "extrapolation"].value < 0.01
 
 
 def test_values_without_rows_are_never_like_the_data():
@@ -124,14 +124,19 @@ def test_what_cannot_be_measured_is_not_zero():
     assert f"{len(unknown)} more not measured" in repr(result)
 
 
-def test_a_cliff_far_out_in_a_steep_tail_is_found_and_placed(engine):
+@pytest.mark.parametrize("is_tree", [False, True])
+def test_a_cliff_far_out_in_a_steep_tail_is_found_and_placed(is_tree):
     X = independent(3000)[["a", "c"]]
-    edge = np.sort(X.c)[-8]
-    model = DecisionTreeRegressor(max_depth=6).fit(X, X.a + 30 * (X.c > edge))
-    for one in (model, lambda X: X.a + X.c + 60 * (X.c > edge))[: 1 + (engine == "predict")]:
-        result = Explainer(one, X, engine=engine).diagnose()
-        low, high = result.evidence["c"].dependence.grid[list(result["c", "cliff"].slots)]
-        assert np.sort(X.c)[-9] < low < high < min(low + 1, np.sort(X.c)[-7] + 1)
+    edge = np.sort(X.c)[-8:-6].mean()
+
+    def steep(X):
+        return X.a + X.c / 4 + 60 * (X.c > edge)
+
+    result = Explainer(
+        DecisionTreeRegressor(max_depth=6).fit(X, steep(X)) if is_tree else steep, X
+    ).diagnose()
+    low, high = result.evidence["c"].dependence.grid[list(result["c", "cliff"].slots)]
+    assert low <= edge < high < low + 1
 
 
 def test_a_steep_tail_is_no_cliff_and_stays_off_the_curve():

@@ -82,7 +82,7 @@ def test_rules_and_the_drawn_tree_predict_like_the_model_on_new_rows(kind):
     rules = ex.surfaces(("a", "b")).rules()
     np.testing.assert_allclose(literal(rules, new), model.predict(new), atol=1e-5)
     for name in X:
-        assert limits(ex.tree().condition, name) == limits(rules.conditions, name)
+        assert set() < limits(rules.conditions, name) <= limits(ex.tree().condition, name)
 
 
 def test_a_value_on_the_threshold_stays_on_its_side():

@@ -78,7 +78,7 @@ def _histogram(grid: Grid, low: float, high: float) -> tuple[np.ndarray, np.ndar
 
 
 @dataclass(frozen=True, eq=False)
-class Edges(Frozen):
+class GapEdges(Frozen):
     """Where the predictions of some rows jump between a feature's grid points. Axes are (rows, gaps).
 
     Attributes

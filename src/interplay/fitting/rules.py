@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from interplay.data.axis import Axis, Edges, Observed
+from interplay.data.axis import Axis, GapEdges, Observed
 from interplay.errors import check_count
 from interplay.fitting.splitting import best_split
 from interplay.wording import condition_text, limit_text
@@ -38,7 +38,7 @@ class _Region:
 
 
 def fit_rules(
-    axes: tuple[Axis, Axis], surface: np.ndarray, edges: Mapping[str, Edges], max_depth: int
+    axes: tuple[Axis, Axis], surface: np.ndarray, edges: Mapping[str, GapEdges], max_depth: int
 ) -> tuple[dict[str, Any], tuple[str, ...]]:
     """The fields of `Rules` for a surface of shape (first slots, second slots, targets).
 
@@ -65,7 +65,7 @@ def fit_rules(
 
 
 def _leaves(
-    axes: tuple[Axis, Axis], means: np.ndarray, edges: Mapping[str, Edges], region: _Region, depth: int
+    axes: tuple[Axis, Axis], means: np.ndarray, edges: Mapping[str, GapEdges], region: _Region, depth: int
 ) -> Iterator[_Region]:
     slots = np.nonzero(np.outer(*region.kept) & ~np.isnan(means[..., 0]))
     splits = [
@@ -92,7 +92,9 @@ def _leaves(
         yield from _leaves(axes, means, edges, region.side(along, side, *limits), depth - 1)
 
 
-def _limit(axis: Axis, ranks: tuple[int, int], edges: Edges | None, other: Axis, kept: np.ndarray) -> _Limit:
+def _limit(
+    axis: Axis, ranks: tuple[int, int], edges: GapEdges | None, other: Axis, kept: np.ndarray
+) -> _Limit:
     """The limit between the grid points of two ranks, where the `other` feature is in its `kept` slots."""
     points = np.sort(axis.grid)
     low, high = points[list(ranks)]

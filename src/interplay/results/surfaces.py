@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from interplay.data.axis import Axis, Edges, Observed
+from interplay.data.axis import Axis, GapEdges, Observed
 from interplay.data.frozen import Frozen
 from interplay.fitting.rules import fit_rules
 from interplay.notes import Note, Topic
@@ -90,7 +90,7 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
     surfaces: dict[tuple[str, str], Surface]
     info: Info
     method: Literal["pd", "approx", "ale"] = "pd"
-    edges: dict[str, Edges] | None = of_one_model()  # by feature, for the limits of `rules`
+    edges: dict[str, GapEdges] | None = of_one_model()  # by feature, for the limits of `rules`
     can_average = True
 
     def _items(self) -> dict[tuple[str, str], Surface]:

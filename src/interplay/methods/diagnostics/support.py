@@ -112,7 +112,7 @@ class Support:
             tested.append(is_testable @ other_margin)
             if voids.any():
                 in_void |= voids[:, places]
-                blame[other] = expected[voids].sum()
+                blame[other] = float(expected[voids].sum())
         return in_void, np.mean(tested or [np.ones(len(margin))], axis=0) >= 0.5, blame
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from interplay.context import budget
 from interplay.context.query import Query
-from interplay.data.axis import Axis, Edges, Observed
+from interplay.data.axis import Axis, GapEdges, Observed
 from interplay.data.brackets import Brackets
 from interplay.data.column import Column
 from interplay.data.grids import Grid
@@ -61,7 +61,7 @@ class _Search:
         self.brackets = self.brackets.part(n_parts, chosen)
 
 
-def find_edges(query: Query, pairs: Sequence[Pair], surfaces: Sequence[Surface]) -> dict[str, Edges]:
+def find_edges(query: Query, pairs: Sequence[Pair], surfaces: Sequence[Surface]) -> dict[str, GapEdges]:
     """For each of the surfaces' features that has no levels, where some rows jump between its grid points.
 
     A jump may need certain values of the other features, so those of the surfaces run through their grids.
@@ -150,8 +150,8 @@ def _edges(
     search: _Search,
     moves: np.ndarray,
     held: dict[str, Observed],
-) -> Edges:
+) -> GapEdges:
     cuts = np.maximum(search.brackets.values(search.brackets.low), points[gaps])
     known = np.sort(np.concatenate([column.values[~column.missing], points]))
     after = np.searchsorted(known[:-1], cuts, side="right")
-    return Edges(cuts, np.stack([known[after - 1], known[after]], axis=-1), search.jumps, moves, held)
+    return GapEdges(cuts, np.stack([known[after - 1], known[after]], axis=-1), search.jumps, moves, held)
