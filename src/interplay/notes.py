@@ -31,8 +31,8 @@ class Topic(Enum):
     )
     FEATURES_POOLED = "The other {0:,} features play as one, {1!r}. Use groups to choose the players"
     ROUGH_LIMITS = (
-        "No single jump was found at a limit on {columns}, so that limit and the fidelity hold only at "
-        "the grid's points"
+        "The surface is not known to change in one step at a limit on {columns}, so the rules and their "
+        "fidelity hold only at the grid's points"
     )
     CHECK_SAMPLED = "{0} was checked on a sample of {1:,} rows"
     DASK_SAMPLED = "This rests on a sample of the Dask frame's {0:,} rows"

@@ -76,7 +76,7 @@ def for_averages(query: Query, changes: Sequence[Change], share: float = 1.0) ->
 
 def edge_rows(query: Query, changes: Sequence[Change]) -> int:
     """Among how many rows to look for those that jump between two grid points."""
-    return int(np.clip(_affordable_rows(query, changes) / 500, _LEAST_SAMPLE, 1024))
+    return int(np.clip(_affordable_rows(query, changes) / 500, _LEAST_SAMPLE, 512))
 
 
 def on_equal_rows(queries: Mapping[str, Query], planned: Callable[[Query], Query]) -> dict[str, Query]:

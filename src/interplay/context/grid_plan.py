@@ -114,7 +114,7 @@ def plan_grids(
         elif profile.column.has_levels:
             points = commonest_levels(profile, spec.most_levels, notes)
         elif rule == "splits":
-            points, is_stepped = _split_points(profile, trees(), j), True
+            points, is_stepped = split_points(profile, trees(), j), True
         else:
             points = spaced_points(profile, rule, spec.resolution, spec.percentiles)
             if rule == "auto" and (context.rows.table.is_sparse or context.rows.table.is_wide):
@@ -146,7 +146,7 @@ def commonest_levels(profile: Profile, most: int, notes: list[Note]) -> np.ndarr
     return profile.commonest(most)
 
 
-def _split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndarray:
+def split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndarray:
     """The data's minimum, then the top of every stretch of its range over which the model is constant."""
     distinct = profile.distinct
     if len(distinct) < 2:

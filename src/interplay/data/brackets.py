@@ -27,6 +27,7 @@ class Brackets:
     origin: int = 0  # the value of tick 0, and the length of a tick, for integers and dates
     step: int = 1
     decimals: int = 0  # for floats
+    listed: np.ndarray | None = None  # the value of each tick, if only these need be tried
 
     @classmethod
     def between(cls, profile: Profile, low: np.ndarray, high: np.ndarray) -> Brackets:
@@ -44,12 +45,19 @@ class Brackets:
         first, last = np.floor(low * 10.0**decimals), np.ceil(high * 10.0**decimals)
         return cls(column, first.astype(np.int64), last.astype(np.int64), decimals=decimals)
 
+    @classmethod
+    def among(cls, column: Column, listed: np.ndarray, low: np.ndarray, high: np.ndarray) -> Brackets:
+        """The stretches between these values, with a tick for each of some ascending values that include them."""
+        return cls(column, np.searchsorted(listed, low), np.searchsorted(listed, high), listed=listed)
+
     @property
     def is_open(self) -> np.ndarray:
         """Whether a tick is left between the ends."""
         return self.high - self.low > 1
 
     def values(self, ticks: np.ndarray) -> np.ndarray:
+        if self.listed is not None:
+            return self.listed[ticks]
         dtype = self.column.values.dtype
         if dtype.kind == "f":
             return (ticks / 10.0**self.decimals).astype(dtype)

@@ -17,6 +17,7 @@ from interplay.data.table import Table
 from interplay.engines.moments import Moments, weighted_sum
 from interplay.engines.runner import Runner
 from interplay.errors import check_memory
+from interplay.models.ensemble import Ensemble
 from interplay.models.model import Model, OutOfBag
 from interplay.models.outputs.output import Output
 from interplay.notes import Note
@@ -104,6 +105,7 @@ class Engine(ABC):
     """Predicts a model on variants of rows. It states what work costs, and leaves budgets to its caller."""
 
     name: ClassVar[str]
+    trees: Ensemble | None = None  # if it has read them
     unused: frozenset[int] = frozenset()  # of a wide table, the features that are known to have no effect
 
     def __init__(self, model: Model, runner: Runner, notes: tuple[Note, ...] = ()) -> None:

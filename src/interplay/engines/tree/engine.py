@@ -43,6 +43,7 @@ class TreeEngine(Engine):
         super().__init__(model, runner)
         compile_notice.wanted = runner.progress is not False
         self.precision = 1e-13  # of long running sums, in float64 whatever the model uses
+        self.trees = ensemble
         self._used = used = UsedFeatures(ensemble, rows.table)
         self.unused = frozenset(np.flatnonzero(used.place_of < 0).tolist())
         self.compiled = CompiledModel(used.ensemble, used.own, runner)

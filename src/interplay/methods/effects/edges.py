@@ -7,20 +7,22 @@ from itertools import chain
 import numpy as np
 
 from interplay.context import budget
+from interplay.context.grid_plan import split_points
 from interplay.context.query import Query
 from interplay.data.axis import Axis, GapEdges, Observed
 from interplay.data.brackets import Brackets
 from interplay.data.column import Column
 from interplay.data.grids import Grid
+from interplay.data.profile import Profile
 from interplay.data.rows import Rows
 from interplay.engines.base import Change, Pair
 from interplay.results.surfaces import Surface
 
-_N_PROBES = 48  # more than a surface has levels
+_USUAL_PROBES = (24, 48)  # within these, one for each slot of the longest grid
 _MOST_PROBES = 96
 _MOST_GAPS = 64
 _LEAST_JUMP = 0.3  # of the change across a gap, for a model that may be smooth
-_TREE_PARTS = 8
+_TREE_PARTS = 4
 
 
 @dataclass
@@ -76,22 +78,23 @@ def find_edges(query: Query, pairs: Sequence[Pair], surfaces: Sequence[Surface])
     changes = [Change.lattice({j: table[j].holding(own)}) for j, own in points.items()]
     rows = _made_up_rows(query, grids, budget.edge_rows(query, changes))
     lines = dict(zip(points, query.engine.individual(rows, changes, query.output), strict=True))
-    rounding = 16 * float(query.engine.rounding(rows, query.output).max())
+    rounding = 16 * max(query.engine.precision, 1e-14) * max(_length(line).max() for line in lines.values())
     moves = {j: _length(np.diff(line, axis=1)) for j, line in lines.items()}
     moves = {j: move * (move > rounding) for j, move in moves.items()}
     gaps = {j: np.argsort(-move.sum(axis=0), kind="stable")[:_MOST_GAPS] for j, move in moves.items()}
     gaps = {j: own[moves[j].any(axis=0)[own]] for j, own in gaps.items() if moves[j].any()}
     if not gaps:
         return {}
-    probes = _probes(np.hstack([moves[j][:, own] for j, own in gaps.items()]))
+    n_probes = int(np.clip(max(axis.n_slots for axis in axes.values()), *_USUAL_PROBES))
+    probes = _probes(np.hstack([moves[j][:, own] for j, own in gaps.items()]), n_probes)
     # Trees only ever jump, so even a small jump of theirs lies at one of their own thresholds.
-    share = 0.0 if query.engine.name == "tree" else _LEAST_JUMP
+    share = 0.0 if query.engine.trees else _LEAST_JUMP
     searches = {}
     for j, own in gaps.items():
         low, high = (np.tile(points[j][own + end], (len(probes), 1)) for end in (0, 1))
         at_low, at_high = (lines[j][np.ix_(probes, own + end)] for end in (0, 1))
         least = np.maximum(share * moves[j][np.ix_(probes, own)], rounding)
-        searches[j] = _Search(Brackets.between(grids[j].profile, low, high), at_low, at_high, least)
+        searches[j] = _Search(_brackets(query, j, grids[j].profile, low, high), at_low, at_high, least)
     _narrow_all(query, rows.take(probes, None), searches)
     held = {axes[j].name: Observed.of(rows.table[j].take(probes)) for j in axes}
     return {
@@ -100,9 +103,19 @@ def find_edges(query: Query, pairs: Sequence[Pair], surfaces: Sequence[Surface])
     }
 
 
+def _brackets(query: Query, feature: int, profile: Profile, low: np.ndarray, high: np.ndarray) -> Brackets:
+    """Where the trees compare the column itself, only their thresholds need be tried."""
+    trees, column = query.engine.trees, profile.column
+    if trees is None or trees.source is not None:
+        return Brackets.between(profile, low, high)
+    ends = np.union1d(low, high)
+    spanned = Profile(column.holding(np.union1d(profile.distinct, ends)))
+    return Brackets.among(column, np.union1d(split_points(spanned, trees, feature), ends), low, high)
+
+
 def _narrow_all(query: Query, rows: Rows, searches: Mapping[int, _Search]) -> None:
     # Trees take several values of a row for the price of one.
-    n_parts = _TREE_PARTS if query.engine.name == "tree" else 2
+    n_parts = _TREE_PARTS if query.engine.trees else 2
     while going := {j: search for j, search in searches.items() if not search.is_done}:
         changes = [search.change(j, n_parts) for j, search in going.items()]
         found = query.engine.individual(rows, changes, query.output)
@@ -136,11 +149,11 @@ def _made_up_rows(query: Query, grids: Mapping[int, Grid], size: int) -> Rows:
     return Rows(rows.table.like(native), offset=rows.offset)
 
 
-def _probes(moves: np.ndarray) -> np.ndarray:
+def _probes(moves: np.ndarray, n_first: int) -> np.ndarray:
     """Of rows that move by (rows, gaps): the first few, and one for each gap in which none of those moves."""
-    missed = moves[:, ~moves[:_N_PROBES].any(axis=0)]
+    missed = moves[:, ~moves[:n_first].any(axis=0)]
     more = missed.argmax(axis=0)[np.argsort(-missed.max(axis=0), kind="stable")]
-    return np.array(list(dict.fromkeys([*range(_N_PROBES), *more.tolist()]))[:_MOST_PROBES])
+    return np.array(list(dict.fromkeys([*range(n_first), *more.tolist()]))[:_MOST_PROBES])
 
 
 def _edges(
