@@ -29,7 +29,7 @@ _MOST_FROM_REFITTING = 0.3
 
 
 @dataclass(frozen=True)
-class _Estimate:
+class _AveragedCurve:
     """A weighted mean of centred curves, (slots, targets), and for each target how well it is known.
 
     Attributes
@@ -45,7 +45,7 @@ class _Estimate:
     inverse_rows: float
 
     @classmethod
-    def of(cls, lines: np.ndarray, rows: Rows, axis: Axis) -> "_Estimate":
+    def of(cls, lines: np.ndarray, rows: Rows, axis: Axis) -> "_AveragedCurve":
         """From each row's curve, (rows, slots, targets)."""
         shares, slot_shares = rows.shares(), _slot_shares(axis)
         lines = lines - (slot_shares @ lines)[:, None]
@@ -55,7 +55,7 @@ class _Estimate:
         return cls(mean, terms.sum(axis=0), (terms**2).sum(axis=0), float(shares @ shares))
 
     @classmethod
-    def combined(cls, curves: Sequence["_Estimate"], factors: np.ndarray) -> "_Estimate":
+    def combined(cls, curves: Sequence["_AveragedCurve"], factors: np.ndarray) -> "_AveragedCurve":
         """A weighted sum of means over different rows."""
         return cls(
             np.tensordot(factors, [curve.values for curve in curves], 1),
@@ -76,7 +76,7 @@ class _Gap:
 
     axis: Axis
     groups: tuple[str, str]
-    curve: _Estimate
+    curve: _AveragedCurve
     least: np.ndarray
     n_rows: int  # on the smaller side
 
@@ -94,27 +94,29 @@ def between_segments(query: Query, by: Any, by_bins: int | None, n_models: int) 
     least = _LEAST_BETWEEN_SEGMENTS * np.sqrt(np.average([_variance(one) for one in samples], 0, totals))
     counts, gaps = np.array([len(one.rows) for one in samples]), []
     for j, axis in query.grids.axes.items():
-        curves = _at_least_pooled([_Estimate.of(_lines(one, j), one.rows, axis) for one in samples])
+        curves = _at_least_pooled([_AveragedCurve.of(_lines(one, j), one.rows, axis) for one in samples])
         for place in range(len(parts) == 2, len(parts)):  # two segments have one difference
             is_other = np.arange(len(parts)) != place
             others = _pooled(curves, totals * is_other, squares * is_other, axis)
-            gap = _Estimate.combined([curves[place], others], np.array([1, -1]))
+            gap = _AveragedCurve.combined([curves[place], others], np.array([1, -1]))
             groups = labels[place], labels[0] if len(parts) == 2 else "all others"
             gaps.append(_Gap(axis, groups, gap, least, min(counts[place], counts[is_other].sum())))
     rows = _judged(gaps, query, _rounding(query), FALSE_ALARMS / n_models)
     return Contrasts(rows=tuple(rows), by=segments.name, info=query.info(used=[one.plan for one in planned]))
 
 
-def _at_least_pooled(curves: Sequence[_Estimate]) -> list[_Estimate]:
+def _at_least_pooled(curves: Sequence[_AveragedCurve]) -> list[_AveragedCurve]:
     """A small segment may by chance lack the few rows whose curves stand out, so it borrows their scatter."""
     freedoms = [max(1 / curve.inverse_rows - 1, 1e-12) for curve in curves]
     scatter = np.average([curve.scatter for curve in curves], axis=0, weights=freedoms)
     return [replace(one, variance=np.maximum(one.variance, scatter * one.inverse_rows)) for one in curves]
 
 
-def _pooled(curves: Sequence[_Estimate], totals: np.ndarray, squares: np.ndarray, axis: Axis) -> _Estimate:
+def _pooled(
+    curves: Sequence[_AveragedCurve], totals: np.ndarray, squares: np.ndarray, axis: Axis
+) -> _AveragedCurve:
     """The mean over several segments, given their sums of weights and of squared weights."""
-    pooled = _Estimate.combined(curves, totals / totals.sum())
+    pooled = _AveragedCurve.combined(curves, totals / totals.sum())
     # The segments' shares come from the rows too.
     distances = _slot_shares(axis) @ (np.array([curve.values for curve in curves]) - pooled.values) ** 2
     return replace(pooled, variance=pooled.variance + squares @ distances / totals.sum() ** 2)
@@ -144,7 +146,7 @@ def between_models(queries: Mapping[str, Query]) -> Contrasts:
     return Contrasts(rows=tuple(_judged(gaps, first, rounding, FALSE_ALARMS)), by="model", info=info)
 
 
-def _summed(terms: Sequence[tuple[np.ndarray, Rows]], axis: Axis, same_rows: bool) -> _Estimate:
+def _summed(terms: Sequence[tuple[np.ndarray, Rows]], axis: Axis, same_rows: bool) -> _AveragedCurve:
     """The sum of several models' mean curves. On the same rows, what the models share cancels."""
     terms = [(lines[:, : axis.n_slots], rows) for lines, rows in terms]
     first, last = terms[0][1], terms[-1][1]
@@ -153,11 +155,11 @@ def _summed(terms: Sequence[tuple[np.ndarray, Rows]], axis: Axis, same_rows: boo
         and np.array_equal(first.numbers, last.numbers)
         and np.array_equal(first.shares(), last.shares())
     ):
-        return _Estimate.of(np.sum([lines for lines, _ in terms], axis=0), first, axis)
-    return _Estimate.combined([_Estimate.of(*term, axis) for term in terms], np.ones(len(terms)))
+        return _AveragedCurve.of(np.sum([lines for lines, _ in terms], axis=0), first, axis)
+    return _AveragedCurve.combined([_AveragedCurve.of(*term, axis) for term in terms], np.ones(len(terms)))
 
 
-def _least_between_fits(gap: _Estimate, spread: np.ndarray) -> np.ndarray:
+def _least_between_fits(gap: _AveragedCurve, spread: np.ndarray) -> np.ndarray:
     """Two fits of one noisy model disagree row by row, and a part of that survives in the mean."""
     return np.clip(np.sqrt(gap.scatter), _LEAST_BETWEEN_MODELS * spread, _MOST_FROM_REFITTING * spread)
 
