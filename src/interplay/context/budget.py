@@ -21,6 +21,7 @@ CONTRAST_ROWS = 1000
 SURROGATE_ROWS = 20_000
 SUPPORT_ROWS = 5000
 MONOTONICITY_ROWS = 500
+TAIL_ROWS = 200
 H_POINTS = 600
 _COMMON_ROWS = 300
 
@@ -72,6 +73,11 @@ def for_averages(query: Query, changes: Sequence[Change], share: float = 1.0) ->
     if _has_shortcut(query, [change.features for change in changes]):
         return for_rows(query, query.plan.n_rows)
     return for_predictions(query, changes, share)
+
+
+def edge_rows(query: Query, changes: Sequence[Change]) -> int:
+    """Among how many rows to look for those that jump between two grid points."""
+    return int(np.clip(_affordable_rows(query, changes) / 500, _LEAST_SAMPLE, 512))
 
 
 def on_equal_rows(queries: Mapping[str, Query], planned: Callable[[Query], Query]) -> dict[str, Query]:

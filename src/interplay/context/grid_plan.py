@@ -117,7 +117,7 @@ def plan_grids(
         elif profile.column.has_levels:
             points = commonest_levels(profile, spec.most_levels, notes)
         elif rule == "splits":
-            points = np.unique(np.concatenate([_split_points(profile, one, j) for one in trees()]))
+            points = np.unique(np.concatenate([split_points(profile, one, j) for one in trees()]))
             is_stepped = True
         else:
             points = spaced_points(profile, rule, spec.resolution, spec.percentiles)
@@ -150,7 +150,7 @@ def commonest_levels(profile: Profile, most: int, notes: list[Note]) -> np.ndarr
     return profile.commonest(most)
 
 
-def _split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndarray:
+def split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndarray:
     """The data's minimum, then the top of every stretch of its range over which the model is constant."""
     distinct = profile.distinct
     if len(distinct) < 2:

@@ -36,7 +36,7 @@ def plot_contrasts(
         f"Root mean square gap between centred PD curves: each {text.shorten([name(contrasts.by)])[0]} against",
         f"{', '.join(references)}.",
         cut,
-        "Bars: 95% intervals; grey if they reach 0.",
+        "Bars: joint 95% intervals. Grey: within chance, or too small to matter.",
     )
     panel = Panel(x, FeatureAxis.of_levels("", labels, 48))
     [one] = open_each(

@@ -19,7 +19,7 @@ from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.effects.curve_panels import CurveContent, MeanCurve, draw_curve_panels
 from interplay.results.calibration import Calibration
 from interplay.results.curves import Curve
-from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics, Evidence
+from interplay.results.diagnostics import MOST_UNLIKE, Diagnostics
 from interplay.wording import stretches
 
 _SHADE_NOTE = f"Shaded: {MOST_UNLIKE:.0%} or more of the rows behind PD are unlike any in the data."
@@ -61,8 +61,17 @@ def plot_diagnostics(
         for kind in dict.fromkeys(c.kind for c in marked)
     ]
     is_shaded = any((evidence[name].unlike >= MOST_UNLIKE).any() for name in names)
+    unlike_look: dict[str, Any] = {"facecolor": (style.caution(), 0.12), "linewidth": 0}
+    unknown_look: dict[str, Any] = {
+        "facecolor": "none",
+        "edgecolor": (style.ink(), 0.2),
+        "hatch": "//",
+        "linewidth": 0,
+    }
     if is_shaded:
-        legend.append((Patch(color=style.caution(), alpha=0.12, lw=0), "extrapolation"))
+        legend.append((Patch(**unlike_look), "extrapolation"))
+    if any(np.isnan(evidence[name].unlike).any() for name in names):
+        legend.append((Patch(**unknown_look), "too few rows to check"))
     words = captions.join(
         captions.source("pd", info),
         cut,
@@ -74,7 +83,9 @@ def plot_diagnostics(
     panels = _draw_series(spans, series, sides, legend, words if caption else "", share_y, canvas)
     for one, along, name, target in panels:
         x = along.place_slots(spans[name])
-        _shade(one, along, evidence[name])
+        unlike = evidence[name].unlike
+        _shade(one, along, spans[name], unlike >= MOST_UNLIKE, gid="unlike", **unlike_look)
+        _shade(one, along, spans[name], np.isnan(unlike), gid="unknown", **unknown_look)
         for check in marked:
             if check.feature == name and check.target in (None, info.targets[target]):
                 slots = list(check.slots)
@@ -86,16 +97,14 @@ def plot_diagnostics(
     return style.drawn([panel[0] for panel in panels])
 
 
-def _shade(ax: Axes, along: FeatureAxis, evidence: Evidence) -> None:
-    axis = evidence.dependence.axis
+def _shade(ax: Axes, along: FeatureAxis, axis: Axis, is_shaded: np.ndarray, **look: Any) -> None:
     slots, x = along.place_grid(axis)
     edges = np.concatenate([along.ends[:1], along.warp.middles(x), along.ends[1:]])
-    is_unlike = evidence.unlike >= MOST_UNLIKE
-    spans = edges[stretches(is_unlike[slots])].tolist()
-    if axis.has_missing and is_unlike[-1]:
+    spans = edges[stretches(is_shaded[slots])].tolist()
+    if axis.has_missing and is_shaded[-1]:
         spans.append([along.missing_at - along.slot_width / 2, along.missing_at + along.slot_width / 2])
     for low, high in spans:
-        ax.axvspan(low, high, color=style.caution(), alpha=0.12, lw=0, zorder=0.4, gid="unlike")
+        ax.axvspan(low, high, zorder=0.4, **look)
 
 
 def plot_calibration(

@@ -23,7 +23,7 @@ from interplay.plots.core.panels import Panel, open_each
 from interplay.plots.core.warp import Warp
 from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_blocks, tile_legend
 from interplay.results.surfaces import Rules, Surface
-from interplay.wording import stretches
+from interplay.wording import short_of_whole, stretches
 
 _LONGEST_RULE = 240
 
@@ -73,7 +73,7 @@ def plot_rules(
     words = captions.join(
         captions.source(method, info),
         f"Values are means over a rule's grid points{', target by target' if info.has_output_axis else ''}.",
-        f"The rules explain {rules.fidelity:.1%} of the surface's variance.",
+        f"The rules explain {short_of_whole(rules.fidelity):.1%} of the variance over the grid.",
         "Levels are ordered by rule." if [x.levels, y.levels] != [along.levels for along in plain] else "",
         "Grey bars: the data." if distribution else "",
         *captions.axis_notes((x, y), info),
