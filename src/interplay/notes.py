@@ -27,9 +27,10 @@ class Topic(Enum):
     )
     USED_FEATURES = "Only {0:,} of {1:,} features are listed, because the model uses none of the others"
     STRONGEST_FEATURES = (
-        "Only the {0:,} of {1:,} features whose shuffling moves the predictions most are listed"
+        "Only {0:,} of {1:,} features are covered, chosen by how far shuffling each moves the predictions "
+        "of a sample. Ask for others by name"
     )
-    FEATURES_POOLED = "The other {0:,} features play as one, {1!r}. Use groups to choose the players"
+    FEATURES_POOLED = "{0:,} features play as one, {1!r}, and have no values of their own. Name any in groups to get its value"
     CHECK_SAMPLED = "{0} was checked on a sample of {1:,} rows"
     DASK_SAMPLED = "This rests on a sample of the Dask frame's {0:,} rows"
     EXPLAINED_ROWS_SAMPLED = "A sample of {0:,} of {1:,} rows is explained; see `rows`"

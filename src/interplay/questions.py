@@ -265,7 +265,7 @@ class Questions(Generic[Answers]):
         """
         keys = features if features is None or self._context.is_key(features) else list(features)
         triples = keys if isinstance(keys, list) and not all(map(self._context.is_key, keys)) else None
-        queries = self._on_own_scale(None if triples else keys, scale, target, max_rows)
+        queries = self._on_own_scale(self.features if triples else keys, scale, target, max_rows)
         return self._ask(higher.three_way_h, queries, triples, top, normalize)
 
     @question
@@ -490,11 +490,13 @@ class Questions(Generic[Answers]):
         through the strongest pairs, strongest first.
         """
         spec = GridSpec(grid, grid_resolution, percentiles, SURFACE_LEVELS)
-        first = self._first_query(None, default_scale="additive", target=target, max_rows=max_rows)
+        among = None if path is None else self.features
+        first = self._first_query(among, default_scale="additive", target=target, max_rows=max_rows)
         paths = displays.zen_paths(first, path)
         queries = self._resolve(
             chain.from_iterable(paths), grid=spec, scale=scale, target=target, max_rows=max_rows
         )
+        queries = {name: replace(query, notes=first.notes) for name, query in queries.items()}
         return self._ask(displays.zen, queries, paths, hull)
 
     @question

@@ -5,7 +5,8 @@ import pytest
 from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
 from scipy import sparse
-from sklearn.ensemble import BaggingRegressor, RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import BaggingRegressor, RandomForestClassifier, RandomForestRegressor, VotingRegressor
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
@@ -71,6 +72,36 @@ def test_xgboost_on_sparse_rows_equals_xgboost_on_rows_with_nan(engine):
     X = from_cells(values, is_stored)
     model = XGBRegressor(n_estimators=10, max_depth=3, n_jobs=1).fit(X, y)
     assert_same_answers(model, X, np.where(is_stored, values, np.nan), y, engine=engine)
+
+
+@pytest.mark.parametrize("wrapper", ["pipeline", "vote", "function"])
+def test_absent_entries_are_missing_wherever_xgboost_is_hidden(wrapper):
+    values, is_stored, y = cells()
+    X, booster = from_cells(values, is_stored), XGBRegressor(n_estimators=5, max_depth=3, n_jobs=1)
+    model = make_pipeline(MaxAbsScaler(), booster)
+    if wrapper == "vote":
+        model = VotingRegressor([("trees", booster), ("line", Ridge())])
+    model.fit(X, y)
+    given = (lambda rows: model.predict(rows)) if wrapper == "function" else model
+    ex = Explainer(given, X, y)
+
+    curve = ex.partial_dependence("x0")["x0"]
+    lines = [with_column(model, values, is_stored, 0, point) for point in curve.grid]
+    lines.append(with_column(model, values, is_stored, 0, 0, stored=False))
+    np.testing.assert_allclose(curve.means[0, :, 0], np.mean(lines, axis=1), atol=1e-5)
+    with pytest.raises(ValueError, match="X as a sparse matrix"):
+        ex.shapley(values[:3])
+    with pytest.raises(ValueError, match="Give the Explainer a sparse X"):
+        Explainer(given, values).shapley(X[:3])
+
+
+def test_a_model_that_cannot_take_a_stored_zero_gets_none():
+    values, _, y = cells()
+    X = sparse.csr_matrix(values)
+    model = make_pipeline(TfidfTransformer(sublinear_tf=True), Ridge()).fit(X, y)
+    curve = Explainer(model, X).partial_dependence("x0")["x0"]
+    expected = [with_column(model, values, values != 0, 0, point, point != 0).mean() for point in range(4)]
+    np.testing.assert_allclose(curve.means[0, :, 0], expected)
 
 
 @pytest.mark.parametrize("name", ZERO_MODELS)

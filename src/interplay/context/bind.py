@@ -25,9 +25,9 @@ from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines import choose_engine
 from interplay.engines.runner import Runner
-from interplay.models import Task, adapt
+from interplay.models import Model, Task, adapt
 from interplay.models.model import sample_rows
-from interplay.models.probing import require_rows_alone
+from interplay.models.probing import require_rows_alone, tells_absent_from_zero
 
 
 def _is_label(key: Any, table: Table) -> bool:
@@ -99,6 +99,8 @@ def bind(
         raise ValueError("X has no column left for the model. Pass a table that holds its features.")
     model = adapt(estimator, table.select(offered), task)
     check_response(response["y"], model)
+    if _hides_missing_entries(model, table):
+        model.absent_entry = np.nan
 
     table = table.declare_categorical(model.categorical).reading_absent_as(model.absent_entry)
     all_rows = Rows(
@@ -222,8 +224,20 @@ def other_rows(context: Context, other: Any, argument: str, offset: Any = None) 
     return replace(context.every_row.over(context.all_rows.where(mask)), is_fixed=True)
 
 
+def _hides_missing_entries(model: Model, table: Table) -> bool:
+    """Whether the model tells this table's absent entries from 0, although its adapter does not say so."""
+    if not table.is_sparse or np.isnan(model.absent_entry):
+        return False
+    return tells_absent_from_zero(model.raw, table.select(model.columns))
+
+
 def _check_absent_entries(context: Context, table: Table, argument: str) -> None:
-    """Refuse a dense table beside a sparse X if its zeros could be either stored or left out."""
+    """Refuse a dense table beside a sparse one if neither can be put in the other's form without a guess."""
+    if not context.table.is_sparse and _hides_missing_entries(context.model, table):
+        raise ValueError(
+            f"{argument} is sparse, but the Explainer's X is dense, and this model tells an absent entry from "
+            "a 0. Give the Explainer a sparse X too."
+        )
     if context.table.is_sparse and not table.is_sparse and np.isnan(context.model.absent_entry):
         raise ValueError(
             f"{argument} is dense, but the Explainer's X is sparse, and this model reads an absent entry as "

@@ -138,6 +138,11 @@ class Context:
         """A user's dict from features to settings, by the features' numbers."""
         return {j: value for key, value in mapping.items() for j in self.features([key], argument)}
 
+    def grouped(self, groups: Any) -> frozenset[int]:
+        """The features that a user names in any group, even in one of their own."""
+        listed = groups.values() if isinstance(groups, Mapping) else () if groups is None else groups
+        return frozenset(j for group in listed for j in self.features(group, "groups"))
+
     def players(self, groups: Any, features: list[int]) -> dict[str, list[int]]:
         """The named groups that hold these features, with each feature that is in no group on its own."""
         named = (

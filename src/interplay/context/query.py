@@ -38,6 +38,7 @@ class Query:
     grids: GridPlan = field(default_factory=GridPlan)
     names_features: bool  # whether the user chose the features, rather than ask about all
     names_target: bool
+    grouped: frozenset[int] = frozenset()  # the features that the user named in groups
     notes: tuple[Note, ...] = ()  # on how the features were chosen
 
     @property
@@ -153,6 +154,7 @@ def resolve(
             grids=grids.get(name, GridPlan()),
             names_features=features is not None,
             names_target=target is not None,
+            grouped=context.grouped(groups),
         )
         for name, context in contexts.items()
     }

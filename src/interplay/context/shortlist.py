@@ -43,13 +43,9 @@ def shortlist(
     # Compared models take turns, so that each has its own strongest features listed.
     in_turns = [name for name in dict.fromkeys(chain(*zip_longest(*lists))) if name is not None]
     chosen = set(in_turns[:most])
-    for context in () if groups is None else contexts.values():
-        grouped = (
-            members
-            for members in context.players(groups, context.features(None)).values()
-            if len(members) > 1
-        )
-        chosen.update(context.names[j] for j in chain(*grouped))
+    chosen.update(context.names[j] for context in contexts.values() for j in context.grouped(groups))
+    if len(chosen) == len(every):
+        return None, ()
     used = {context.names[j] for context in contexts.values() for j in context.used_features}
     topic = Topic.USED_FEATURES if used <= chosen else Topic.STRONGEST_FEATURES
     return [name for name in every if name in chosen], (Note(topic, (len(chosen), len(every))),)

@@ -1,12 +1,17 @@
 """First calls of a model, on a few rows, to learn what it takes."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from interplay.data.backends.sparse_table import with_zeros_stored
 from interplay.data.table import Table
 from interplay.models.origin import comes_from, not_fitted
+
+_MOST_FILLED_ROWS = 1000
+_MOST_FILLED_CELLS = 1 << 21
 
 
 def try_on_rows(estimator: Any, call: Callable[[Any], Any], sample: Table) -> Any:
@@ -20,6 +25,22 @@ def try_on_rows(estimator: Any, call: Callable[[Any], Any], sample: Table) -> An
             "The model raised this on rows of X. Pass X as the model takes it. It must predict any few rows."
         )
         raise
+
+
+def tells_absent_from_zero(predict: Callable[[Any], np.ndarray], table: Table) -> bool:
+    """Whether some rows of a sparse table get other predictions once their absent entries are stored as 0.
+
+    XGBoost's do, whatever pipeline, ensemble or function it is hidden in.
+    """
+    n_rows = min(len(table), _MOST_FILLED_ROWS, 1 + _MOST_FILLED_CELLS // table.width)
+    rows = np.linspace(0, len(table) - 1, n_rows).astype(np.intp)
+    try:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            given, filled = predict(table.build(rows)), predict(with_zeros_stored(table.build(rows)))
+            gaps = np.abs(filled - given)
+            return bool(np.isfinite(gaps).all() and gaps.max() > 1e-4 * np.abs(given).max())
+    except Exception:  # a model that cannot take a stored 0, as with a logarithm, must never be given one
+        return False
 
 
 def depends_on_other_rows(estimator: Any) -> ValueError:

@@ -226,6 +226,13 @@ def canonical(X: Any) -> Any:
     return matrix
 
 
+def with_zeros_stored(matrix: Any) -> Any:
+    """A few rows of a CSR matrix, with a stored 0 in place of every absent entry."""
+    full = type(matrix)(np.ones(matrix.shape, bool))
+    full.data = matrix.toarray().ravel()
+    return _rebuilt(matrix, full)
+
+
 def edited(matrix: Any, edits: Edits) -> Any:
     """A copy of a CSR matrix with some cells overwritten, each at most once."""
     numbers = np.arange(matrix.nnz + 1, matrix.nnz + 1 + len(edits.rows))

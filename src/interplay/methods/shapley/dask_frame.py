@@ -53,6 +53,8 @@ def _explain(part: pd.DataFrame, job: _ShapleyJob, recipe: Recipe) -> pd.DataFra
     """A column for each player, then the base and, if values are sampled, each player's error."""
     context = replace(recipe.context(), rows=job.background, seed=job.seed)
     query = replace(resolve({"": context}, max_rows=None)[""], players=job.players, output=job.output)
+    # Every partition must give the same columns, so none may leave features out.
+    query = replace(query, names_features=True)
     found = shapley_values(query, other_rows(context, as_in_memory(part, job.dtypes), "X"), job.effort)
     info = found.info
     arrays = {name: found[name] for name in found.features} | {

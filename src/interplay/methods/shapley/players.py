@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from interplay.context import budget
 from interplay.context.budget import ShapleyEffort
 from interplay.context.query import Query
@@ -18,34 +16,34 @@ def cast_players(query: Query, rows: Rows, effort: ShapleyEffort) -> tuple[Query
     """The query with the players that take part, and the players to list. Any more of those have a value of 0."""
     if not rows.table.is_wide:
         return query, query.players
-    unused = query.engine.unused
+    unused, named = query.engine.unused, query.grouped.union(query.features if query.names_features else ())
     active = {name: members for name, members in query.players.items() if not unused.issuperset(members)}
-    if len(active) > effort.n_players(query):
-        query = _with_others_pooled(query, rows, active)
+    if len(active) > effort.n_players(query) and len(named) < rows.table.width:
+        query = _with_others_pooled(query, rows, named)
         return query, query.players
-    n_cells = len(rows) * len(query.players) * len(query.output.targets)
-    if n_cells <= budget.SHAPLEY_CELLS or len(active) == len(query.players):
-        return replace(query, players=active), query.players
-    note = Note(Topic.USED_FEATURES, (len(active), len(query.players)))
-    return replace(query, players=active, notes=(*query.notes, note)), active
+    listed = query.players
+    if len(rows) * len(listed) * len(query.output.targets) > budget.SHAPLEY_CELLS:
+        listed = {name: members for name, members in listed.items() if name in active or members[0] in named}
+    if len(listed) < len(query.players):
+        note = Note(Topic.USED_FEATURES, (sum(map(len, listed.values())), rows.table.width))
+        query = replace(query, notes=(*query.notes, note))
+    return replace(query, players=active), listed
 
 
-def _with_others_pooled(query: Query, rows: Rows, active: dict[str, list[int]]) -> Query:
-    """The user's groups and the strongest features as players, and all the others as one.
+def _with_others_pooled(query: Query, rows: Rows, named: frozenset[int]) -> Query:
+    """The `named` and the strongest features as players, and all the others as one.
 
     A few sparse rows are mostly explained by what they store, so then each of those features plays too.
     """
-    chosen = set(strongest(query.context, budget.SAMPLED_PLAYERS))
-    if query.names_features:
-        chosen.update(query.features)
+    chosen = named.union(strongest(query.context, budget.SAMPLED_PLAYERS))
     if rows.table.is_sparse:
-        stored = np.unique(rows.table.native.indices)
+        stored = set(rows.table.native.indices.tolist()) - query.engine.unused
         if len(stored) <= budget.STORED_PLAYERS:
-            chosen.update(stored.tolist())
-    players = {name: members for name, members in active.items() if len(members) > 1 or members[0] in chosen}
-    others = [members[0] for name, members in active.items() if name not in players]
+            chosen |= stored
+    players = {name: members for name, members in query.players.items() if members[0] in chosen}
+    others = [j for j in query.context.features(None) if j not in chosen]
     if len(others) < 2:
-        return replace(query, players=active)
+        return query
     if OTHERS in players:
         raise ValueError(f"The name {OTHERS!r} is needed for the features that play as one. Rename yours.")
     note = Note(Topic.FEATURES_POOLED, (len(others), OTHERS))
