@@ -30,7 +30,7 @@ class Topic(Enum):
         "Only {0:,} of {1:,} features are covered, chosen by how far shuffling each moves the predictions "
         "of a sample. Ask for others by name"
     )
-    FEATURES_POOLED = "{0:,} features play as one, {1!r}, and have no values of their own. Name any in groups to get its value"
+    FEATURES_POOLED = "{0:,} features play as one, {1!r}. Name any of them in groups to get its own value"
     CHECK_SAMPLED = "{0} was checked on a sample of {1:,} rows"
     DASK_SAMPLED = "This rests on a sample of the Dask frame's {0:,} rows"
     EXPLAINED_ROWS_SAMPLED = "A sample of {0:,} of {1:,} rows is explained; see `rows`"
