@@ -1,12 +1,41 @@
 """Checks and error messages that several layers share."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
 _MOST_LISTED = 12
+_options: dict[str, str] = {}  # shared by all threads, since any of them may raise an error
+
+
+def keyword(name: str, *values: Any) -> str:
+    """An argument, with any value, as the user would type it: in Python, or on the command line.
+
+    Examples
+    --------
+    >>> keyword("link", "log")
+    "link='log'"
+    >>> with keywords_as({"link": "--link"}):
+    ...     keyword("link", "log")
+    '--link log'
+    """
+    if name not in _options:
+        return "=".join([name, *map(repr, values)])
+    typed = (",".join(map(str, value)) if isinstance(value, list) else str(value) for value in values)
+    return " ".join([_options[name], *typed])
+
+
+@contextmanager
+def keywords_as(options: Mapping[str, str]) -> Iterator[None]:
+    """Have messages name these options in place of the keywords that they set."""
+    _options.update(options)
+    try:
+        yield
+    finally:
+        _options.clear()
 
 
 def listing(items: Collection[Any]) -> str:
@@ -20,7 +49,7 @@ def unknown(argument: str, value: Any, what: str, choices: Collection[Any]) -> V
     by_text = {str(choice): choice for choice in choices}
     closest = get_close_matches(str(value), by_text, n=1)
     hint = f"Did you mean {by_text[closest[0]]!r}? " if closest else ""
-    return ValueError(f"{argument}: {value!r} is not {what}. {hint}Choose from {listing(choices)}.")
+    return ValueError(f"{keyword(argument)}: {value!r} is not {what}. {hint}Choose from {listing(choices)}.")
 
 
 def check_choice(argument: str, value: Any, choices: Collection[Any]) -> None:
@@ -30,7 +59,7 @@ def check_choice(argument: str, value: Any, choices: Collection[Any]) -> None:
 
 def check_count(argument: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{argument} must be a whole number of at least {least}, not {value!r}.")
+        raise ValueError(f"{keyword(argument)} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 

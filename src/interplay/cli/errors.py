@@ -12,7 +12,9 @@ from typing import Any
 import click
 from click.exceptions import Exit, NoArgsIsHelpError
 
+from interplay.cli.options import OPTION_OF_KEYWORD
 from interplay.cli.output import first_line, say
+from interplay.errors import keywords_as
 
 _FAILED, _MISUSED, _SIGNALLED = 1, 2, 128
 
@@ -27,7 +29,8 @@ class OneLineFailures(click.Group):
             sys.stdout.reconfigure(errors="backslashreplace")
         with _in_one_line(ctx.params["debug"]), _unwinding_when_terminated(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {first_line(Warning(message))}.")
-            return super().invoke(ctx)
+            with keywords_as(OPTION_OF_KEYWORD):
+                return super().invoke(ctx)
 
 
 @contextmanager

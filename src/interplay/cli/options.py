@@ -6,15 +6,41 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from interplay.models.registry import LIBRARIES
+from interplay.models.tasks import LinkName, TaskName
 
 Command = Callable[..., Any]
 
 MODEL_FORMATS = ", ".join(each.file_format.saved_as for each in LIBRARIES if each.file_format) + " or .skops"
+OPTION_OF_KEYWORD = {
+    "the Explainer": "the command",
+    "y": "--response",
+    "by": "--segment",
+    "sample_weight": "--weight",
+    "n_repeats": "--repeats",
+    "n_bins": "--points",
+    "grid_resolution": "--points",
+    "max_rows": "--max-rows",
+    "query_groups": "--query-groups",
+} | {
+    name: f"--{name}"
+    for name in (
+        "task",
+        "link",
+        "classes",
+        "quantiles",
+        "target",
+        "offset",
+        "engine",
+        "scale",
+        "kind",
+        "loss",
+    )
+}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -43,6 +69,12 @@ class InputOptions:
     models: tuple[Path, ...]
     trust: bool
     response: str | None
+    event: str | None
+    upper_bound: str | None
+    query_groups: str | None
+    task: str | None
+    link: str | None
+    quantiles: list[float] | None
     classes: tuple[str, ...]
     levels: dict[str, tuple[str, ...]]
     target: str | None
@@ -73,6 +105,13 @@ def _separator(context: click.Context, option: click.Parameter, text: str | None
 
 def _classes(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(part.strip() for part in texts[0].split(",")) if len(texts) == 1 else texts
+
+
+def _quantiles(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        raise click.BadParameter("give each output's level, such as 0.1,0.5,0.9.") from None
 
 
 def _levels(
@@ -115,6 +154,15 @@ _MODEL_OPTIONS = (
         "--target", metavar="CLASS", help="The class to explain. [default: the second of two, or all]"
     ),
     click.option(
+        "--task", type=click.Choice(get_args(TaskName)), help="What the model predicts, if it does not say."
+    ),
+    click.option(
+        "--link", type=click.Choice(get_args(LinkName)), help="The scale on which such a model adds up."
+    ),
+    click.option(
+        "--quantiles", metavar="0.1,0.9", callback=_quantiles, help="The level of each of its outputs."
+    ),
+    click.option(
         "--classes",
         metavar="A,B",
         multiple=True,
@@ -128,6 +176,13 @@ _MODEL_OPTIONS = (
         callback=_levels,
         help="A category's levels in the order of fitting, if the model's file keeps none. Repeatable.",
     ),
+    click.option(
+        "--event",
+        metavar="COLUMN[=VALUE]",
+        help="For survival, with the time as --response: 1, true, yes or VALUE marks an event.",
+    ),
+    _column("--upper-bound", "For survival, with the lower bound as --response. Empty if censored."),
+    _column("--query-groups", "For a ranker, each row's query."),
     _column("--segment", "Give results for each of this column's segments."),
     _column("--weight", "Row weights."),
     _column("--offset", "An offset on the link scale, such as log exposure."),

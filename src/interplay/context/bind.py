@@ -25,6 +25,7 @@ from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines import choose_engine
 from interplay.engines.runner import Runner
+from interplay.errors import keyword
 from interplay.models import Task, adapt
 from interplay.models.model import sample_rows
 from interplay.models.probing import require_rows_alone
@@ -64,7 +65,9 @@ class _PerRow:
             return None
         column = self.column(query_groups, "query_groups")
         if column.missing.any():
-            raise ValueError("query_groups is missing in some rows. Give every row the id of its query.")
+            raise ValueError(
+                f"{keyword('query_groups')} is missing in some rows. Give every row the id of its query."
+            )
         return column.codes
 
     def weights(self, sample_weight: Any) -> np.ndarray | None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from interplay.context.query import Query
 from interplay.engines.base import Change, SumOfParts
-from interplay.errors import check_choice, check_count
+from interplay.errors import check_choice, check_count, keyword
 
 _BUDGET = 2_000_000
 _LEAST_SAMPLE = 100
@@ -113,7 +113,8 @@ def allows_exact_pairs(query: Query, subsets: Sequence[Sequence[int]]) -> bool:
         return allows_exact_h(query, subsets)
     if query.max_rows != "auto" and _allows_every_row(query):
         raise ValueError(
-            f"Exact H of {query.plan.n_rows:,} rows needs a tree model on its own scale. Use max_rows='auto'."
+            f"Exact H of {query.plan.n_rows:,} rows needs a tree model on its own scale. "
+            f"Use {keyword('max_rows', 'auto')}."
         )
     return False
 

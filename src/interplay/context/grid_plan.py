@@ -13,7 +13,7 @@ from interplay.data.grids import Grid, covering_nonzero, spaced_points
 from interplay.data.profile import Profile
 from interplay.engines.base import Change
 from interplay.engines.runner import Runner
-from interplay.errors import check_count, unknown
+from interplay.errors import check_count, keyword, unknown
 from interplay.models import Ensemble
 from interplay.models.tree_nodes import read_trees
 from interplay.notes import Note, Topic
@@ -38,7 +38,9 @@ class GridSpec:
 
     def __post_init__(self) -> None:
         if check_count("grid_resolution", self.resolution, least=2) > _MOST_POINTS:
-            raise ValueError(f"grid_resolution is {self.resolution:,}; the limit is {_MOST_POINTS:,}.")
+            raise ValueError(
+                f"{keyword('grid_resolution')} is {self.resolution:,}; the limit is {_MOST_POINTS:,}."
+            )
         ends = self.percentiles
         if np.shape(ends) != (2,) or not 0 <= ends[0] < ends[1] <= 1:
             raise ValueError(

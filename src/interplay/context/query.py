@@ -13,7 +13,7 @@ from interplay.context.row_plan import RowPlan
 from interplay.data.rows import Rows
 from interplay.data.segments import Segments
 from interplay.engines.base import Engine
-from interplay.errors import check_count, listing
+from interplay.errors import check_count, keyword, listing
 from interplay.models import Output
 from interplay.models.levels import unseen_notes
 from interplay.notes import Note, Topic
@@ -173,7 +173,7 @@ def _shared_outputs(
     if len({(output.scale, output.units) for output in outputs.values()}) > 1:
         if scale == "link":
             units = listing([f"{name}: {output.units}" for name, output in outputs.items()])
-            raise ValueError(f"The models' links differ ({units}). Use scale='response'.")
+            raise ValueError(f"The models' links differ ({units}). Use {keyword('scale', 'response')}.")
         scale = "response"
     # A model's only output stands for the others' one target, whatever it is called.
     named = [output.targets for name, output in outputs.items() if len(contexts[name].model.targets) > 1]

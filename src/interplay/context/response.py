@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from interplay.data.column import Column
-from interplay.errors import listing
+from interplay.errors import keyword, listing
 from interplay.models import Model
 
 _SURVIVAL_FORMS = (
@@ -46,8 +46,9 @@ def observed(y: Sequence[Column], model: Model, targets: Sequence[Any]) -> np.nd
         y = [y[0]] * len(model.targets)
     if len(y) != len(model.targets):
         raise ValueError(
-            f"y has {len(y)} columns but the model gives {len(model.targets)} outputs. Give a column of y for "
-            "each output, or say what the outputs are with task, classes or quantiles."
+            f"{keyword('y')} has {len(y)} columns but the model gives {len(model.targets)} outputs. Give a "
+            f"column for each output, leave out {keyword('y')}, or say what the outputs are with "
+            f"{keyword('task')}, {keyword('classes')} or {keyword('quantiles')}."
         )
     by_name = {column.name: column for column in y}
     columns = [by_name[target] for target in model.targets] if set(by_name) == set(model.targets) else y
@@ -94,6 +95,6 @@ def anomaly_flags(y: Sequence[Column]) -> np.ndarray:
     labels = set(y[0].levels.tolist())
     if len(y) > 1 or labels not in ({0, 1}, {-1, 1}):
         raise ValueError(
-            "y must mark anomalies by 1 and other rows by 0, or anomalies by -1 and others by 1."
+            f"{keyword('y')} must mark anomalies by 1 and other rows by 0, or anomalies by -1 and others by 1."
         )
     return (y[0].floats() == (-1 if -1 in labels else 1)).astype(np.float64)

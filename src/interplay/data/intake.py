@@ -14,7 +14,7 @@ from interplay.data.backends.numpy_table import NumpyColumn, NumpyTable
 from interplay.data.backends.sparse_table import SparseTable, canonical
 from interplay.data.column import Column
 from interplay.data.table import Table
-from interplay.errors import listing, unknown
+from interplay.errors import keyword, listing, unknown
 
 
 def as_table(X: Any, feature_names: Sequence[str] | None = None, argument: str = "X") -> Table:
@@ -114,7 +114,9 @@ def as_weights(column: Column) -> np.ndarray | None:
             "Weights act as repeated rows: use 0 to leave a row out."
         )
     if not weights.any():
-        raise ValueError("sample_weight is 0 in every row. Give at least one row a positive weight.")
+        raise ValueError(
+            f"{keyword('sample_weight')} is 0 in every row. Give at least one row a positive weight."
+        )
     return None if weights.min() == weights.max() else weights / weights.max()
 
 

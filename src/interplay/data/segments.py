@@ -11,7 +11,7 @@ from interplay.data.intake import as_column, column_name, is_key
 from interplay.data.profile import Profile
 from interplay.data.rows import Rows
 from interplay.data.table import Table
-from interplay.errors import check_count
+from interplay.errors import check_count, keyword
 from interplay.wording import MISSING, as_text
 
 _MOST_SEGMENTS = 100
@@ -50,7 +50,7 @@ def segment_column(column: Column, weights: np.ndarray | None, n_bins: int | Non
         labels, of_row = [*labels, label], np.where(column.missing, len(labels), of_row)
     if len(labels) > _MOST_SEGMENTS:
         raise ValueError(
-            f"by gives {len(labels):,} segments; the limit is {_MOST_SEGMENTS}. Merge the rare levels."
+            f"{keyword('by')} gives {len(labels):,} segments; the limit is {_MOST_SEGMENTS}. Merge the rare levels."
         )
     return Segments("segment" if column.name == "by" else column.name, tuple(labels), of_row)
 

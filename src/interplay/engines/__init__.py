@@ -4,7 +4,7 @@ from interplay.data.rows import Rows
 from interplay.engines.base import Engine
 from interplay.engines.predict import PredictEngine
 from interplay.engines.runner import Runner
-from interplay.errors import check_choice
+from interplay.errors import check_choice, keyword
 from interplay.models.ensemble import UnreadableModel, failure_reason
 from interplay.models.model import Model
 from interplay.notes import Note, Topic
@@ -22,5 +22,7 @@ def choose_engine(name: str, model: Model, rows: Rows, runner: Runner) -> Engine
     except Exception as error:
         why = failure_reason("reading the model's trees", error)
         if name == "tree":
-            raise UnreadableModel(f"The tree engine cannot run: {why}. Use engine='predict'.") from error
+            raise UnreadableModel(
+                f"The tree engine cannot run: {why}. Use {keyword('engine', 'predict')}."
+            ) from error
         return PredictEngine(model, runner, notes=(Note(Topic.TREES_NOT_READ, (why,)),))

@@ -11,6 +11,7 @@ from interplay.data.table import WIDE, Table
 from interplay.engines import sparse_variants
 from interplay.engines.base import Change, Engine, Mixer, Reduce, Reduced
 from interplay.engines.runner import Runner
+from interplay.errors import keyword
 from interplay.models.model import Model, OutOfBag
 from interplay.models.outputs.output import Output
 from interplay.notes import Note
@@ -122,7 +123,7 @@ def check_predictions(count: int) -> None:
     if count > MOST_PREDICTIONS:
         raise ValueError(
             f"This needs {count:.1e} predictions; the limit is {MOST_PREDICTIONS:.0e}. "
-            "Use max_rows='auto' or a number of rows, fewer features, or a coarser grid."
+            f"Use {keyword('max_rows', 'auto')} or a number of rows, fewer features, or a coarser grid."
         )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.table import Table
-from interplay.errors import listing
+from interplay.errors import keyword, listing
 from interplay.models.ensemble import Ensemble, UnreadableModel
 from interplay.models.input_choice import choose_inputs
 from interplay.models.inputs import count_rows
@@ -132,7 +132,7 @@ class GenericModel(Model):
         if len(column) == len(rows) and (column.dtype.kind != "f" or _are_codes(column)):
             if classes is None and self.task.name == "classes":
                 raise ValueError(
-                    "The model predicts labels, but does not list them. Pass them all as classes."
+                    f"The model predicts labels, but does not list them. Pass them all as {keyword('classes')}."
                 )
             self._describe_labels(np.unique(column) if classes is None else classes)
             return
@@ -148,7 +148,7 @@ class GenericModel(Model):
         else:
             raise ValueError(
                 f"The model's outputs run from {values.min():.3g} to {values.max():.3g}, so they are no "
-                "probabilities. If they are logits, pass link='logit'."
+                f"probabilities. If they are logits, pass {keyword('link', 'logit')}."
             )
 
     def _describe_labels(self, classes: Any) -> None:
@@ -200,8 +200,8 @@ class GenericModel(Model):
         if (codes < 0).any():
             raise ValueError(
                 f"The model predicted {listing(labels[codes < 0][:1].tolist())}, which is not among "
-                f"its classes ({listing(self._labels)}). List them all as classes or, to explain numbers, "
-                "pass model.predict itself."
+                f"its classes ({listing(self._labels)}). List them all as {keyword('classes')} or, to explain "
+                "numbers, pass a function that calls the model."
             )
         return class_columns(codes[:, None] == np.arange(len(self._labels)))
 
@@ -257,9 +257,9 @@ def _on_link(link: Any, predictions: Any, n_rows: int) -> np.ndarray:
     values, (function, highest) = as_scores(predictions, n_rows), _LINKS[link]
     if values.min() < 0 or values.max() > highest:
         raise ValueError(
-            f"link={link!r} takes the {link} of the predictions, but they run from {values.min():.3g} to "
-            f"{values.max():.3g}. If they are raw scores, pass a function that undoes the link, or for "
-            "logits of classes pass task='classes'."
+            f"{keyword('link', link)} takes the {link} of the predictions, but they run from "
+            f"{values.min():.3g} to {values.max():.3g}. If they are raw scores, pass a function that undoes "
+            f"the link, or for logits of classes pass {keyword('task', 'classes')}."
         )
     return function(values)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from interplay.data.table import Table
-from interplay.errors import check_choice
+from interplay.errors import check_choice, keyword
 from interplay.models.ensemble import Ensemble
 from interplay.models.inputs import ColumnMatch, count_rows
 from interplay.models.levels import FittedLevels, unseen_notes
@@ -145,7 +145,7 @@ class Model(ABC):
     def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
         link = self.head.link
         if link is None and not self.head.classifies:
-            self.task.require_link("offset")
+            self.task.require_link(keyword("offset"))
             return offset
         if link is None or not link.is_linear:
             raise no_offset("it gives probabilities or classes, with no score behind them to add to")
@@ -174,7 +174,7 @@ class Model(ABC):
         if scale == "link" and head.link is not None:
             name, chosen = "link", head.link
         elif scale == "link" and not self.is_classifier:
-            self.task.require_link("scale='link'")
+            self.task.require_link(keyword("scale", "link"))
         places = target_places(target, self.targets, self.is_classifier)
         targets = [self.targets[place] for place in places]
         return make_output(name, chosen.narrowed(places), head.response, targets, response_name, self.task)
@@ -183,7 +183,7 @@ class Model(ABC):
         """Give the classes or clusters the user's labels."""
         if len(labels) != len(self.targets):
             raise ValueError(
-                f"classes has {len(labels)} labels, but the model has {len(self.targets)}. "
+                f"{keyword('classes')} has {len(labels)} labels, but the model has {len(self.targets)}. "
                 "Give one for each, in the order of its outputs."
             )
         self.targets = labels
@@ -200,7 +200,8 @@ class Model(ABC):
             self.targets = quantiles
         elif len(quantiles) > 1:
             raise ValueError(
-                f"quantiles has {len(quantiles)} levels for {head.n_targets} outputs. Give one each."
+                f"{keyword('quantiles')} has {len(quantiles)} levels for {head.n_targets} outputs. "
+                "Give one each."
             )
         elif labels is not None and len(labels) == head.n_targets:
             self.targets = plain_labels(labels)
@@ -216,8 +217,8 @@ def feature_importances(estimator: Any, n_columns: int) -> dict[str, np.ndarray]
 
 def no_offset(reason: str) -> ValueError:
     return ValueError(
-        f"offset has no meaning for this model: {reason}. Leave offset out, or make it a column of X "
-        "and pass a function that applies it to the predictions."
+        f"{keyword('offset')} has no meaning for this model: {reason}. Leave it out, or make it a feature "
+        "of a function that applies it to the predictions."
     )
 
 

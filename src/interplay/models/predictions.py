@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from interplay.data.column import plain_objects
+from interplay.errors import keyword
 
 
 def as_scores(predictions: Any, n_rows: int, n_columns: int | None = None) -> np.ndarray:
@@ -52,7 +53,7 @@ def _as_floats(predictions: Any) -> np.ndarray:
             return np.where(missing, np.nan, values).astype(np.float64).reshape(array.shape)
     raise ValueError(
         f"The model's predictions are not numeric: it returned {array.ravel()[:1].tolist()}. Return numbers. "
-        "If they are labels, list them all as classes, or pass a function that gives probabilities."
+        f"If they are labels, list them all as {keyword('classes')}, or pass a function that gives probabilities."
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from interplay.errors import check_choice, listing
+from interplay.errors import check_choice, keyword, listing
 from interplay.models.predictions import plain_labels
 
 TaskName = Literal[
@@ -56,16 +56,21 @@ class Task:
         if classes is not None:
             task = task or "classes"
             if np.ndim(classes) != 1 or len(set(classes)) != len(classes) or len(classes) < 2:
-                raise ValueError(f"classes must list two or more different labels, not {classes!r}.")
+                raise ValueError(
+                    f"{keyword('classes')} must list two or more different labels, not {classes!r}."
+                )
             if task not in ("classes", "clusters"):
-                raise ValueError(f"task={task!r} has no classes. Leave out classes, or pass task='classes'.")
+                raise ValueError(
+                    f"{keyword('task', task)} has no classes. Leave out {keyword('classes')}, "
+                    f"or pass {keyword('task', 'classes')}."
+                )
         levels = np.ravel([] if quantiles is None else quantiles)
         if quantiles is not None or task == "quantiles":
             is_numeric = levels.dtype.kind == "f" and len(set(levels)) == len(levels) > 0
             if task not in (None, "quantiles") or not (is_numeric and ((levels > 0) & (levels < 1)).all()):
                 raise ValueError(
-                    "quantiles belongs with task='quantiles', and gives each output's level between 0 and 1, "
-                    f"such as quantiles=[0.1, 0.9]. It is {quantiles!r}."
+                    f"{keyword('task', 'quantiles')} goes with {keyword('quantiles')}, which gives each output's "
+                    f"level between 0 and 1, such as {keyword('quantiles', [0.1, 0.9])}."
                 )
             task = "quantiles"
         return cls(task, link, None if classes is None else plain_labels(classes), tuple(levels.tolist()))
@@ -84,12 +89,18 @@ class Task:
         is_open = self.name in (None, "regression", "count")
         if stated.name not in (None, self.name) and not is_open:
             raise ValueError(
-                f"task is {stated.name!r}, but the model's own is {self.name!r}. Leave out task."
+                f"The stated task is {stated.name!r}, but the model's own is {self.name!r}. "
+                f"Leave out {keyword('task')}."
             )
         if stated.link is not None and self.link not in (None, "identity", stated.link):
-            raise ValueError(f"link is {stated.link!r}, but the model has a link of its own. Leave out link.")
+            raise ValueError(
+                f"The stated link is {stated.link!r}, but the model has a link of its own. "
+                f"Leave out {keyword('link')}."
+            )
         if stated.quantiles and self.quantiles and stated.quantiles != self.quantiles:
-            raise ValueError(f"The model's own quantiles are {listing(self.quantiles)}. Leave out quantiles.")
+            raise ValueError(
+                f"The model's own quantiles are {listing(self.quantiles)}. Leave out {keyword('quantiles')}."
+            )
         name = stated.name or self.name or ("regression" if stated.link else None)
         return replace(
             self,
@@ -104,21 +115,21 @@ class Task:
         """Refuse to compare predictions with y where they are in other terms."""
         if self.name is None:
             raise ValueError(
-                f"{purpose} compares predictions with y, but what this model predicts cannot be read from it. "
-                "Tell the Explainer with task and, if it predicts raw scores, with link: for log-odds, "
-                "task='classes' and link='logit'."
+                f"{purpose} compares predictions with the response, but what this model predicts cannot be read "
+                f"from it. Tell {keyword('the Explainer')} with {keyword('task')} and, if it predicts raw scores, "
+                f"with {keyword('link')}: for log-odds, {keyword('task', 'classes')} and {keyword('link', 'logit')}."
             )
         if not self.estimates_y:
             raise ValueError(
-                f"{purpose} compares predictions with y, but this model's task is {self.name!r}, "
-                f"so it does not estimate y. {cure}".strip()
+                f"{purpose} compares predictions with the response, but this model's task is {self.name!r}, "
+                f"so it does not estimate {keyword('y')}. {cure}".strip()
             )
 
     def require_link(self, purpose: str) -> None:
         if self.link is None:
             raise ValueError(
-                f"{purpose} needs the model's link, which cannot be read from it. Tell the Explainer with "
-                "link='identity', 'log' or 'logit'."
+                f"{purpose} needs the model's link, which cannot be read from it. Tell {keyword('the Explainer')} "
+                f"with {keyword('link', 'identity')}, 'log' or 'logit'."
             )
 
 

@@ -14,7 +14,7 @@ from interplay.context.context import Context
 from interplay.context.query import resolve
 from interplay.context.shortlist import shortlist
 from interplay.data.segments import segment
-from interplay.errors import check_count
+from interplay.errors import check_count, keyword
 from interplay.methods.diagnostics.monotone import directions
 from interplay.methods.interactions.vivi import combine
 from interplay.methods.losses.fit import measures_of_fit
@@ -177,9 +177,11 @@ class ReportData:
 def _segment_of_each_row(context: Context, by: Any) -> pd.Series:
     found = segment(by, None, context.rows, context.table)
     if len(found.labels) < 2:
-        raise ValueError("by gives fewer than two segments. Name a column with several values.")
+        raise ValueError(f"{keyword('by')} gives fewer than two segments. Name a column with several values.")
     if len(found.labels) > len(context.rows) / 2:
-        raise ValueError("by gives most rows a segment of their own. Name a column with fewer values.")
+        raise ValueError(
+            f"{keyword('by')} gives most rows a segment of their own. Name a column with fewer values."
+        )
     codes = np.zeros(len(context.all_rows), np.intp)  # rows without weight count in no segment
     codes[context.rows.numbers] = found.of_row
     return pd.Series(pd.Categorical.from_codes(codes, list(map(str, found.labels))), name=found.name)
@@ -200,7 +202,7 @@ def _drawn_targets(context: Context, target: Any) -> tuple[Any, list[str]]:
         names = in_words(list(map(str, target)), _MOST_TARGETS)
         return target, [
             f"Of {len(every)} {noun}, the {_MOST_TARGETS} {which} are explained: {names}. "
-            "Pass target for others."
+            f"Pass {keyword('target')} for others."
         ]
     if len(output.targets) == len(every):
         return target, []

@@ -1,4 +1,4 @@
-"""Load a saved model, and give it the data's class labels.
+"""Load a saved model, and give it the task and the class labels that its file lacks.
 
 Only pickles run code from the file, and only when the user says so.
 """
@@ -10,14 +10,14 @@ from typing import Any
 
 import pandas as pd
 
-from interplay.cli.options import MODEL_FORMATS
+from interplay.cli.options import MODEL_FORMATS, InputOptions
 from interplay.cli.output import MessageLog, first_line
 from interplay.cli.reading.data_file import DataFile
 from interplay.cli.spelling import folded, matching_label
 from interplay.errors import listing
-from interplay.models import Model
+from interplay.models import Model, Task
 from interplay.models.library import FileFormat
-from interplay.models.registry import LIBRARIES
+from interplay.models.registry import LIBRARIES, task_of
 
 _PICKLES = (".pkl", ".pickle", ".joblib")
 _PICKLE_START = b"\x80"
@@ -81,23 +81,44 @@ def _pickle(path: Path, tell: Callable[[str], None]) -> Any:
     return joblib.load(path)
 
 
+def stated_task(estimator: Any, inputs: InputOptions) -> Task:
+    """What the options say of a model. One that knows its classes gets their labels from `name_classes`."""
+    classes: Any = None
+    knows_classes = task_of(estimator).is_categorical or hasattr(estimator, "classes_")
+    if inputs.classes and not knows_classes:
+        classes = list(inputs.classes)
+        if all(text.lstrip("-").isdecimal() and str(int(text)) == text for text in classes):
+            classes = list(map(int, classes))
+    return Task.stated(inputs.task, inputs.link, classes, inputs.quantiles)
+
+
+def _is_numbered(classes: Sequence[Any]) -> bool:
+    return [str(label) for label in classes] == [str(k) for k in range(len(classes))]
+
+
+def name_classes(model: Model, stated: Sequence[str], labels: Sequence[Any]) -> None:
+    """Give the names of --classes to a model that only numbers its classes, as the data's `labels` type them."""
+    if stated and _is_numbered(model.targets):
+        if len(stated) != len(model.targets) or len(set(stated)) != len(stated):
+            raise ValueError(f"--classes must name the model's {len(model.targets)} classes, each once.")
+        found = {text: matching_label(text, labels) for text in stated}
+        model.name_classes(tuple(text if label is None else label for text, label in found.items()))
+
+
 def class_column(
     model: Model, y: pd.Series, stated: Sequence[str], data: DataFile, log: MessageLog
 ) -> pd.Series:
     """The response in a classifier's labels. A model that only numbers its classes is given the data's."""
     labels = sorted(y.unique().tolist(), key=lambda label: (isinstance(label, str), label))
-    is_numbered = [str(target) for target in model.targets] == [str(k) for k in range(len(model.targets))]
-    if is_numbered and stated:
-        if len(stated) != len(model.targets) or len(set(stated)) != len(stated):
-            raise ValueError(f"--classes must name the model's {len(model.targets)} classes, each once.")
-        found = {text: matching_label(text, labels) for text in stated}
-        model.targets = tuple(text if label is None else label for text, label in found.items())
-    elif is_numbered and len(model.targets) == 2 and [folded(label) for label in labels] == ["no", "yes"]:
+    is_numbered = _is_numbered(model.classes or ())
+    name_classes(model, stated, labels)
+    if _is_numbered(model.targets) and len(model.targets) == 2 and list(map(folded, labels)) == ["no", "yes"]:
         log.add(f"The model's class 1 was taken to be {labels[1]!r}. If it is not, pass --classes.")
-        model.targets = tuple(labels)
-    own = {label: matching_label(str(label), model.targets) for label in labels}
+        model.name_classes(tuple(labels))
+    classes = model.classes or ()
+    own = {label: matching_label(str(label), classes) for label in labels}
     for label in (label for label in labels if own[label] is None):
-        problem = f"is none of the model's classes ({listing(model.targets)}). "
+        problem = f"is none of the model's classes ({listing(classes)}). "
         if is_numbered and not stated:
             problem += (
                 "The file keeps no labels, so list them in the model's order; if it was fitted on the labels "

@@ -10,8 +10,9 @@ from pandas.api.types import is_numeric_dtype
 
 from interplay.cli.loading.baseline import check_classes, fit_baseline
 from interplay.cli.loading.features import features_for
-from interplay.cli.loading.models import class_column, load_model
+from interplay.cli.loading.models import class_column, load_model, name_classes, stated_task
 from interplay.cli.loading.study import BoundModel, Study
+from interplay.cli.loading.survival import check_uncensored, event_column, event_flags, upper_bounds
 from interplay.cli.options import InputOptions
 from interplay.cli.output import MessageLog, say
 from interplay.cli.reading import open_data
@@ -19,10 +20,12 @@ from interplay.cli.reading.data_file import DataFile
 from interplay.cli.spelling import matching_label
 from interplay.data.intake import as_table
 from interplay.errors import unknown
-from interplay.models import adapt
+from interplay.models import Model, adapt
 from interplay.models.fitted_columns import fitted_columns
 from interplay.models.levels import UnsettledLevels
 from interplay.models.library import FittedColumns
+
+_ABOUT_SAVED_MODELS = ("task", "link", "quantiles", "event", "upper_bound", "query_groups")
 
 
 def open_study(inputs: InputOptions) -> Study:
@@ -32,6 +35,13 @@ def open_study(inputs: InputOptions) -> Study:
         raise ValueError("--offset needs --model: histogram boosting cannot be fitted with an offset.")
     if not inputs.models and inputs.levels:
         raise ValueError("--levels needs --model. To read a column as levels, pass --categorical.")
+    for name in _ABOUT_SAVED_MODELS:
+        if not inputs.models and getattr(inputs, name) is not None:
+            raise ValueError(f"{_option(name)} describes a saved model. Pass that as --model.")
+    if inputs.response is None and (inputs.event or inputs.upper_bound):
+        raise ValueError("--event and --upper-bound need the column of times as --response.")
+    if inputs.event and inputs.upper_bound:
+        raise ValueError("--event and --upper-bound both say which rows are censored. Pass one of them.")
     log = MessageLog()
     names = _model_names(inputs.models)
     models = {
@@ -48,11 +58,16 @@ def open_study(inputs: InputOptions) -> Study:
         roles.rows.to_numpy(),
         roles.weights(),
         roles.offsets(),
+        roles.query_groups(),
         None if roles.segment is None else roles.data.column(roles.segment)[roles.rows],
         _target(inputs.target, next(iter(bound.values())).model.targets),
         inputs,
         log,
     )
+
+
+def _option(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def _model_names(paths: Sequence[Path]) -> list[str]:
@@ -79,12 +94,14 @@ class _ColumnRoles:
 
     def __init__(self, data: DataFile, inputs: InputOptions, log: MessageLog) -> None:
         self.data, self._inputs, self._log = data, inputs, log
-        self._response, self._weight, self._offset, self.segment = (
-            None if (text := getattr(inputs, role)) is None else data.find(f"--{role}", text)
-            for role in ("response", "weight", "offset", "segment")
+        self._response, self._weight, self._offset, self.segment, self._upper_bound, self._query = (
+            None if (text := getattr(inputs, role)) is None else data.find(_option(role), text)
+            for role in ("response", "weight", "offset", "segment", "upper_bound", "query_groups")
         )
+        self._event, self._event_mark = event_column(inputs.event, data)
         dropped = [data.find("--drop", text) for text in inputs.drop]
-        self._not_features = {name for name in (self._response, self._weight, self._offset, *dropped) if name}
+        roles = (self._response, self._event, self._upper_bound, self._query, self._weight, self._offset)
+        self._not_features = {name for name in (*roles, *dropped) if name}
         self.rows = pd.RangeIndex(data.n_rows)
         if self._response is not None:
             self.rows = self.rows[data.column(self._response).notna()]
@@ -126,14 +143,8 @@ class _ColumnRoles:
                 raise ValueError(f"It takes {self._response!r} as a feature. Choose another --response.")
             stated = {data.find("--levels", column): texts for column, texts in self._inputs.levels.items()}
             X = features_for(estimator, data, self._not_features, self.segment, stated, log).loc[self.rows]
-            model = adapt(estimator, as_table(X))
-            if self._response is None:
-                y = None
-            elif model.is_classifier:
-                y = class_column(model, self._labels(), self._inputs.classes, data, log)
-            else:
-                y = self._finite(self._response, "the response of a regression model")
-            return BoundModel(model, X, y)
+            model = adapt(estimator, as_table(X), stated_task(estimator, self._inputs))
+            return BoundModel(model, X, self._y(model))
         except UnsettledLevels as error:
             raise ValueError(
                 f"Model {name!r}: {error.problem} List the category's levels as they were for fitting, in their "
@@ -141,6 +152,43 @@ class _ColumnRoles:
             ) from error
         except (TypeError, ValueError) as error:
             raise ValueError(f"Model {name!r}: {error}") from error
+
+    def _y(self, model: Model) -> pd.Series | pd.DataFrame | None:
+        """The response in the form that the model's task gives it."""
+        task, stated = model.task.name, self._inputs.classes
+        if task != "survival" and (self._event or self._upper_bound):
+            raise ValueError(
+                f"--event and --upper-bound are for survival models, and this one's task is {task or 'unknown'}. "
+                "If it predicts a risk, pass --task survival."
+            )
+        if self._response is None:
+            name_classes(model, stated, ())
+            return None
+        if model.classes is not None:
+            return class_column(model, self._labels(), stated, self.data, self._log)
+        if task in ("anomaly", "clusters"):
+            name_classes(model, stated, ())
+            return self._labels()
+        if task == "survival":
+            return self._survival_outcome(model)
+        return self._finite(self._response, "the response of a model that predicts numbers")
+
+    def _survival_outcome(self, model: Model) -> pd.Series | pd.DataFrame:
+        if self._event is None and self._upper_bound is None:
+            times = self._finite(self._response, "a time")
+            roles = {*self._not_features, self.segment}
+            offered = [name for name in self.data.names if name not in roles]
+            check_uncensored(times, offered, model.columns, self.data, self._log)
+            return times
+        times = self._finite(self._response, "a time beside --event or --upper-bound", least=0)
+        if self._event is not None:
+            other = event_flags(self.data, self._event, self._event_mark, self.rows)
+        else:
+            other = upper_bounds(self.data, str(self._upper_bound), times)
+        return pd.concat([times, other], axis=1)
+
+    def query_groups(self) -> pd.Series | None:
+        return None if self._query is None else self.data.column(self._query)[self.rows]
 
     def _labels(self) -> pd.Series:
         """The response in the type that it would have had without its gaps."""

@@ -24,7 +24,7 @@ from interplay.results.compared import Compared
 class BoundModel(NamedTuple):
     model: Model
     X: pd.DataFrame
-    y: pd.Series | None
+    y: pd.Series | pd.DataFrame | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,7 @@ class Study:
     rows: np.ndarray
     weights: pd.Series | None
     offsets: pd.Series | None
+    query_groups: pd.Series | None
     segments: pd.Series | None
     target: Any
     inputs: InputOptions
@@ -46,6 +47,7 @@ class Study:
         options: dict[str, Any] = {
             "sample_weight": self.weights,
             "offset": self.offsets,
+            "query_groups": self.query_groups,
             "engine": inputs.engine,
             "rng": inputs.seed,
         }

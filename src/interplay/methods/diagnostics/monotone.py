@@ -13,7 +13,7 @@ from interplay.context.grid_plan import (
 from interplay.context.query import Query
 from interplay.data.axis import slot_texts
 from interplay.data.bins import quantile_cuts
-from interplay.errors import listing
+from interplay.errors import keyword, listing
 from interplay.results.diagnostics import Check
 from interplay.wording import number, percent
 
@@ -38,7 +38,7 @@ def directions(query: Query, monotone: Any) -> dict[int, int]:
         signs[j] = _SIGNS[direction]
     if signs and len(output.targets) > 1:
         raise ValueError(
-            f"monotone needs one target to apply to. Pass target, one of {listing(output.targets)}."
+            f"monotone needs one target to apply to. Pass {keyword('target')}, one of {listing(output.targets)}."
         )
     return signs
 

@@ -11,7 +11,7 @@ from interplay.context.context import Context
 from interplay.context.query import Query
 from interplay.data.profile import Profile
 from interplay.engines.base import Change, Pair
-from interplay.errors import check_count
+from interplay.errors import check_count, keyword
 from interplay.methods.effects.ale_steps import LevelOrder, Steps, is_known, make_steps
 from interplay.methods.effects.hull import within_data
 from interplay.methods.effects.surfaces import NamedPairs, numbered_pairs
@@ -92,7 +92,7 @@ def ale_surfaces(query: Query, pairs: NamedPairs, n_bins: int | None, hull: bool
 
 def _check_bins(n_bins: int | None) -> None:
     if n_bins is not None and check_count("n_bins", n_bins) > _MOST_BINS:
-        raise ValueError(f"n_bins is {n_bins:,}; the limit is {_MOST_BINS:,}.")
+        raise ValueError(f"{keyword('n_bins')} is {n_bins:,}; the limit is {_MOST_BINS:,}.")
 
 
 def _effect_sums(

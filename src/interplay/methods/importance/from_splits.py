@@ -6,7 +6,7 @@ import numpy as np
 
 from interplay.context.query import Query
 from interplay.context.response import observed
-from interplay.errors import check_count
+from interplay.errors import check_count, keyword
 from interplay.fitting.splitting import best_split, gain_of
 from interplay.models import Ensemble
 from interplay.models.ensemble import splits_by_depth
@@ -14,13 +14,15 @@ from interplay.models.tree_nodes import Router, node_means, read_trees
 from interplay.results.importance import Importance
 from interplay.results.info import Measure
 
-_CURE = "Use kind='permutation'."
+
+def _use(kind: str) -> str:
+    return f"Use {keyword('kind', kind)}."
 
 
 def impurity_importance(query: Query, *, normalize: bool = False) -> Importance:
     """The total gain of each feature's splits; for a forest, per tree."""
     context = query.context
-    ensemble = read_trees(context.model, query.rows.table, "Impurity importance", _CURE)
+    ensemble = read_trees(context.model, query.rows.table, "Impurity importance", _use("permutation"))
     splits = np.concatenate(
         [np.zeros(0, int), *splits_by_depth(ensemble.roots, ensemble.left, ensemble.right)]
     )
@@ -59,16 +61,16 @@ def competing_importance(query: Query, *, n_competitors: int = 4, normalize: boo
     check_count("n_competitors", n_competitors, least=0)
     if context.model.tree_kind != "tree" or not context.y:
         raise ValueError(
-            "Competing splits need a single decision tree, and its training X and y. "
-            "For other models, use kind='impurity'."
+            f"Competing splits need a single decision tree, and its training rows with {keyword('y')}. "
+            f"For other models, use {keyword('kind', 'impurity')}."
         )
     rows = query.rows
     if rows.table.is_sparse and rows.table.is_wide:
         raise ValueError(
             f"Competing splits would search all {rows.table.width:,} sparse columns at every node. "
-            "Use kind='impurity'."
+            + _use("impurity")
         )
-    ensemble = read_trees(context.model, rows.table, "Importance from competing splits", _CURE)
+    ensemble = read_trees(context.model, rows.table, "Importance from competing splits", _use("permutation"))
     targets = observed(context.y, context.model, context.model.targets)[rows.numbers]
     weights = rows.weights_of() / rows.weights_of().mean()
     router, columns, least = Router(ensemble, rows.table), ensemble.column, context.model.least_leaf_rows

@@ -13,7 +13,7 @@ from interplay.context.context import Context, DefaultScale
 from interplay.context.grid_plan import PERCENTILES, GridSpec
 from interplay.context.query import MaxRows, Query, resolve
 from interplay.context.shortlist import resolve_shortlisted
-from interplay.errors import check_choice, listing, unknown
+from interplay.errors import check_choice, keyword, listing, unknown
 from interplay.methods.importance.from_curves import curve_importance
 from interplay.methods.importance.from_splits import competing_importance, impurity_importance, own_importance
 from interplay.methods.importance.out_of_bag import oob_importance
@@ -48,7 +48,7 @@ class ImportanceKind:
             except Exception as error:
                 why = failure_reason("reading the model's own importances", error)
                 raise ValueError(
-                    f"kind={name!r} is not available: {why}. Choose from {listing(_KINDS)}."
+                    f"{keyword('kind', name)} is not available: {why}. Choose from {listing(_KINDS)}."
                 ) from error
             if name not in own:
                 raise unknown("kind", name, "a kind of importance of this model", [*_KINDS, *own])
@@ -112,7 +112,8 @@ class ImportanceKind:
         given = {option: value for option, value in options.items() if value is not None}
         if strangers := [option for option in given if option not in accepted]:
             raise ValueError(
-                f"Importance of kind {name!r} takes no {listing(strangers)}. Its options are {listing(accepted)}."
+                f"Importance of kind {name!r} takes no {listing(list(map(keyword, strangers)))}. "
+                f"Its options are {listing(list(map(keyword, accepted)))}."
             )
         return given
 

@@ -10,7 +10,7 @@ from interplay.context.response import class_numbers, observed
 from interplay.data.backends.sparse_table import Edits, edited
 from interplay.data.rows import blocks, draw
 from interplay.engines.moments import weighted_sum
-from interplay.errors import check_count
+from interplay.errors import check_count, keyword
 from interplay.methods.importance.permutation import find_bag
 from interplay.results.importance import Importance
 from interplay.results.info import Measure
@@ -28,7 +28,8 @@ def oob_importance(query: Query, *, n_repeats: int = 1, scaled: bool = False) ->
     model, rows, bag = context.model, context.rows, find_bag(context, True)
     if bag is None or not context.y or bag.source is None:
         raise ValueError(
-            "kind='oob' needs y, and no step that mixes columns before the trees. Use kind='permutation'."
+            f"{keyword('kind', 'oob')} needs {keyword('y')}, and no step that mixes columns before the trees. "
+            f"Use {keyword('kind', 'permutation')}."
         )
     is_per_class = model.is_classifier and query.names_target
     actual = observed(context.y, model, output.targets)[rows.numbers]

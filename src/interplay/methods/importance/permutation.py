@@ -151,8 +151,8 @@ def find_bag(context: Context, wanted: bool | str) -> OutOfBag | None:
         )
     if wanted is True and bag is None:
         raise ValueError(
-            "Out-of-bag predictions need a bagged scikit-learn tree model and, as X, its training rows in "
-            "their original order. For other rows, use permutation importance with out_of_bag=False."
+            "Out-of-bag predictions need a bagged scikit-learn tree model and its training rows in their "
+            "original order. For other rows, use permutation importance with its defaults."
         )
     return bag
 

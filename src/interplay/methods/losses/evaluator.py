@@ -11,6 +11,7 @@ from interplay.context.query import Query
 from interplay.context.response import anomaly_flags, event_times, observed
 from interplay.data.rows import Rows, blocks
 from interplay.engines.base import Change
+from interplay.errors import keyword
 from interplay.methods.losses import custom
 from interplay.methods.losses.named import LOSSES, Loss, loss_name, pinball
 from interplay.models import OutOfBag, Output
@@ -49,14 +50,16 @@ class LossEvaluator:
         if not context.y or (is_unsupervised and (loss is None or name in _CHANGE_NAMES)):
             if loss is not None and name not in _CHANGE_NAMES:
                 raise ValueError(
-                    f"loss={loss!r} needs y. Pass y to the Explainer, or use 'rmse', 'mse' or 'mae'."
+                    f"{keyword('loss', loss)} needs {keyword('y')}. Pass that to {keyword('the Explainer')}, "
+                    "or use 'rmse', 'mse' or 'mae'."
                 )
             name = name or "rmse"
             label = f"{_CHANGE_NAMES[name]} change in {query.output.units}"
             return cls(query.output, replace(LOSSES[name], name=label), None)
         if query.output.scale == "link":
             raise ValueError(
-                "Losses compare predictions with y, so they use scale='response'. Leave out scale, or y."
+                f"Losses compare predictions with the response, so they use {keyword('scale', 'response')}. "
+                f"Leave out {keyword('scale')}, or {keyword('y')}."
             )
         if loss is None:
             name = _DEFAULT_LOSSES.get(task.name, "rmse")
@@ -132,7 +135,10 @@ def _prepare_named(query: Query, name: str) -> tuple[Output, Loss, np.ndarray]:
     output, task = context.output("response", targets, "response", for_y=True), model.task
     needed = {"concordance": "survival", "pinball": "quantiles", "ndcg": "ranking"}.get(name)
     if needed is not None and task.name != needed:
-        raise ValueError(f"loss={name!r} is for a model of task={needed!r}, and this one's is {task.name!r}.")
+        raise ValueError(
+            f"{keyword('loss', name)} is for a model of {keyword('task', needed)}, "
+            f"and this one's is {task.name!r}."
+        )
     if name == "concordance":
         return _as_risk(output, task.rises_with_risk), LOSSES[name], event_times(context.y)
     if name == "ndcg":
@@ -142,7 +148,7 @@ def _prepare_named(query: Query, name: str) -> tuple[Output, Loss, np.ndarray]:
     if name == "auc" and model.head.gives_labels:
         output = context.output("link", targets, "response")
     if name != "auc" or task.name not in (None, "ranking"):  # AUC needs only the order of the predictions
-        task.require_estimates(f"The loss {name!r}", "Leave out loss, or pass a function or a scorer.")
+        task.require_estimates(f"The loss {name!r}", f"Leave out {keyword('loss')}.")
     levels = targets if len(task.quantiles) > 1 else task.quantiles
     return output, pinball(levels) if name == "pinball" else LOSSES[name], observed(context.y, model, targets)
 
@@ -154,8 +160,8 @@ def _as_risk(output: Output, rises_with_risk: bool) -> Output:
 def _queries(query: Query) -> np.ndarray:
     if query.context.query_groups is None:
         raise ValueError(
-            "A ranker is scored within each query. Tell the Explainer each row's query with query_groups, "
-            "or leave out y to measure the change in its scores."
+            f"A ranker is scored within each query. Tell {keyword('the Explainer')} each row's query with "
+            f"{keyword('query_groups')}, or leave out {keyword('y')} to measure the change in its scores."
         )
     if not query.plan.fits_in_memory:
         raise ValueError("A sample of a Dask frame would split the queries. Pass some whole queries as X.")

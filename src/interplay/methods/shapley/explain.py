@@ -13,7 +13,7 @@ from interplay.context.row_plan import RowPlan
 from interplay.data.axis import observe
 from interplay.data.rows import Rows
 from interplay.engines.base import SumOfParts
-from interplay.errors import check_memory
+from interplay.errors import check_memory, keyword
 from interplay.methods.shapley.enumeration import MOST_PLAYERS, enumerate_coalitions
 from interplay.methods.shapley.game import Game, Solution
 from interplay.methods.shapley.players import cast_players
@@ -67,7 +67,7 @@ def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> S
     if rows is not explained.source:
         notes.append(Note(Topic.EXPLAINED_ROWS_SAMPLED, (len(rows), len(explained.source))))
     size = len(rows) * len(listed) * len(query.output.targets)
-    check_memory(40.0 * size, "These Shapley values", "Explain fewer rows, with max_rows.")
+    check_memory(40.0 * size, "These Shapley values", f"Explain fewer rows, with {keyword('max_rows')}.")
     backgrounds, unsampled = [query.rows], 0.0
     if (size := effort.n_background(query, len(rows))) < len(query.rows):
         n_parts, unsampled = min(BACKGROUND_PARTS, size), query.rows.unsampled_share(size)

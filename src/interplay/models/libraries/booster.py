@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from interplay.data.table import Table
+from interplay.errors import keyword
 from interplay.models.ensemble import Encoder, Ensemble, Levels, UnreadableModel
 from interplay.models.inputs import Converter, refuse_dates
 from interplay.models.levels import FittedLevels
@@ -72,7 +73,9 @@ class BoosterModel(Model):
             classifies = self.task.name == "classes" and self.task.link == "logit"
             head = heads.logistic(head.n_raw) if classifies else heads.of_link(self.task.link, head.n_raw)
             if self.task.is_categorical and not classifies:
-                raise ValueError("The booster predicts raw scores. If they are log-odds, pass link='logit'.")
+                raise ValueError(
+                    f"The booster predicts raw scores. If they are log-odds, pass {keyword('link', 'logit')}."
+                )
         self._set_head(head, classes if head.classifies else None)
 
     def _take_levels(self, table: Table, encoders: list[Encoder]) -> None:

@@ -175,5 +175,9 @@ LIBRARY = Library(
     has_trees=True,
     fitted_columns=_fitted_columns,
     file_format=FileFormat("a CatBoost model", "CatBoost .cbm", b"CBM1", _load),
-    skops_types=("catboost.core.CatBoostClassifier", "catboost.core.CatBoostRegressor"),
+    skops_types=(
+        "catboost.core.CatBoostClassifier",
+        "catboost.core.CatBoostRanker",
+        "catboost.core.CatBoostRegressor",
+    ),
 )

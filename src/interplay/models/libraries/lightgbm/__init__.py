@@ -166,6 +166,7 @@ LIBRARY = Library(
     skops_types=(
         "lightgbm.basic.Booster",
         "lightgbm.sklearn.LGBMClassifier",
+        "lightgbm.sklearn.LGBMRanker",
         "lightgbm.sklearn.LGBMRegressor",
     ),
 )
