@@ -37,14 +37,19 @@ def assert_curve(table):
 
 @pytest.mark.parametrize("levels", LEVELS)
 @pytest.mark.parametrize("name", MODELS)
-def test_levels_in_a_text_file_are_the_models(name, levels, assert_curve):
+def test_levels_in_a_text_file_are_the_models(name, levels, assert_curve, failure):
     if name in TEXT_ONLY and levels == "flags":
         pytest.skip("the library cannot be fitted on these")
     X, y = levelled(LEVELS[levels])
     model = MODELS[name]().fit(X, y)
     joblib.dump(model, "m.joblib")
     X.to_csv("d.csv", index=False)
-    assert_curve(model.predict, X, "d.csv --model m.joblib --trust")
+    line, stated = "d.csv --model m.joblib --trust", []
+    if (name, levels) == ("catboost", "twins"):
+        # Its trees test only for "a", and so would those of a model for which " a" had been stripped.
+        assert "--levels" in failure(f"effects {line}")
+        stated = ["--levels=k= a,a,A,b"]
+    assert_curve(model.predict, X, line, *stated)
 
 
 @pytest.mark.parametrize(("fitted", "written"), [(["a", "b", "c"], " {}"), ([1, 2, 3], "0{}")])

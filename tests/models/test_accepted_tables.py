@@ -120,6 +120,13 @@ def test_names_of_the_models_own_are_noted_and_respelled_ones_matched():
         Explainer(cleaned, X.iloc[:, ::-1].rename(columns={"a (cm)": "id"}))
 
 
+def test_a_formula_of_glum_may_store_as_many_names_as_x_has_columns():
+    glum = pytest.importorskip("glum")
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=["noise", "a", "b"])
+    model = glum.GeneralizedLinearRegressor(formula="~ a * b", alpha=0.01).fit(X, X.a * X.b)
+    assert np.allclose(Explainer(model, X).shapley().predictions, model.predict(X))
+
+
 def test_glums_names_for_levels_lead_to_their_column():
     glum = pytest.importorskip("glum")
     X, y = make_data("positive", "category")

@@ -1,5 +1,6 @@
 """Each model states its task, and nothing that depends on the task is guessed."""
 
+import warnings
 from functools import partial
 
 import catboost
@@ -14,13 +15,17 @@ from sklearn import ensemble, linear_model
 from sklearn.cluster import Birch, KMeans
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
+from sklearn.metrics import roc_auc_score
 from sklearn.mixture import GaussianMixture
 from sklearn.multioutput import MultiOutputRegressor
+from sklearn.neighbors import LocalOutlierFactor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
 from interplay import Explainer, compare
+from interplay.context.query import resolve
+from interplay.methods.losses.fit import measures_of_fit
 from tests import twins
 from tests.twins import assert_close
 
@@ -430,6 +435,63 @@ def test_a_predict_proba_that_raises_does_not_stop_a_regressor():
 def test_a_statement_that_cannot_be_true_is_refused(stated, message):
     with pytest.raises(ValueError, match=message):
         Explainer(classifier("binary", FLAG), X, **stated)
+
+
+def test_a_booster_trained_on_its_own_objective_is_not_scored_as_a_regression():
+    data, options = xgboost.DMatrix(X, FLAG), {"max_depth": 2, "nthread": 1, "base_score": 0}
+    custom = xgboost.train(options, data, 15, obj=lambda s, data: logistic_objective(data.get_label(), s))
+    with pytest.raises(ValueError, match="link='logit'"):
+        Explainer(custom, X, FLAG).importance()
+    assert Explainer(custom, X, FLAG, task="classes", link="logit").importance().top(2) == ["a", "b"]
+    assert Explainer(custom, X, FLAG, task="regression").task == "regression"
+    assert Explainer(xgboost.train(options, data, 15), X, FLAG).task == "regression"
+
+
+def test_a_bound_predict_has_the_task_of_its_model():
+    cox = XGB(objective="survival:cox").fit(X, SIGNED)
+    found, expected = (Explainer(one, X, SIGNED, engine="predict").importance() for one in (cox.predict, cox))
+    assert_close(found.values, expected.values)
+    assert Explainer(KMeans(3, random_state=0).fit(X).predict, X).targets == (0, 1, 2)
+
+
+def test_a_stack_has_the_task_of_its_final_model():
+    mean, quantile = linear_model.Ridge(), linear_model.QuantileRegressor(quantile=0.9, alpha=0)
+    for member, final, task in ((mean, quantile, "quantiles"), (quantile, mean, "regression")):
+        stack = ensemble.StackingRegressor([("member", member)], final, cv=2).fit(X, AMOUNT)
+        assert Explainer(stack, X).task == task
+
+
+def test_a_model_of_times_keeps_its_direction_inside_scikit_survivals_scorer():
+    wrap = pytest.importorskip("sksurv.metrics").as_concordance_index_ipcw_scorer
+    y = np.rec.fromarrays([HAPPENED, TIME], names="event,time")
+    model = wrap(sksurv("linear_model", "IPCRidge")).fit(X, y)
+    assert Explainer(model, X, y).importance()["a"] > 0.1
+
+
+def test_mlflow_hands_on_the_task_of_the_model_that_it_holds(tmp_path):
+    flavour, pyfunc = pytest.importorskip("mlflow.sklearn"), pytest.importorskip("mlflow.pyfunc")
+    cases = {
+        "classes": (linear_model.LogisticRegression(), GRADE),
+        "survival": (XGB(objective="survival:cox"), SIGNED),
+    }
+    for task, (model, y) in cases.items():
+        path = str(tmp_path / task)
+        with warnings.catch_warnings(action="ignore"):
+            flavour.save_model(model.fit(X, y), path, pip_requirements=[], serialization_format="cloudpickle")
+            ex = Explainer(pyfunc.load_model(path), X, y)
+        assert (ex.task, ex.importance().top(1)) == (task, ["a"])
+
+
+def test_a_detector_that_cannot_score_new_rows_says_so():
+    with pytest.raises(ValueError, match="novelty=True"):
+        Explainer(LocalOutlierFactor().fit(X), X)
+
+
+def test_measures_of_fit_see_ties_among_sums_of_trees():
+    model = ensemble.RandomForestClassifier(10, max_features=1, random_state=0).fit(X[:200], FLAG[:200])
+    context = Explainer(model, X[200:], FLAG[200:])._context
+    votes = (model.predict_proba(X[200:])[:, 1] * 10).round()
+    assert_close(measures_of_fit(resolve({"": context})[""])["AUC"], [roc_auc_score(FLAG[200:], votes)])
 
 
 def test_glum_and_ebms_add_up_on_their_links():

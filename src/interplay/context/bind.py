@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.context.context import Context, Peers
-from interplay.context.response import check_response
+from interplay.context.response import check_response, drop_presumed_task
 from interplay.context.row_plan import RowPlan
 from interplay.data.alignment import conform, named_like
 from interplay.data.column import Column
@@ -108,6 +108,7 @@ def bind(
         table.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets)[:, 0]
     )
     rows = all_rows.without_zero_weights()
+    drop_presumed_task(response["y"], model, rows.table)
     chosen = choose_engine(engine, model, rows, runner)
     if chosen.name == "predict":
         require_rows_alone(model.estimator, model.raw, rows.table.take(sample_rows(rows.table)))
@@ -154,6 +155,8 @@ def as_peers(contexts: Mapping[str, Context]) -> dict[str, Context]:
 
 def sample_as_whole(context: Context) -> Context:
     """The context in which a Dask frame's sample is taken for all of X."""
+    if context.y and context.query_groups is not None:
+        context.require_whole_queries()
     all_rows, rows = (replace(part, coverage=1.0) for part in (context.all_rows, context.rows))
     return (
         context

@@ -104,6 +104,12 @@ class Context:
         places = None if self.partitions is None else self.partitions.positions
         return RowPlan(self.rows, self.rows, self.table, partitions=self.partitions, places=places)
 
+    def require_whole_queries(self) -> None:
+        if not self.every_row.fits_in_memory:
+            raise ValueError(
+                "A sample of a Dask frame would split the queries. Pass some whole queries as X."
+            )
+
     def rng(self, purpose: str) -> np.random.Generator:
         """A generator that depends on the seed and the purpose, not on what ran before."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])

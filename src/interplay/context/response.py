@@ -1,14 +1,18 @@
 """The observed response, in the form that the model's task gives it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from interplay.data.column import Column
+from interplay.data.table import Table
 from interplay.errors import keyword, listing
 from interplay.models import Model
+from interplay.models.model import sample_rows
 
+_ROWS_TRIED = 500
 _SURVIVAL_FORMS = (
     "Give y as a structured array or two columns of event (True or 1) and time, as two columns that bound "
     "the time, or as times that are negative where censored."
@@ -24,6 +28,18 @@ def check_response(y: Sequence[Column], model: Model) -> None:
             )
     if len(y) == 1 and model.is_classifier:
         class_numbers(y[0], model.targets)
+
+
+def drop_presumed_task(y: Sequence[Column], model: Model, table: Table) -> None:
+    """Stop taking a model for a regression if y holds two classes and the model's outputs look like log-odds."""
+    if not model.task.is_presumed or len(y) != 1 or model.head.n_raw != 1 or model.head.classifies:
+        return
+    if set(y[0].levels[:3].tolist()) != {0, 1}:
+        return
+    rows = np.unique(sample_rows(table, _ROWS_TRIED))
+    # A regression on 0 and 1 overshoots a little, but seldom by half.
+    if (np.abs(model.raw(table.build(rows)) - 0.5) > 1).mean() > 0.05:
+        model.task = replace(model.task, name=None, quantity="raw score")
 
 
 def class_numbers(column: Column, classes: tuple[Any, ...]) -> np.ndarray:

@@ -4,20 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from interplay.models.inputs import underscored
 from interplay.models.levels import FittedLevels
 from interplay.models.libraries import catboost, lightgbm, sklearn, statsmodels, xgboost
 from interplay.models.library import FittedColumns
-from interplay.models.origin import comes_from, sklearn_name, unwrapped
+from interplay.models.origin import comes_from, members_of, sklearn_name, unwrapped
 from interplay.models.pipelines.tracing import is_skipped
 
 Columns = Sequence[str | None]
 """For each column that reaches a part of a model, the column of X that it is; None if it was made from some."""
 
 _LIBRARIES = (statsmodels.LIBRARY, xgboost.LIBRARY, lightgbm.LIBRARY, catboost.LIBRARY)
-_MEMBERS = ("estimators_", "estimator_", "regressor_", "best_estimator_")
 _DEEPEST = 12  # an object of an unknown class may refer to itself
 
 
@@ -26,7 +23,7 @@ def fitted_columns(estimator: Any) -> FittedColumns:
     estimator = _first_step(estimator)
     own = _own_columns(estimator)
     # A wrapper may have copied LightGBM's spelling, though another member keeps the real names.
-    for member in _members(estimator) if any("_" in name for name in own.names) else ():
+    for member in members_of(estimator) if any("_" in name for name in own.names) else ():
         names = tuple(map(str, getattr(member, "feature_names_in_", ())))
         if names != own.names and tuple(map(underscored, names)) == own.names:
             return FittedColumns(names, own.width, {})
@@ -38,7 +35,7 @@ def has_lightgbm_names(estimator: Any) -> bool:
     estimator = _first_step(estimator)
     if comes_from(estimator, "lightgbm"):
         return True
-    return any(has_lightgbm_names(member) for member in _members(estimator)[:1])
+    return any(has_lightgbm_names(member) for member in members_of(estimator)[:1])
 
 
 def fitted_levels(estimator: Any, columns: Sequence[str]) -> dict[str, FittedLevels]:
@@ -66,17 +63,6 @@ def _own_columns(estimator: Any) -> FittedColumns:
         return (library.fitted_columns or sklearn.stored_columns)(estimator)
     except Exception:
         return sklearn.stored_columns(estimator)
-
-
-def _members(estimator: Any) -> list[Any]:
-    """The fitted models to which a wrapper hands its columns, by scikit-learn's conventions."""
-    stored = getattr(estimator, "__dict__", {})
-    if "calibrated_classifiers_" in stored:
-        return [member.estimator for member in stored["calibrated_classifiers_"]]
-    found: Any = next((stored[name] for name in _MEMBERS if name in stored), [])
-    if isinstance(found, np.ndarray):  # the trees of gradient boosting
-        return []
-    return list(found) if isinstance(found, list | tuple) else [found]
 
 
 def _inputs(own: FittedColumns, columns: Columns) -> Columns:
@@ -121,7 +107,7 @@ def _parts(estimator: Any, columns: Columns) -> list[tuple[Any, Columns]]:
         return [(branch, columns) for _, branch in estimator.transformer_list]
     if comes_from(estimator, "sklearn", "BaseForest"):
         return []
-    members = _members(estimator)
+    members = members_of(estimator)
     if hasattr(estimator, "estimators_features_"):
         subsets = ([columns[place] for place in places] for places in estimator.estimators_features_)
         return list(zip(members, subsets, strict=True))

@@ -41,6 +41,11 @@ class GenericModel(Model):
 
     def __init__(self, estimator: Any, table: Table, task: Task, unreadable: str) -> None:
         self._method = task.method or _prediction_method(estimator, task)
+        if self._method is not None and not hasattr(estimator, self._method):
+            raise ValueError(
+                f"The {type(estimator).__name__} has no {self._method}, so it cannot score new rows. "
+                "Fit it so that it can: a LocalOutlierFactor with novelty=True."
+            )
         inputs = choose_inputs(
             estimator, table, estimator if self._method is None else getattr(estimator, self._method)
         )

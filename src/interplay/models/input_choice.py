@@ -52,7 +52,7 @@ def choose_inputs(estimator: Any, table: Table, call: Callable[[Any], Any]) -> I
     except InputMismatch as error:
         mismatch, matches = error, []
     if fitted.names and not checks_no_names:
-        matches += _other_matches(table, fitted.names, [match.columns for match in matches])
+        matches += _other_matches(table, fitted.names, [match.columns for match in matches], call)
 
     width, first = None if fitted.names else fitted.width, None
     for match in matches:
@@ -95,7 +95,9 @@ def _working_form(
     raise depends_on_other_rows(estimator)
 
 
-def _other_matches(table: Table, names: Sequence[str], tried: list[tuple[str, ...]]) -> list[ColumnMatch]:
+def _other_matches(
+    table: Table, names: Sequence[str], tried: list[tuple[str, ...]], call: Callable[[Any], Any]
+) -> list[ColumnMatch]:
     """For stored names that were derived from those of X: the columns that they come from, and X as it is."""
     matches = []
     by_letters: dict[str, list[str]] = {}
@@ -107,9 +109,20 @@ def _other_matches(table: Table, names: Sequence[str], tried: list[tuple[str, ..
     is_shuffled = len(names) == table.width and any(
         source not in (None, own) for source, own in zip(sources, table.names, strict=True)
     )
-    if not is_shuffled:
+    if not is_shuffled or _finds_columns_by_name(call, table):
         matches.append(ColumnMatch(table.names, None, (Note(Topic.NAMES_NOT_MATCHED),)))
     return [match for match in matches if match.columns not in tried]
+
+
+def _finds_columns_by_name(call: Callable[[Any], Any], table: Table) -> bool:
+    """Whether a model answers alike with its columns in another order, as a formula does."""
+    sample = table.take(sample_rows(table))
+    rows, turned = np.arange(len(sample)), sample.select([*table.names[1:], table.names[0]])
+    try:
+        first, second = (np.asarray(call(one.build(rows))) for one in (sample, turned))
+    except Exception:
+        return False
+    return np.array_equal(first, second) and len(np.unique(first, axis=0)) > 1
 
 
 def _letters(name: str) -> str:

@@ -1,7 +1,11 @@
 """Tell from its class where an estimator comes from and what it wraps, without importing any library."""
 
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
+_MEMBERS = ("estimators_", "estimator_", "regressor_", "best_estimator_")
 _PREDICTION_METHODS = ("predict", "predict_proba", "decision_function", "inplace_predict")
 
 
@@ -65,14 +69,28 @@ def innermost(estimator: Any) -> Any:
 
 
 def members_of(estimator: Any) -> list[Any]:
-    """The fitted models whose predictions an ensemble or a wrapper combines, by scikit-learn's conventions."""
-    for name in ("regressor_", "estimators_", "estimator_"):
-        found = getattr(estimator, name, None)
-        listed = list(found) if isinstance(found, list | tuple) else [found]
-        if members := [member for member in listed if hasattr(member, "predict")]:
-            final = getattr(estimator, "final_estimator_", None)
-            return members if final is None else [*members, final]
-    return []
+    """The fitted parts to which an ensemble or a wrapper hands its columns, by scikit-learn's conventions."""
+    stored = getattr(estimator, "__dict__", {})
+    if "calibrated_classifiers_" in stored:
+        return [member.estimator for member in stored["calibrated_classifiers_"]]
+    found: Any = next((stored[name] for name in _MEMBERS if name in stored), [])
+    if isinstance(found, np.ndarray):  # the trees of gradient boosting
+        return []
+    return list(found) if isinstance(found, list | tuple) else [found]
+
+
+def predictor_behind(estimator: Any) -> Any:
+    """The model whose `predict` a bound method or another library's wrapper calls, or None."""
+    if getattr(estimator, "__name__", None) == "predict":
+        return getattr(estimator, "__self__", None)
+    if comes_from(estimator, "sksurv", "_ScoreOverrideMixin"):
+        return estimator.estimator_
+    if comes_from(estimator, "flaml", "AutoML"):
+        return getattr(estimator.model, "estimator", None)
+    if comes_from(estimator, "mlflow", "PyFuncModel"):
+        with suppress(NotImplementedError):  # it may hold only the user's code
+            return estimator.get_raw_model()
+    return None
 
 
 def _best_estimator(search: Any) -> Any:

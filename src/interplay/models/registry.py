@@ -26,9 +26,11 @@ from interplay.models.origin import (
     is_pipeline,
     members_of,
     overridden_method,
+    predictor_behind,
     unwrapped,
 )
 from interplay.models.pipelines.model import CalledPipeline, TreePipeline, split_pipeline
+from interplay.models.predictions import plain_labels
 from interplay.models.tasks import Task
 
 LIBRARIES = (
@@ -64,22 +66,42 @@ def adapt(estimator: Any, table: Table, stated: Task | None = None) -> Model:
 
 
 def task_of(estimator: Any) -> Task:
-    """What a model says of its own predictions. A combination of regressors has the task that they share."""
+    """What a model says of its own predictions, or else what the models within it say."""
     estimator = innermost(estimator)
     library = _library_of(estimator)
     try:
         task = library.task_of(estimator)
+        if (behind := predictor_behind(estimator)) is not None:
+            return _task_handed_on(estimator, task, behind)
     except Exception:  # it can still be called, and one that is not fitted then says so
         return Task()
-    if task.name != "regression" or library.accepts(estimator) or not (members := members_of(estimator)):
+    members = [member for member in members_of(estimator) if hasattr(member, "predict")]
+    if task.name != "regression" or library.accepts(estimator) or not members:
         return task
     tasks = {task_of(member) for member in members}
     link = task.link if {one.link for one in tasks} == {"identity"} else None
+    if (final := getattr(estimator, "final_estimator_", None)) is not None:  # it has the last word in a stack
+        tasks = {task_of(final)}
+        link = link if task_of(final).link == "identity" else None
     if any(one.predicts_link or one.is_categorical for one in tasks):
         return Task()
     if len(shared := {replace(one, link=link) for one in tasks}) == 1:
         return shared.pop()
     return Task("regression", link) if all(one.estimates_y for one in tasks) else Task()
+
+
+def _task_handed_on(wrapper: Any, own: Task, behind: Any) -> Task:
+    """The task of a wrapper that calls the `predict` of the model `behind` it."""
+    task = task_of(behind)
+    if task.name == "clusters":
+        return task
+    if task.name == "classes" and comes_from(wrapper, "mlflow") and hasattr(behind, "classes_"):
+        return Task("classes", classes=plain_labels(behind.classes_))
+    if task.name == "anomaly" and comes_from(wrapper, "mlflow") and not task.rises_with_risk:
+        return Task("classes", classes=(1, -1))  # it gives only the verdict, in which -1 marks an anomaly
+    if task.name in ("count", "quantiles", "survival", "ranking") and task.method is None:
+        return replace(task, link=None) if task.link == "other" else task
+    return own
 
 
 def _adapted(estimator: Any, table: Table, own: Task, task: Task) -> Model:

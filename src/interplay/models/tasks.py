@@ -30,6 +30,7 @@ class Task:
     quantity : what is predicted, where that is not the response itself, such as "hazard ratio".
     rises_with_risk : whether a larger prediction means an earlier event, or a likelier anomaly.
     predicts_link : whether `predict` gives raw scores, and leaves undoing the link to its caller.
+    is_presumed : whether it is a regression only because the model could not have recorded anything else.
     method : the method that gives the predictions, if it is neither `predict_proba` nor `predict`.
     """
 
@@ -40,6 +41,7 @@ class Task:
     quantity: str | None = None
     rises_with_risk: bool = True
     predicts_link: bool = False
+    is_presumed: bool = False
     method: str | None = None
 
     def __post_init__(self) -> None:
@@ -108,6 +110,7 @@ class Task:
             link=stated.link or self.link,
             classes=self.classes or stated.classes,
             quantiles=self.quantiles or stated.quantiles,
+            is_presumed=self.is_presumed and stated.name is None and stated.link is None,
             quantity=self.quantity if name == self.name else None,
         )
 

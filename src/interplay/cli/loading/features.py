@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,8 @@ def _read(estimator: Any, data: DataFile, columns: Mapping[str, str], stated: St
         levels = known.get(name)
         if own in stated and not (levels and levels.are_known):
             readings[name] = [_as_stated(data, own, stated[own], levels)]
+        elif levels and _holds_these_levels(data, own, levels):
+            readings[name] = _readings(data, own, replace(levels, is_placed=True), is_opaque)
         else:
             readings[name] = _readings(data, own, levels, is_opaque)
     return _settled(estimator, readings)
@@ -89,6 +92,20 @@ def _readings(data: DataFile, name: str, levels: FittedLevels | None, is_opaque:
         return _distinct(spellings or [data.column(name)])
     listed = [form for form in spellings if form.dropna().isin(texts).any()]
     return _distinct([*listed, _typed(data, name), *data.spellings(name, are_levels=False)])
+
+
+def _holds_these_levels(data: DataFile, name: str, levels: FittedLevels) -> bool:
+    """Whether a column's cells show it to own levels of text that LightGBM keeps without their column's name."""
+    texts = [level for level in levels.values if isinstance(level, str)]
+    if levels.is_placed or not levels.is_certain or not texts:
+        return False
+    found, numbers = set(data.levels(name, texts).dropna()), data.numbers(name).dropna()
+    if numbers.dtype.kind not in "fi":
+        return not found.isdisjoint(texts)
+    # A column of numbers is a candidate only because, in fitting, they were as small as the codes.
+    could_be_codes = numbers.between(0, len(texts) - 1).all()
+    texts = [text for text in texts if not text.isalpha()]  # 1 is no way to write the level "True"
+    return found == set(texts) if could_be_codes else found <= set(texts)
 
 
 def _typed(data: DataFile, name: str) -> pd.Series:
@@ -146,9 +163,8 @@ def _recognised_form(estimator: Any, X: pd.DataFrame, name: str, forms: list[pd.
     unknown = _by_level(estimator, X, name, pd.Series([_NO_LEVEL], dtype=object))
 
     def n_recognised(found: np.ndarray) -> int:
-        if unknown is None:
-            return len(np.unique(found, axis=0))
-        return int((found != unknown).any(axis=1).sum())
+        # Distinct ones, because a form that makes one level of two has lost one.
+        return len(np.unique(found if unknown is None else found[(found != unknown).any(axis=1)], axis=0))
 
     tried = {
         place: found
@@ -162,7 +178,8 @@ def _recognised_form(estimator: Any, X: pd.DataFrame, name: str, forms: list[pd.
     for place, found in tried.items():
         is_rival = n_recognised(found) == n_recognised(tried[best]) and not np.allclose(found, tried[best])
         if is_rival and unknown is not None:  # a model that refuses new text may compute with numbers
-            spellings = listing([examples[best].tolist()[0], examples[place].tolist()[0]])
+            row = int(np.abs(found - tried[best]).max(axis=1).argmax())
+            spellings = listing([examples[best].tolist()[row], examples[place].tolist()[row]])
             raise UnsettledLevels(
                 f"The model does not record how {name!r} was spelled, such as {spellings}.", name
             )

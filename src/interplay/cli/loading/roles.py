@@ -171,7 +171,8 @@ class _ColumnRoles:
             return self._labels()
         if task == "survival":
             return self._survival_outcome(model)
-        return self._finite(self._response, "the response of a model that predicts numbers")
+        role = "the response of a model that predicts numbers (for labels, pass --classes)"
+        return self._finite(self._response, role)
 
     def _survival_outcome(self, model: Model) -> pd.Series | pd.DataFrame:
         if self._event is None and self._upper_bound is None:

@@ -57,6 +57,10 @@ def check_uncensored(
     """Times without a sign say that no row is censored. Refuse them if a spare column may say otherwise."""
     if (times < 0).any():
         return
+    if times.isin((0, 1)).all():
+        raise ValueError(
+            f"{times.name!r} holds only 0 and 1. Pass it as --event, and the times as --response."
+        )
     spare = [name for name in offered if respelled(name, taken) is None] if len(offered) > len(taken) else []
     for name in spare:
         if _has_few_values(data, name):

@@ -59,6 +59,8 @@ def bind_frame(estimator: Any, frame: Any, y: Any, *, runner: Runner, rng: Any, 
             "runner": Runner(1, False),
             "rng": 0,
         }
+        if context.model.task.name == "clusters":  # a few rows may not show them all
+            settings["task"] = replace(options["task"], classes=context.model.targets)
         recipe = Recipe(partial(bind, estimator, some, y, **settings))
         if isinstance(context.engine, PredictEngine):
             on_cluster(context.engine, recipe, runner)

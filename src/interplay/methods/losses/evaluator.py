@@ -91,8 +91,8 @@ class LossEvaluator:
             for batch in blocks(len(changes), held)
             for found in context.engine.individual(rows, changes[batch], self.output, bag)
         )
-        if self.loss.per_row is None and context.engine.name == "tree":
-            predictions = (_with_ties_restored(found, self.output) for found in predictions)
+        if self.loss.per_row is None:
+            predictions = (with_ties_restored(context, found, self.output) for found in predictions)
         intact = next(predictions)[:, None]
         return intact if self.actual is None else self.actual[rows.numbers, None], intact, predictions
 
@@ -114,8 +114,10 @@ class LossEvaluator:
         )
 
 
-def _with_ties_restored(predictions: np.ndarray, output: Output) -> np.ndarray:
+def with_ties_restored(context: Context, predictions: np.ndarray, output: Output) -> np.ndarray:
     """Round off the last bits, in which equal sums of trees may differ, so that losses of ranks see the ties."""
+    if context.engine.name != "tree":
+        return predictions
     sizes = np.abs(predictions) if output.linear is None else np.abs(predictions).max()
     step = np.ldexp(1.0, np.maximum(np.frexp(sizes)[1] - 38, -1000))
     return np.round(predictions / step) * step
@@ -163,6 +165,5 @@ def _queries(query: Query) -> np.ndarray:
             f"A ranker is scored within each query. Tell {keyword('the Explainer')} each row's query with "
             f"{keyword('query_groups')}, or leave out {keyword('y')} to measure the change in its scores."
         )
-    if not query.plan.fits_in_memory:
-        raise ValueError("A sample of a Dask frame would split the queries. Pass some whole queries as X.")
+    query.context.require_whole_queries()
     return query.context.query_groups

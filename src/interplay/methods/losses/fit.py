@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from interplay.context.query import Query
-from interplay.methods.losses.evaluator import LossEvaluator
+from interplay.methods.losses.evaluator import LossEvaluator, with_ties_restored
 
 R_SQUARED = "R\N{SUPERSCRIPT TWO}"
 
@@ -19,7 +19,8 @@ def measures_of_fit(query: Query) -> dict[str, np.ndarray]:
         return {"Mean prediction": mean(query.engine.predict(rows, query.output))}
     default = LossEvaluator.of(query)
     assert default.actual is not None
-    actual, predicted = default.actual[rows.numbers], query.engine.predict(rows, default.output)
+    actual = default.actual[rows.numbers]
+    predicted = with_ties_restored(query.context, query.engine.predict(rows, default.output), default.output)
 
     def loss(name: str | None, predictions: np.ndarray = predicted) -> np.ndarray:
         """A loss of each target on its own, so of each class against the rest."""

@@ -58,5 +58,8 @@ def _accepts(estimator: Any) -> bool:
 
 
 LIBRARY = Library(
-    package="torch", task_of=lambda module: Task("regression"), accepts=_accepts, adapter=TorchModel
+    package="torch",
+    task_of=lambda module: Task("regression", is_presumed=True),
+    accepts=_accepts,
+    adapter=TorchModel,
 )

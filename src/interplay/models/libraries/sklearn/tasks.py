@@ -35,7 +35,8 @@ def task_of(estimator: Any) -> Task:
         or "negativebinomial" in loss
         or comes_from(estimator, "sklearn", "PoissonRegressor")
     )
-    return Task("count" if counts else "regression", link)
+    is_silent = not (counts or link or comes_from(estimator, "sklearn")) and hasattr(estimator, "predict")
+    return Task("count" if counts else "regression", link, is_presumed=is_silent)
 
 
 def _own_link(estimator: Any, loss: str) -> str | None:

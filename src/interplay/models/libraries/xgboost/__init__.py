@@ -172,6 +172,8 @@ def _task_of(estimator: Any) -> Task:
         "survival:cox": HAZARD_RATIO,
         "survival:aft": SURVIVAL_TIME,
         "count:poisson": Task("count", "log"),
+        # A Booster that was trained with an objective of the user's own records this one.
+        "reg:squarederror": Task("regression", "identity", is_presumed=booster is estimator),
     }
     return known.get(name, Task("regression", "log" if name in LOG_LINK else "identity"))
 
