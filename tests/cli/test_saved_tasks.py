@@ -123,7 +123,7 @@ def test_importance_is_that_of_the_explainer(name, table):
 def test_the_other_commands_take_the_same_options(name, table):
     build, options, _, _ = CASES[name]
     line = f"{saved(build())} {options}"
-    for command in ("effects", "interactions", "shapley --row 0", "importance --segment status"):
+    for command in ("effects", "interactions", "shapley --row 0", "importance --segment label"):
         assert len(table(f"{command} {line}"))
 
 
@@ -145,7 +145,7 @@ def test_times_without_events_are_not_taken_for_uncensored_if_a_column_may_say_o
         (custom, "--response event", "--task classes and --link logit"),
         (custom, "--response label", "--classes"),
         (custom, "--task classes", "--link logit"),
-        (custom, "--offset amount", "--link identity"),
+        (custom, "--scale link", "--link identity"),
         (custom, "--task quantiles", "--quantiles 0.1,0.9"),
         (custom, "--quantiles low", "such as 0.1,0.5,0.9"),
         (custom, "--response time --event event", "--task survival"),
