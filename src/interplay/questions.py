@@ -8,13 +8,13 @@ from itertools import chain
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeVar, cast, overload
 
 from interplay.context import budget
-from interplay.context.bind import on_other_rows
+from interplay.context.bind import on_other_rows, unlike_quantities
 from interplay.context.budget import ShapleyEffort
 from interplay.context.context import Context
 from interplay.context.grid_plan import PERCENTILES, SURFACE_LEVELS, GridSpec
 from interplay.context.query import MaxRows, Query, resolve
 from interplay.context.shortlist import resolve_shortlisted, shortlist
-from interplay.errors import check_choice
+from interplay.errors import check_choice, listing
 from interplay.methods.diagnostics import calibration, contrasts
 from interplay.methods.diagnostics.diagnose import diagnose
 from interplay.methods.effects import ale, displays
@@ -611,6 +611,11 @@ class Questions(Generic[Answers]):
             features = [name for name in listed or self.features if name != own] or None
         queries = self._resolve(features, grid=contrasts.GRID, scale=scale, target=target, max_rows=max_rows)
         queries = {name: replace(query, notes=query.notes or notes) for name, query in queries.items()}
+        if by is None and (unlike := unlike_quantities(self._contexts)):
+            raise ValueError(
+                f"The models predict different quantities ({listing(unlike)}), so the gap between their curves "
+                "means nothing. Compare their importance instead."
+            )
         if by is None:
             return contrasts.between_models(queries)
         return self._ask(contrasts.between_segments, queries, by, by_bins)

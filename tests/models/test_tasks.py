@@ -24,6 +24,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
 from interplay import Explainer, compare
+from interplay.errors import keyword
 from interplay.context.query import resolve
 from interplay.methods.losses.fit import measures_of_fit
 from tests import twins
@@ -321,7 +322,7 @@ def test_a_custom_objective_shows_its_link_by_its_gradient(objective, builtin, y
 def test_an_objective_whose_meaning_is_unknown_stops_until_it_is_stated():
     model = LGB(objective=pinball_objective).fit(X, AMOUNT)
     ex = Explainer(model, X, AMOUNT)
-    assert ex.partial_dependence("a").info.labels == ("raw score",)
+    assert ex.partial_dependence("a").info.labels == ex.shapley(rows=[0]).info.labels == ("raw score",)
     with pytest.raises(ValueError, match="with task"):
         ex.importance()
     stated = Explainer(model, X, AMOUNT, quantiles=0.8)
@@ -445,6 +446,20 @@ def test_a_booster_trained_on_its_own_objective_is_not_scored_as_a_regression():
     assert Explainer(custom, X, FLAG, task="classes", link="logit").importance().top(2) == ["a", "b"]
     assert Explainer(custom, X, FLAG, task="regression").task == "regression"
     assert Explainer(xgboost.train(options, data, 15), X, FLAG).task == "regression"
+
+
+def test_a_risk_is_not_subtracted_from_a_time(tmp_path):
+    models = {"cox": XGB(objective="survival:cox").fit(X, SIGNED), "aft": xgboost_aft()}
+    both = compare({name: Explainer(model, X, SIGNED) for name, model in models.items()})
+    with pytest.raises(ValueError, match="different quantities"):
+        both.contrasts()
+    page = both.report(tmp_path / "report.html", max_features=1).read_text(encoding="utf-8")
+    assert "their curves are not compared" in page and "Concordance" in page
+
+
+def test_every_event_may_be_known_only_within_bounds():
+    found = Explainer(xgboost_aft(), X, np.column_stack([0.9 * TIME, 1.1 * TIME])).importance()
+    assert found.top(2) == ["a", "b"]
 
 
 def test_a_bound_predict_has_the_task_of_its_model():

@@ -181,6 +181,13 @@ def first_on_other_rows(contexts: Mapping[str, Context]) -> str | None:
     return None
 
 
+def unlike_quantities(contexts: Mapping[str, Context]) -> list[str]:
+    """What the models are known to predict if that differs, as a risk does from a time, and else nothing."""
+    tasks = [context.model.task for context in contexts.values()]
+    known = [task.quantity or "response" for task in tasks if task.name and (task.quantity or task.link)]
+    return list(dict.fromkeys(known)) if len(set(known)) > 1 else []
+
+
 def on_other_rows(context: Context, X: Any, y: Any, sample_weight: Any, offset: Any) -> Context:
     """The same model with other data."""
     if np.ndim(X) != 2:

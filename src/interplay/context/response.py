@@ -99,7 +99,8 @@ def event_times(y: Sequence[Column]) -> np.ndarray:
 def _bounds(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     upper = np.where(upper == -1, np.inf, upper)  # as CatBoost writes no bound
     # A column of event codes may lie below the times too, but is neither equal to them nor infinite in any row.
-    if (lower > upper).any() or not ((lower == upper) | np.isinf(upper)).any():
+    may_be_codes = np.isin(lower, range(10)).all() and not ((lower == upper) | np.isinf(upper)).any()
+    if (lower > upper).any() or may_be_codes:
         raise ValueError(
             f"Neither column of y holds only 0 and 1, nor do they bound a time. {_SURVIVAL_FORMS}"
         )

@@ -165,7 +165,8 @@ class Model(ABC):
         With `for_y` the response can be compared with y, even if the model's own `predict` gives raw scores.
         """
         if scale is None:
-            scale = "link" if default == "additive" and self.adds_up_on_link else "response"
+            has_link = self.head.link is not None or self.task.link is not None
+            scale = "link" if default == "additive" and self.adds_up_on_link and has_link else "response"
         check_choice("scale", scale, ("response", "link"))
         head = (
             heads.of_link(self.task.link, self.head.n_raw) if for_y and self.task.predicts_link else self.head

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from interplay.context.bind import first_on_other_rows, sample_as_whole
+from interplay.context.bind import first_on_other_rows, sample_as_whole, unlike_quantities
 from interplay.context.budget import SHORTLIST, ShapleyEffort
 from interplay.context.context import Context
 from interplay.context.query import resolve
@@ -94,7 +94,7 @@ class ReportData:
         self.seed = context.seed_text
         self.is_weighted = context.all_rows.weights is not None
         self.has_offset = context.all_rows.offset is not None
-        self.task = context.model.task
+        self.task, self.unlike_quantities = context.model.task, unlike_quantities(contexts)
         self.has_response = bool(context.y) and self.task.name not in ("anomaly", "clusters")
         self.privacy = Privacy(
             in_tables={name for one in contexts.values() for name in one.table.names},

@@ -22,10 +22,10 @@ GRID = GridSpec(most_levels=CHECKED_LEVELS)
 def calibration(query: Query, n_bins: int) -> Calibration:
     """The mean response and the mean prediction in each bin of each feature."""
     query, context = query.in_memory(), query.context
-    if not context.y:
-        raise ValueError("calibration compares predictions with the response. Pass y to the Explainer.")
     task = context.model.task
     task.require_estimates("calibration")
+    if not context.y:
+        raise ValueError("calibration compares predictions with the response. Pass y to the Explainer.")
     check_count("n_bins", n_bins)
     rows, found = query.rows, {}
     actual = observed(context.y, context.model, query.output.targets)[rows.numbers]

@@ -7,12 +7,18 @@ from interplay.report.contrasts import HOW_MEASURED, MOST_OVERLAID, contrast_fin
 from interplay.report.data import ReportData
 from interplay.report.figures import IN_PANEL, curve_picture, importance_picture, influence_picture
 from interplay.report.links import Name
+from interplay.wording import in_words
 
 
 def section(data: ReportData) -> Section | None:
     names = data.privacy.showable(dict.fromkeys(name for model in data.models for name in model.features))
     if data.each is None or not names:
         return None
+    importances = html.gallery([importance_picture(data.each.importance(target=data.target), data.links)])
+    if data.unlike_quantities:
+        unlike = in_words(data.unlike_quantities, len(data.unlike_quantities))
+        reason = f"The models predict different quantities ({unlike}), so their curves are not compared."
+        return Section("Models", [html.paragraph(reason), importances])
     contrasts = data.each.contrasts(names, target=data.target)
     leading = contrasts.ranked()[:MOST_OVERLAID]
     curves, shapley = data.each.partial_dependence(leading, target=data.target), data.compared_shapley()
@@ -37,7 +43,7 @@ def section(data: ReportData) -> Section | None:
         html.paragraph(["Each model against ", Name(data.models[0].name), f". {HOW_MEASURED}{caveat}"]),
         contrast_table("model", contrasts, data.links),
         *map(panel, leading),
-        html.gallery([importance_picture(data.each.importance(target=data.target), data.links)]),
+        importances,
     ]
     record = [RecordEntry("Model differences", contrasts.info)]
     return Section("Models", blocks, record, {"Models": contrast_finding(contrasts, data.links)})
