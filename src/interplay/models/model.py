@@ -218,8 +218,8 @@ def feature_importances(estimator: Any, n_columns: int) -> dict[str, np.ndarray]
 
 def no_offset(reason: str) -> ValueError:
     return ValueError(
-        f"{keyword('offset')} has no meaning for this model: {reason}. Leave it out, or make it a feature "
-        "of a function that applies it to the predictions."
+        f"{keyword('offset')} has no meaning for this model: {reason}. Leave {keyword('offset')} out, or make "
+        "it a feature of a function that applies it to the predictions."
     )
 
 
