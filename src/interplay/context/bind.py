@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.context.context import Context, Peers
-from interplay.context.response import check_response
+from interplay.context.response import check_response, drop_presumed_task
 from interplay.context.row_plan import RowPlan
 from interplay.data.alignment import conform, named_like
 from interplay.data.column import Column
@@ -25,6 +25,7 @@ from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines import choose_engine
 from interplay.engines.runner import Runner
+from interplay.errors import keyword
 from interplay.models import Model, Task, adapt
 from interplay.models.model import sample_rows
 from interplay.models.probing import require_rows_alone, tells_absent_from_zero
@@ -64,7 +65,9 @@ class PerRow:
             return None
         column = self.column(ids, argument)
         if column.missing.any():
-            raise ValueError(f"{argument} is missing in some rows. Give every row the id of its group.")
+            raise ValueError(
+                f"{keyword(argument)} is missing in some rows. Give every row the id of its group."
+            )
         return column.codes
 
     def weights(self, sample_weight: Any) -> np.ndarray | None:
@@ -107,6 +110,7 @@ def bind(
         table.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets)[:, 0]
     )
     rows = all_rows.without_zero_weights()
+    drop_presumed_task(response["y"], model, rows.table)
     chosen = choose_engine(engine, model, rows, runner)
     if chosen.name == "predict":
         require_rows_alone(model.estimator, model.raw, rows.table.take(sample_rows(rows.table)))
@@ -153,6 +157,8 @@ def as_peers(contexts: Mapping[str, Context]) -> dict[str, Context]:
 
 def sample_as_whole(context: Context) -> Context:
     """The context in which a Dask frame's sample is taken for all of X."""
+    if context.y and context.query_groups is not None:
+        context.require_whole_queries()
     all_rows, rows = (replace(part, coverage=1.0) for part in (context.all_rows, context.rows))
     return (
         context
@@ -175,6 +181,13 @@ def first_on_other_rows(contexts: Mapping[str, Context]) -> str | None:
         ):
             return name
     return None
+
+
+def unlike_quantities(contexts: Mapping[str, Context]) -> list[str]:
+    """What the models are known to predict if that differs, as a risk does from a time, and else nothing."""
+    tasks = [context.model.task for context in contexts.values()]
+    known = [task.quantity or "response" for task in tasks if task.name and (task.quantity or task.link)]
+    return list(dict.fromkeys(known)) if len(set(known)) > 1 else []
 
 
 def on_other_rows(context: Context, X: Any, y: Any, sample_weight: Any, offset: Any) -> Context:

@@ -172,6 +172,8 @@ def _task_of(estimator: Any) -> Task:
         "survival:cox": HAZARD_RATIO,
         "survival:aft": SURVIVAL_TIME,
         "count:poisson": Task("count", "log"),
+        # A Booster that was trained with an objective of the user's own records this one.
+        "reg:squarederror": Task("regression", "identity", is_presumed=booster is estimator),
     }
     return known.get(name, Task("regression", "log" if name in LOG_LINK else "identity"))
 
@@ -251,6 +253,7 @@ LIBRARY = Library(
     skops_types=(
         "xgboost.core.Booster",
         "xgboost.sklearn.XGBClassifier",
+        "xgboost.sklearn.XGBRanker",
         "xgboost.sklearn.XGBRegressor",
         "xgboost.sklearn.XGBRFClassifier",
         "xgboost.sklearn.XGBRFRegressor",
