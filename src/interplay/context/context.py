@@ -17,6 +17,7 @@ from interplay.data.table import Table
 from interplay.engines.base import Engine
 from interplay.errors import listing, unknown
 from interplay.models import Model, OutOfBag, Output
+from interplay.models.training_rows import are_training_rows
 
 DefaultScale = Literal["response", "additive"]
 
@@ -65,6 +66,20 @@ class Context:
     @cached_property
     def out_of_bag(self) -> OutOfBag | None:
         return None if self.partitions else self.model.out_of_bag(self.all_rows.table)
+
+    @cached_property
+    def is_training_data(self) -> bool | None:
+        """Whether the model was fitted on these rows, in any order, as far as its trees can tell; else None.
+
+        False means that there is no sign of it. A small part of the training rows shows none, and nor may
+        all of them if each tree saw half or fewer, or if they were weighted in a way that we are not given.
+        """
+        if self.out_of_bag is not None:
+            return True
+        has_classes = len(self.y) == 1 and self.model.is_classifier
+        found = are_training_rows(self.model, self.all_rows, self.y[0].codes if has_classes else None)
+        # A sample of the training rows looks like any other sample.
+        return found if found or self.every_row.fits_in_memory else None
 
     @property
     def every_row(self) -> RowPlan:
