@@ -13,7 +13,7 @@ from interplay.results.diagnostics import Diagnostics
 from interplay.results.importance import Importance
 from interplay.results.info import Info
 from interplay.results.interactions import Interactions
-from interplay.results.selection import Selection
+from interplay.results.selection import PairSelection, Selection
 from interplay.results.shapley import Shapley
 from interplay.results.strengths import Strengths
 from interplay.results.surfaces import Pairs, Rules, Surface, Surfaces, Zen
@@ -39,6 +39,7 @@ __all__ = [
     "Importance",
     "Info",
     "Interactions",
+    "PairSelection",
     "Pairs",
     "Rules",
     "Selection",

@@ -26,6 +26,9 @@ class Topic(Enum):
     DASK_SAMPLED = "This rests on a sample of the Dask frame's {0:,} rows"
     EXPLAINED_ROWS_SAMPLED = "A sample of {0:,} of {1:,} rows is explained; see `rows`"
     BACKGROUND_SAMPLED = "The background is a sample of {0:,} of {1:,} rows"
+    TRAINING_ROWS_UNKNOWN = (
+        "The model cannot tell whether it was fitted on these rows, so the tests take no direction from it"
+    )
     BUDGET_SPENT = "{0:,} rows used up the budget of {1:,} predictions before reaching the tolerance"
 
 

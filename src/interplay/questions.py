@@ -21,10 +21,11 @@ from interplay.methods.effects import ale, displays
 from interplay.methods.effects.curves import IceChoice, dependence_curves
 from interplay.methods.effects.surfaces import dependence_surfaces, named_pairs, numbered_pairs
 from interplay.methods.importance.kinds import ImportanceKind
-from interplay.methods.importance.selection import select_features
 from interplay.methods.interactions import higher
 from interplay.methods.interactions.pairwise import pairwise_h
 from interplay.methods.interactions.vivi import combine, in_one_order
+from interplay.methods.selection.features import select_features
+from interplay.methods.selection.pairs import select_pairs
 from interplay.methods.shapley.explain import rows_to_explain, shapley_values
 from interplay.methods.surrogates.additive import distill
 from interplay.results.calibration import Calibration
@@ -34,7 +35,7 @@ from interplay.results.curves import Curves
 from interplay.results.diagnostics import Diagnostics
 from interplay.results.importance import Importance
 from interplay.results.interactions import Interactions
-from interplay.results.selection import Selection
+from interplay.results.selection import PairSelection, Selection
 from interplay.results.shapley import Shapley
 from interplay.results.strengths import Strengths
 from interplay.results.surfaces import Pairs, Surfaces, Zen
@@ -107,6 +108,15 @@ class Questions(Generic[Answers]):
         return self._resolve(
             features, scale=scale, default_scale="additive", target=target, max_rows=max_rows, **more
         )
+
+    def _on_held_out(
+        self, X: Any, y: Any, sample_weight: Any, offset: Any, **keywords: Any
+    ) -> dict[str, Query]:
+        """Resolve a question about other rows than the Explainer's."""
+        held_out = {
+            name: on_other_rows(one, X, y, sample_weight, offset) for name, one in self._contexts.items()
+        }
+        return resolve(held_out, **keywords)
 
     def _first_query(self, features: Any, **keywords: Any) -> Query:
         """The first model's query, about those of the features that every model takes."""
@@ -186,13 +196,40 @@ class Questions(Generic[Answers]):
 
         `X` and `y` must be rows that the model was not fitted to. Two copies of one feature add nothing given
         each other, so test such features as `groups`. For simply the top k, use `importance().top(k)`.
+
+        Parameters
+        ----------
+        loss : of the result's `importance`. The tests are of the mean of `y`, whatever the loss.
+        n_repeats : how often each feature is resampled given the others.
         """
-        held_out = {
-            name: on_other_rows(one, X, y, sample_weight, offset) for name, one in self._contexts.items()
-        }
-        return self._ask(
-            select_features, resolve(held_out, target=target, groups=groups), fdr, loss, n_repeats
+        queries = self._on_held_out(X, y, sample_weight, offset, target=target, groups=groups)
+        return self._ask(select_features, queries, fdr, loss, n_repeats)
+
+    @question
+    def select_interactions(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        fdr: float = 0.1,
+        features: Any = None,
+        sample_weight: Any = None,
+        offset: Any = None,
+        target: Any = None,
+    ) -> PairSelection:
+        """The pairs whose interaction held-out rows confirm, at a false discovery rate of at most `fdr`.
+
+        `X` and `y` must be rows that the model was not fitted to. The 20 pairs with the largest H are tested:
+        in log-odds for classes, in logs for a model with a log link, and else in the units of `y`.
+
+        Parameters
+        ----------
+        features : those to pair. The tests still adjust for all.
+        """
+        queries = self._on_held_out(
+            X, y, sample_weight, offset, features=features, default_scale="additive", target=target
         )
+        return self._ask(select_pairs, queries, fdr)
 
     @question
     def interactions(
@@ -467,8 +504,8 @@ class Questions(Generic[Answers]):
     ) -> Zen:
         """Surfaces of consecutive features, to be drawn in a zigzag where neighbours share an axis.
 
-        `path` is a list of features, several lists (as from `Vivi.zen_path`), or "all". By default it runs
-        through the strongest pairs, strongest first.
+        `path` is a list of features, several lists (as from `Vivi.zen_path`), "all", or the result of
+        `select_interactions` for its confirmed pairs. By default it runs through the strongest pairs.
         """
         spec = GridSpec(grid, grid_resolution, percentiles, SURFACE_LEVELS)
         first = self._first_query(None, default_scale="additive", target=target, max_rows=max_rows)

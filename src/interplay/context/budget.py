@@ -23,6 +23,11 @@ SUPPORT_ROWS = 5000
 MONOTONICITY_ROWS = 500
 H_POINTS = 600
 
+_SELECTION_CELLS = 1_000_000  # rows times features
+_LEAST_SELECTION_ROWS = 5000
+_CANDIDATE_POINTS = 300
+_DIRECTION_ROWS = 16
+
 _SHAPLEY_BUDGET = 5_000_000
 _MOST_ENUMERATED = 500_000_000  # under max_rows=None
 _MOST_PER_ROW = 2_000_000  # in pursuit of a tolerance
@@ -103,6 +108,26 @@ def allows_exact_pairs(query: Query, subsets: Sequence[Sequence[int]]) -> bool:
 def for_sampled_h(query: Query) -> tuple[int, int]:
     """How many points to draw, and how many more predictions to spend on the terms that stay in doubt."""
     return (query.max_rows, 0) if isinstance(query.max_rows, int) else (H_POINTS, _BUDGET)
+
+
+def for_selection(query: Query) -> Query:
+    """The query on as many rows as the tests can hold. They need each row at most once, with its own weight."""
+    rows = query.rows
+    size = max(_SELECTION_CELLS // rows.table.width, _LEAST_SELECTION_ROWS)
+    if size >= len(rows):
+        return query
+    kept = np.sort(query.context.rng("rows").choice(len(rows), size, replace=False))
+    return query.over(rows.subset(kept))
+
+
+def for_candidate_pairs(query: Query) -> Query:
+    """The query for an H that only has to rank the pairs."""
+    return query if query.engine.parts(query.output) else replace(query, max_rows=_CANDIDATE_POINTS)
+
+
+def for_pair_directions(query: Query, pairs: Sequence[Sequence[int]]) -> Query:
+    """The query on the rows to average over, for partial dependence that only has to point the right way."""
+    return query if _has_shortcut(query, pairs) else query.at_most(_DIRECTION_ROWS)
 
 
 def _allows_every_row(query: Query) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from interplay.errors import check_count
 from interplay.results.base import Drawing, Keyed, Result, per_target
 from interplay.results.info import Info
+from interplay.results.selection import PairSelection
 from interplay.results.shapley import Shapley
 from interplay.results.tables import describe, tidy
 
@@ -58,7 +59,8 @@ class Compared(Keyed[str, Each]):
         """Curves share panels, and other results stand side by side. Options are the result's own."""
         from interplay.plots.compared import plot_compared
 
-        return plot_compared(self.results, *arguments, **options)
+        drawn = {name: one.tests if isinstance(one, PairSelection) else one for name, one in self.items()}
+        return plot_compared(drawn, *arguments, **options)
 
     def __repr__(self) -> str:
         return "\n\n".join(f"{name}: {result!r}" for name, result in self.items())

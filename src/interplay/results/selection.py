@@ -1,4 +1,4 @@
-"""Features selected at a false discovery rate."""
+"""Features, and pairs of them, selected at a false discovery rate."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +9,7 @@ from interplay.results.base import Drawing, Result
 from interplay.results.importance import Importance
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
+from interplay.wording import counted
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -18,6 +19,7 @@ class Selection(Result):
     Attributes
     ----------
     importance : the mean rise in loss under conditional resampling. Its error is that over the rows.
+        It says how much the model relies on a feature, and the p-values do not come from it.
     p_values, q_values : for each feature, before and after the Benjamini-Yekutieli adjustment.
     fdr : the false discovery rate asked for.
     """
@@ -62,3 +64,62 @@ class Selection(Result):
             f"{len(self.selected)} of {len(self.features)} selected at a false discovery rate of {self.fdr:g}"
         )
         return describe(title, self.info, ("feature", self.importance.label, "q-value", "selected"), rows)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PairSelection(Result):
+    """Which pairs' interactions held-out rows confirm.
+
+    Attributes
+    ----------
+    pairs : those tested, largest H first.
+    tests : their H, p-values and q-values in the same order, under names such as "area : zone". H is the
+        model's on the held-out rows, at its largest over the targets.
+    """
+
+    pairs: tuple[tuple[str, str], ...]
+    tests: Selection
+
+    @property
+    def info(self) -> Info:
+        return self.tests.info
+
+    @property
+    def fdr(self) -> float:
+        return self.tests.fdr
+
+    @property
+    def p_values(self) -> np.ndarray:
+        return self.tests.p_values
+
+    @property
+    def q_values(self) -> np.ndarray:
+        """The p-values after a weighted Benjamini-Yekutieli adjustment."""
+        return self.tests.q_values
+
+    @property
+    def selected(self) -> list[tuple[str, str]]:
+        """The pairs whose q-value is within `fdr`, largest H first."""
+        return [pair for pair, q in zip(self.pairs, self.q_values, strict=True) if q <= self.fdr]
+
+    def to_frame(self) -> Any:
+        first, second = zip(*self.pairs, strict=True)
+        values = {"h": self.tests.importance.values, "p_value": self.p_values, "q_value": self.q_values}
+        keys = {"feature_1": first, "feature_2": second}
+        return tidy(self.info, keys, values | {"selected": self.q_values <= self.fdr})
+
+    def plot(self, **options: Any) -> Drawing:
+        """The tested pairs ranked by H, with the confirmed ones marked. Options are those of `Selection.plot`."""
+        return self.tests.plot(**options)
+
+    def __repr__(self) -> str:
+        h, q = self.tests.importance.values, self.q_values
+        rows = [
+            (*self.pairs[place], h[place], q[place], "yes" if q[place] <= self.fdr else "no")
+            for place in np.argsort(q > self.fdr, kind="stable")
+        ]
+        title = (
+            f"{len(self.selected)} of {counted(len(self.pairs), 'pair')} confirmed "
+            f"at a false discovery rate of {self.fdr:g}"
+        )
+        return describe(title, self.info, ("first", "second", "H", "q-value", "selected"), rows)

@@ -16,6 +16,7 @@ from interplay.fitting.seriation import leading, mirrored, seriate
 from interplay.fitting.zen_path import zen_paths
 from interplay.results.base import Drawing, Result, per_target
 from interplay.results.info import Info
+from interplay.results.selection import PairSelection
 from interplay.results.tables import describe, tidy
 from interplay.wording import counted
 
@@ -40,6 +41,8 @@ class Vivi(Result):
         Dependence between the features. It inflates H, so the displays mark pairs at 0.7 or above.
     uncertain : bool, shaped like `values`
         Estimates not told apart from 0. The displays mark them.
+    confirmed : bool, shaped like `values`
+        The pairs that held-out rows confirm; see `with_confirmed`.
     importance_label, interaction_label : titles of the colour bars.
     caption : shown under every display.
     importance_caption : the part of the caption that describes the diagonal, and goes when that is replaced.
@@ -60,6 +63,7 @@ class Vivi(Result):
     std_error: np.ndarray | None = per_target(2, default=None)
     association: np.ndarray | None = None
     uncertain: np.ndarray | None = per_target(2, default=None)
+    confirmed: np.ndarray | None = per_target(2, default=None)
     importance_label: str = "importance"
     interaction_label: str = "interaction"
     caption: str = ""
@@ -72,8 +76,9 @@ class Vivi(Result):
         given["values"] = values
         if given["std_error"] is not None:
             given["std_error"] = _shaped(given["std_error"], values.shape, "std_error")
-        if given["uncertain"] is not None:
-            given["uncertain"] = _shaped(given["uncertain"], values.shape, "uncertain") > 0
+        for flags in ("uncertain", "confirmed"):
+            if given[flags] is not None:
+                given[flags] = _shaped(given[flags], values.shape, flags) > 0
         if self.association is not None:
             given["association"] = _shaped(self.association, values.shape[:2], "association")
             if (abs(given["association"] - 0.5) > 0.5 + 1e-9).any():
@@ -169,6 +174,39 @@ class Vivi(Result):
         )
         return updated.reorder() if reorder else updated
 
+    def with_confirmed(self, selection: PairSelection, *, only: bool = False) -> Vivi:
+        """Record in `confirmed` the pairs that `select_interactions` selected.
+
+        `only` also sets every other interaction to 0, so that the displays and zen paths keep just those.
+        """
+        if not isinstance(selection, PairSelection):
+            raise TypeError(
+                "selection must be one model's result of select_interactions(), "
+                f"not a {type(selection).__name__}."
+            )
+        places = {name: place for place, name in enumerate(self.features)}
+        if not any(name in places for pair in selection.pairs for name in pair):
+            raise ValueError(
+                f"selection tested none of this matrix's features ({listing(self.features)}). "
+                "Use the selection of the same model."
+            )
+        confirmed = np.zeros(self.values.shape, bool)
+        for first, second in selection.selected:
+            if first in places and second in places:
+                confirmed[places[first], places[second]] = confirmed[places[second], places[first]] = True
+        if not only:
+            return replace(self, confirmed=confirmed)
+        kept = confirmed.copy()
+        kept[np.diag_indices(len(places))] = True
+        arrays = self._indexed(..., "values", "std_error", "uncertain")
+        remark = f"Pairs not confirmed at a false discovery rate of {selection.fdr:g} are shown as 0."
+        return replace(
+            self,
+            confirmed=confirmed,
+            caption=f"{self.caption} {remark}".strip(),
+            **{name: np.where(kept, array, 0) for name, array in arrays.items()},  # type: ignore[arg-type]
+        )
+
     def zen_path(
         self, cutoff: float | None = None, *, method: str = "greedy", connect: bool = True
     ) -> list[list[str]]:
@@ -176,7 +214,8 @@ class Vivi(Result):
 
         Parameters
         ----------
-        cutoff : pairs strictly above it are strong. By default, the 0.8 quantile of the interactions.
+        cutoff : pairs strictly above it are strong. By default, the 0.8 quantile of the interactions,
+            or 0 if all pairs but the `confirmed` ones are 0.
         method : "greedy" or "strict"
             "greedy" walks from the strongest pair, always on to the strongest unused one, and needs few
             panels. Where the strong pairs fall into separate groups, or the strongest is one of several
@@ -185,7 +224,11 @@ class Vivi(Result):
             True gives one path, whose joints may be pairs that failed the cutoff. False breaks the
             path there, so that all neighbours are strong pairs.
         """
-        paths = zen_paths(self.pair_strength(), cutoff, method, connect)
+        strength = self.pair_strength()
+        if cutoff is None and self.confirmed is not None:
+            others = np.tril(~self.by_target.confirmed.any(axis=-1), -1)
+            cutoff = None if strength[others].any() else 0.0
+        paths = zen_paths(strength, cutoff, method, connect)
         return [[self.features[place] for place in path] for path in paths]
 
     def to_frame(self) -> Any:
@@ -199,7 +242,7 @@ class Vivi(Result):
             "row": rows,
             "column": columns,
         }
-        cells = self._indexed((rows, columns), "values", "std_error", "uncertain")
+        cells = self._indexed((rows, columns), "values", "std_error", "uncertain", "confirmed")
         if self.association is not None:
             cells["association"] = np.repeat(self.association[rows, columns], len(self.info.targets))
         return tidy(self.info, keys, {"value": cells.pop("values"), **cells})
@@ -236,7 +279,9 @@ class Vivi(Result):
         return {name: getattr(self, name)[index] for name in names if getattr(self, name) is not None}
 
     def _take(self, places: np.ndarray) -> Vivi:
-        arrays = self._indexed(np.ix_(places, places), "values", "std_error", "uncertain", "association")
+        arrays = self._indexed(
+            np.ix_(places, places), "values", "std_error", "uncertain", "confirmed", "association"
+        )
         return replace(self, features=tuple(self.features[place] for place in places), **arrays)
 
 

@@ -16,6 +16,7 @@ from interplay.data.axis import Observed
 from interplay.methods.effects import curves, surfaces
 from interplay.methods.interactions.pairwise import pairwise_h
 from interplay.notes import Note, Topic
+from interplay.results.selection import PairSelection
 from interplay.results.surfaces import Pairs, Zen
 from interplay.results.vivi import Vivi
 
@@ -51,11 +52,17 @@ def pairs_matrix(query: Query, notes: list[Note], n_curves: int | None, hull: bo
 
 
 def zen_paths(query: Query, path: Any) -> list[list[str]]:
-    """The paths that a user means by None (the strongest pairs), "all", one list of features, or several."""
+    """The paths that a user means by None (the strongest pairs), a selection, "all", or lists of features."""
     if len(query.features) < 2:
         raise ValueError("A zen plot needs at least two features. For one, use partial_dependence().")
     if path is None:
         return _strongest_paths(query)
+    if isinstance(path, PairSelection):
+        if not path.selected:
+            raise ValueError(
+                "No pair was confirmed, so there is no path. For the strongest pairs, use zen()."
+            )
+        path = _joined([list(pair) for pair in path.selected])
     if isinstance(path, str) and path == "all":
         return [list(query.names)]
     path = list(path) if isinstance(path, Iterator) else path

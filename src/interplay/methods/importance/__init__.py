@@ -1,1 +1,1 @@
-"""Every kind of importance, and the selection of features by it."""
+"""Every kind of importance."""

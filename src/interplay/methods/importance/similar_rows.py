@@ -33,20 +33,11 @@ class SimilarRows:
         self, group: list[int], places: np.ndarray, n_repeats: int, rng: np.random.Generator
     ) -> np.ndarray:
         """For some rows, other rows drawn by weight from their neighbours: (places, repeats)."""
-        from scipy.spatial import KDTree
-
-        n_rows = len(self._rows)
-        if n_rows < 3 or len(group) == len(self._encoded):
+        if len(self._rows) < 3 or len(group) == len(self._encoded):
             return np.column_stack([self._rows.draw(len(places), rng) for _ in range(n_repeats)])
         if tuple(group) not in self._expected:
             self._expected[tuple(group)] = self._expect(group)
-        expected = self._expected[tuple(group)]
-        expected = expected + rng.normal(0, 1e-9, expected.shape)  # or tied rows would share their donors
-        size = min(n_rows - 1, int(np.clip(n_rows // 100, 5, 30)))
-        near = KDTree(expected).query(expected[places], size + 1, eps=0.5 * (expected.shape[1] > 2))[1][:, 1:]
-        reach = np.cumsum(self._rows.weights_of(near.ravel()).reshape(near.shape), axis=1)
-        marks = rng.random((len(places), n_repeats)) * reach[:, -1:]
-        return np.take_along_axis(near, (marks[:, :, None] >= reach[:, None, :-1]).sum(axis=2), axis=1)
+        return donors_near(self._expected[tuple(group)], self._rows, places, n_repeats, rng)
 
     def _expect(self, group: list[int]) -> np.ndarray:
         from sklearn.ensemble import ExtraTreesRegressor
@@ -90,6 +81,20 @@ class SimilarRows:
         curved[fitted] = forest.oob_prediction_.reshape(rest.shape)
         trust = (curved[fitted] * rest).sum(axis=0) / np.maximum((curved[fitted] ** 2).sum(axis=0), 1e-300)
         return linear + np.clip(trust, 0, 2) * curved
+
+
+def donors_near(
+    expected: np.ndarray, rows: Rows, places: np.ndarray, n_repeats: int, rng: np.random.Generator
+) -> np.ndarray:
+    """For some rows, others drawn by weight from those nearest in `expected` (rows, k): (places, repeats)."""
+    from scipy.spatial import KDTree
+
+    expected = expected + rng.normal(0, 1e-9, expected.shape)  # or tied rows would share their donors
+    size = min(len(rows) - 1, int(np.clip(len(rows) // 100, 5, 30)))
+    near = KDTree(expected).query(expected[places], size + 1, eps=0.5 * (expected.shape[1] > 2))[1][:, 1:]
+    reach = np.cumsum(rows.weights_of(near.ravel()).reshape(near.shape), axis=1)
+    marks = rng.random((len(places), n_repeats)) * reach[:, -1:]
+    return np.take_along_axis(near, (marks[:, :, None] >= reach[:, None, :-1]).sum(axis=2), axis=1)
 
 
 def _ridge(inputs: np.ndarray, targets: np.ndarray, fitted: np.ndarray) -> tuple[np.ndarray, float]:

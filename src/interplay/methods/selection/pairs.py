@@ -1,0 +1,169 @@
+"""Which of the model's strongest pairs interact in held-out rows, at a stated false discovery rate.
+
+A pair's hypothesis is that, on the scale of the family's link, the mean of the response is a sum of functions
+none of which takes both features.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from interplay.context import budget
+from interplay.context.query import Query
+from interplay.engines.base import Change, Pair
+from interplay.methods.interactions.pairwise import pairwise_h
+from interplay.methods.selection.adjustment import Block, Dictionary, Scope, Span
+from interplay.methods.selection.held_out import HeldOut
+from interplay.methods.selection.responses import Family, Response
+from interplay.methods.selection.significance import Alternative, Trial, p_value, q_values
+from interplay.results.importance import Importance
+from interplay.results.info import Measure
+from interplay.results.selection import PairSelection, Selection
+
+_LEAST_ROWS = 100
+_N_CANDIDATES = 20
+
+
+def select_pairs(query: Query, fdr: float) -> PairSelection:
+    """Test the pairs of the query's features that have the largest H on its rows."""
+    if len(query.features) < 2:
+        raise ValueError("An interaction needs two features, and there is one. For its effect, use select().")
+    held_out = HeldOut.of(query, fdr, _LEAST_ROWS)
+    query = held_out.query
+    found = pairwise_h(budget.for_candidate_pairs(query), normalize=False)
+    strength = np.nan_to_num(found.by_target.values).max(axis=-1)
+    first, second = np.triu_indices(len(strength), 1)
+    order = np.argsort(-strength[first, second], kind="stable")[:_N_CANDIDATES]
+    cells, n_pairs = (first[order], second[order]), len(first)
+    pairs = [(query.features[j], query.features[k]) for j, k in zip(*cells, strict=True)]
+
+    p_values, weights = np.ones(len(pairs)), np.zeros(len(pairs))
+    if live := [pair for pair, h in zip(pairs, strength[cells], strict=True) if h > 0]:
+        tests = _PairTests(held_out, live)
+        p_values[: len(live)] = [tests.p_value(pair) for pair in live]
+        # On rows that the model may have seen, its choice of pairs is a search among all of them.
+        weights[: len(live)] = len(pairs) * (tests.priors() if held_out.trusts_model else 1 / n_pairs)
+
+    names = tuple((query.context.names[j], query.context.names[k]) for j, k in pairs)
+    strongest = np.nan_to_num(found.by_target.values[cells]).argmax(axis=-1)
+    importance = Importance(
+        features=tuple(" : ".join(pair) for pair in names),
+        values=strength[cells],
+        std_error=found.by_target.std_error[(*cells, strongest)],
+        kind="pairwise",
+        measure=Measure("H", "({})"),
+        rows=f"{len(query.rows):,} held-out rows",
+        info=query.info(*found.info.facts, *held_out.notes, exact=found.info.exact).over_all_targets(),
+    )
+    tested = Selection(
+        importance=importance, p_values=p_values, q_values=q_values(p_values, weights), fdr=float(fdr)
+    )
+    return PairSelection(pairs=names, tests=tested)
+
+
+class _PairTests:
+    """The work that the tests of some pairs share."""
+
+    def __init__(self, held_out: HeldOut, pairs: list[Pair]) -> None:
+        self._held_out, self._pairs = held_out, pairs
+        strengths = np.zeros(len(held_out.bases))
+        np.maximum.at(strengths, np.array(pairs), np.arange(len(pairs), 0, -1)[:, None])
+        self._dictionary = held_out.dictionary(strengths)
+        terms = _model_terms(held_out.query, pairs) if held_out.trusts_model else {}
+        self._fits = [
+            _PairFit(
+                response, {key: term @ contrast for key, term in terms.items()}, self._dictionary, held_out
+            )
+            for response, contrast in _contrasts(held_out)
+            if response.varies
+        ]
+
+    def priors(self) -> np.ndarray:
+        """Each pair's share of the level: more for those whose interaction in the model no curves can mimic."""
+        sizes = np.array([sum(fit.size(pair) for fit in self._fits) for pair in self._pairs])
+        even = np.full(len(sizes), 1 / len(sizes))
+        return 0.25 * even + 0.75 * sizes / sizes.sum() if sizes.any() else even
+
+    def p_value(self, pair: Pair) -> float:
+        return p_value([fit.trial(pair) for fit in self._fits], self._dictionary, Scope(joint=False))
+
+
+class _PairFit:
+    """One response's fit by curves and pairs. `terms` are the model's, and empty if it is not to be trusted."""
+
+    def __init__(
+        self,
+        response: Response,
+        terms: dict[tuple[int, ...], np.ndarray],
+        dictionary: Dictionary,
+        held_out: HeldOut,
+    ) -> None:
+        self._response, self._dictionary = response, dictionary
+        self._terms = {
+            key: Block(frozenset(key), (term - term.mean())[:, None]) for key, term in terms.items()
+        }
+        curves = [block for key, block in self._terms.items() if len(key) == 1]
+        start, self._target = response.linearised(dictionary, [*held_out.offsets, *curves])
+        self._additive = dictionary.extend(start, self._target, Scope(joint=False, conjunctions=True))
+        joint = [block for key, block in self._terms.items() if len(key) == 2]
+        self._blocks = dictionary.extend(self._additive, self._target, Scope(conjunctions=True)).blocks
+        self._start = self._additive.plus(block for block in self._blocks if len(block.features) == 1)
+        self._joint = joint
+
+    def size(self, pair: Pair) -> float:
+        own = [Block(frozenset([j]), self._dictionary.bases[j].alone[-1]) for j in pair]
+        span = Span.constant(self._response.weights).plus(own)
+        return float(np.sum(span.residual(self._terms[pair].columns) ** 2))
+
+    def trial(self, pair: Pair) -> Trial:
+        scope, dictionary = Scope(barred_pair=frozenset(pair)), self._dictionary
+        own = [Block(frozenset([j]), dictionary.bases[j].alone[-1]) for j in pair]
+        kept = [block for block in self._blocks if scope.allows(block.features)]
+        span = self._start.plus([*own, *kept])
+        if len(kept) < len(self._blocks):
+            span = dictionary.extend(span, self._target, scope)
+        products = dictionary.products(*pair)
+        if not self._terms:
+            alternatives = [Alternative(block.columns, 1 / len(products)) for block in products]
+            return Trial(self._response, span, self._target, alternatives)
+        span = span.plus(block for block in self._joint if scope.allows(block.features))
+        term = self._terms[pair].columns
+        alternatives = [Alternative(term, 0.4, signed=True)]
+        curves = Span.constant(self._response.weights).plus(own)
+        for block in products[:2]:
+            smoothed = curves.plus([block]).fitted(term[:, 0]) - curves.fitted(term[:, 0])
+            alternatives.append(Alternative(smoothed[:, None], 0.3, signed=True))
+        return Trial(self._response, span, self._target, alternatives)
+
+
+def _model_terms(query: Query, pairs: list[Pair]) -> dict[tuple[int, ...], np.ndarray]:
+    """At each row, (rows, targets): the curve of each of the pairs' features, and each pair's PD_jk - PD_j - PD_k."""
+    rows, model = query.rows, query.context.model
+    subsets = [*((j,) for j in sorted({j for pair in pairs for j in pair})), *map(tuple, pairs)]
+    changes = [Change.borrowing(rows, sorted(subset), np.arange(len(rows))[None]) for subset in subsets]
+    output = query.context.output(query.output.scale, list(model.targets), "additive")
+    background = budget.for_pair_directions(query, pairs).rows
+    terms = dict(zip(subsets, query.engine.average(background, changes, output), strict=True))
+    return terms | {(j, k): terms[j, k] - terms[j,] - terms[k,] for j, k in pairs}
+
+
+def _contrasts(held_out: HeldOut) -> Iterator[tuple[Response, np.ndarray]]:
+    """The responses to test, each with the combination of the model's targets that predicts it.
+
+    One class against all the rest has no additive log-odds even if every class's score is additive. Against
+    one other class, among the rows of those two, it has.
+    """
+    actual, weights, each = (
+        held_out.actual,
+        held_out.query.rows.weights_of(),
+        np.eye(held_out.actual.shape[1]),
+    )
+    if held_out.family is not Family.MULTICLASS:
+        for place in held_out.places:
+            yield Response(held_out.family, actual[:, place], weights), each[place]
+        return
+    commonest = np.argsort(-weights @ actual, kind="stable")
+    rivals = {place: int(commonest[commonest != place][0]) for place in held_out.places}
+    for first, second in sorted({tuple(sorted(classes)) for classes in rivals.items()}):
+        own = weights * (actual[:, first] + actual[:, second])
+        yield Response(Family.BINARY, actual[:, first], own), each[first] - each[second]
