@@ -3,11 +3,10 @@
 import argparse
 import os
 import platform
-import re
 from importlib import import_module, metadata
 from pathlib import Path
 
-from benchmarks.harness import BENCHMARKS, HEADER, SURVEYS
+from benchmarks.harness import BENCHMARKS, HEADER, SURVEYS, show
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 PACKAGES = ["numba", "scikit-learn", "lightgbm", "woodelf_explainer", "shap", "shapiq", "effector", "PyALE"]
@@ -32,16 +31,6 @@ if options.write and set(names) & set(BENCHMARKS):
     parser.error("--write replaces whole tables, so name 'targets' rather than one of its benchmarks")
 
 
-def show(name, lines):
-    shown = []
-    for line in lines:
-        print(line, flush=True)
-        shown.append(f"{line}\n")
-    if options.write:
-        between = rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-        PAGE.write_text(re.sub(between, lambda _: "".join(shown), PAGE.read_text("utf-8"), count=1), "utf-8")
-
-
 def targets():
     yield HEADER
     for name in BENCHMARKS:
@@ -55,7 +44,7 @@ def targets():
 
 
 if set(names) - set(SURVEYS):
-    show("targets", targets())
+    show("targets", targets(), PAGE if options.write else None)
 for name in SURVEYS:
     if name in names:
-        show(name, SURVEYS[name](options.threads))
+        show(name, SURVEYS[name](options.threads), PAGE if options.write else None)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import time
 import warnings
 from dataclasses import dataclass
@@ -20,6 +21,19 @@ def survey(function):
     """Register a generator of the lines of a table of its own, which has no targets."""
     SURVEYS[function.__name__] = function
     return function
+
+
+def show(name, lines, page=None):
+    """Print a table as its lines come. Given a page, put it there between `<!-- name -->` and `<!-- end -->`."""
+    between = re.compile(rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)")
+    if page and not between.search(page.read_text("utf-8")):
+        raise ValueError(f"{page.name} has no place for the table {name!r}.")
+    shown = []
+    for line in lines:
+        print(line, flush=True)
+        shown.append(f"{line}\n")
+    if page:
+        page.write_text(between.sub(lambda _: "".join(shown), page.read_text("utf-8"), count=1), "utf-8")
 
 
 @dataclass
