@@ -13,6 +13,9 @@ class Topic(Enum):
     COLUMNS_LEFT_OUT = "Left out of X, because the model does not take them: {columns}"
     CONSTANT_LEFT_OUT = "Left out of X, because it is the model's constant: {columns}"
     UNSEEN_LEVELS = "Levels of {columns} new to the model count as missing"
+    UNSEEN_LEVELS_PASSED = "Levels of {columns} are new to the model, which treats them by a rule of its own"
+    NAMES_NOT_MATCHED = "The model stores other column names than those of X, so it gets X as it is"
+    NO_OUT_OF_BAG = "Every row is predicted by the whole model, even if it is a training row: {0}"
     TREES_NOT_READ = "The predict engine was used: {0}"
     INFINITE_VALUES = "{columns} is infinite in {0:.2%} of the rows; its grid spans the others"
     COMMONEST_LEVELS = "{columns} has {0:,} levels; the {1} commonest are used"
@@ -22,10 +25,16 @@ class Topic(Enum):
         "Only the {0} features that interact most were paired; other pairs are NaN. "
         "Name features to choose them"
     )
+    USED_FEATURES = "Only {0:,} of {1:,} features are listed, because the model uses none of the others"
+    STRONGEST_FEATURES = (
+        "Only the {0:,} of {1:,} features whose shuffling moves the predictions most are listed"
+    )
+    FEATURES_POOLED = "The other {0:,} features play as one, {1!r}. Use groups to choose the players"
     CHECK_SAMPLED = "{0} was checked on a sample of {1:,} rows"
     DASK_SAMPLED = "This rests on a sample of the Dask frame's {0:,} rows"
     EXPLAINED_ROWS_SAMPLED = "A sample of {0:,} of {1:,} rows is explained; see `rows`"
     BACKGROUND_SAMPLED = "The background is a sample of {0:,} of {1:,} rows"
+    ADJUSTED_FOR_SOME = "The tests adjust for only the {0:,} features on which the model relies most"
     TRAINING_ROWS_UNKNOWN = (
         "The model cannot tell whether it was fitted on these rows, so the tests take no direction from it"
     )

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeVar, cast, overload
-
-import numpy as np
 
 from interplay.context import budget
 from interplay.context.bind import on_other_rows
@@ -14,6 +13,7 @@ from interplay.context.budget import ShapleyEffort
 from interplay.context.context import Context
 from interplay.context.grid_plan import PERCENTILES, SURFACE_LEVELS, GridSpec
 from interplay.context.query import MaxRows, Query, resolve
+from interplay.context.shortlist import resolve_shortlisted, shortlist
 from interplay.errors import check_choice
 from interplay.methods.diagnostics import calibration, contrasts
 from interplay.methods.diagnostics.diagnose import diagnose
@@ -28,6 +28,7 @@ from interplay.methods.selection.features import select_features
 from interplay.methods.selection.pairs import select_pairs
 from interplay.methods.shapley.explain import rows_to_explain, shapley_values
 from interplay.methods.surrogates.additive import distill
+from interplay.notes import Note
 from interplay.results.calibration import Calibration
 from interplay.results.compared import Compared, ComparedShapley
 from interplay.results.contrasts import Contrasts
@@ -99,7 +100,15 @@ class Questions(Generic[Answers]):
         return self._combine({name: method(query, *arguments, **options) for name, query in asked.items()})
 
     def _resolve(self, features: Any = None, **keywords: Any) -> dict[str, Query]:
-        return resolve(self._contexts, features, **keywords)
+        return resolve_shortlisted(self._contexts, features, **keywords)
+
+    def _of_whole_model(
+        self, scale: ScaleName, target: Any, max_rows: MaxRows, **more: Any
+    ) -> dict[str, Query]:
+        """Resolve a question in which every feature takes part, however many there are."""
+        return resolve(
+            self._contexts, scale=scale, default_scale="additive", target=target, max_rows=max_rows, **more
+        )
 
     def _on_own_scale(
         self, features: Any, scale: ScaleName, target: Any, max_rows: MaxRows, **more: Any
@@ -110,13 +119,17 @@ class Questions(Generic[Answers]):
         )
 
     def _on_held_out(
-        self, X: Any, y: Any, sample_weight: Any, offset: Any, **keywords: Any
+        self, X: Any, y: Any, sample_weight: Any, offset: Any, features: Any = None, **keywords: Any
     ) -> dict[str, Query]:
         """Resolve a question about other rows than the Explainer's."""
         held_out = {
             name: on_other_rows(one, X, y, sample_weight, offset) for name, one in self._contexts.items()
         }
-        return resolve(held_out, **keywords)
+        notes: tuple[Note, ...] = ()
+        if features is None:
+            features, notes = shortlist(self._contexts, budget.FITTED_SHORTLIST, keywords.get("groups"))
+        queries = resolve(held_out, features, **keywords)
+        return {name: replace(query, notes=notes) for name, query in queries.items()}
 
     def _first_query(self, features: Any, **keywords: Any) -> Query:
         """The first model's query, about those of the features that every model takes."""
@@ -161,8 +174,9 @@ class Questions(Generic[Answers]):
             "pd": how much the partial dependence curve moves. Options: `measure` ("variance" or "slopes"),
             `grid`, `grid_resolution`, `percentiles`.
         groups : a dict from names to lists of features that count as one.
-        loss : "rmse" (the default), "mse", "mae", "log_loss", "brier", "poisson", "gamma", "auc", a
-            scikit-learn scorer or its name, or a function of (y_true, y_pred).
+        loss : by default that of the model's task. "rmse", "mse", "mae", "log_loss", "brier", "poisson", "gamma",
+            "auc", "pinball", "concordance", "ndcg", a scikit-learn scorer or its name, or a function of
+            (y_true, y_pred).
         """
         chosen = ImportanceKind.named(kind, self._contexts)
         options = chosen.accepting(kind, {"loss": loss, "n_repeats": n_repeats, "target": target, **options})
@@ -185,7 +199,7 @@ class Questions(Generic[Answers]):
         y: Any,
         *,
         fdr: float = 0.1,
-        loss: Any = "mse",
+        loss: Any = None,
         n_repeats: int = 10,
         groups: Any = None,
         sample_weight: Any = None,
@@ -199,7 +213,7 @@ class Questions(Generic[Answers]):
 
         Parameters
         ----------
-        loss : of the result's `importance`. The tests are of the mean of `y`, whatever the loss.
+        loss : of the result's `importance`, as a mean over rows. The tests do not depend on it.
         n_repeats : how often each feature is resampled given the others.
         """
         queries = self._on_held_out(X, y, sample_weight, offset, target=target, groups=groups)
@@ -220,7 +234,7 @@ class Questions(Generic[Answers]):
         """The pairs whose interaction held-out rows confirm, at a false discovery rate of at most `fdr`.
 
         `X` and `y` must be rows that the model was not fitted to. The 20 pairs with the largest H are tested:
-        in log-odds for classes, in logs for a model with a log link, and else in the units of `y`.
+        in log-odds for classes, in logs for counts or a log link, and else in the units of `y`.
 
         Parameters
         ----------
@@ -258,7 +272,7 @@ class Questions(Generic[Answers]):
         max_rows: MaxRows = "auto",
     ) -> Strengths:
         """How far the model is from the sum of its partial dependence curves. See the result's `share`."""
-        return self._ask(higher.total_h, self._on_own_scale(None, scale, target, max_rows), normalize)
+        return self._ask(higher.total_h, self._of_whole_model(scale, target, max_rows), normalize)
 
     @question
     def overall_interactions(
@@ -289,8 +303,8 @@ class Questions(Generic[Answers]):
         `features` is a list of triples, or of features to take all triples of. By default those are the `top`
         features by overall H.
         """
-        keys = features if features is None or np.isscalar(features) else list(features)
-        triples = keys if isinstance(keys, list) and any(np.ndim(key) for key in keys) else None
+        keys = features if features is None or self._context.is_key(features) else list(features)
+        triples = keys if isinstance(keys, list) and not all(map(self._context.is_key, keys)) else None
         queries = self._on_own_scale(None if triples else keys, scale, target, max_rows)
         return self._ask(higher.three_way_h, queries, triples, top, normalize)
 
@@ -319,6 +333,8 @@ class Questions(Generic[Answers]):
         known = set(self.features)
         taken = asked and ([name for name in asked if name in known] or asked)
         queries = self._on_own_scale(taken, scale, target, max_rows)
+        if taken is None and any(query.notes for query in queries.values()):
+            taken = list(dict.fromkeys(name for query in queries.values() for name in query.names))
         # A loss compares responses, whatever the scale of H.
         own_scale = None if importance == "permutation" else scale
         diagonals = kind.compute(
@@ -457,7 +473,13 @@ class Questions(Generic[Answers]):
         features = None if pairs is None else chain.from_iterable(pairs)
         spec = GridSpec(grid, grid_resolution, percentiles, SURFACE_LEVELS) if method == "pd" else None
         queries = self._resolve(
-            features, grid=spec, background=background, scale=scale, target=target, max_rows=max_rows
+            features,
+            most=budget.SURFACE_SHORTLIST,
+            grid=spec,
+            background=background,
+            scale=scale,
+            target=target,
+            max_rows=max_rows,
         )
         if method == "pd":
             return self._ask(dependence_surfaces, queries, pairs, hull=hull, approx=approx)
@@ -550,7 +572,7 @@ class Questions(Generic[Answers]):
         budget : when sampling, the most predictions to spend on each row.
         """
         effort = ShapleyEffort(method=method, interactions=interactions, tolerance=tolerance, budget=budget)
-        queries = self._on_own_scale(None, scale, target, max_rows, groups=groups, background=background)
+        queries = self._of_whole_model(scale, target, max_rows, groups=groups, background=background)
         plans = rows_to_explain(queries, effort, X, rows, offset)
         return self._combine(
             {name: shapley_values(queries[name], plan, effort) for name, plan in plans.items()}
@@ -622,10 +644,13 @@ class Questions(Generic[Answers]):
             raise TypeError(
                 "contrasts needs by: a column of X, or a label for each row, that gives segments."
             )
-        if features is None and by is not None and np.ndim(by) == 0:
+        notes: tuple[Note, ...] = ()
+        if features is None and by is not None and self._context.is_key(by):
             own = self._context.column(by, "by")
-            features = [name for name in self.features if name != own] or None
+            listed, notes = shortlist(self._contexts, budget.SHORTLIST)
+            features = [name for name in listed or self.features if name != own] or None
         queries = self._resolve(features, grid=contrasts.GRID, scale=scale, target=target, max_rows=max_rows)
+        queries = {name: replace(query, notes=query.notes or notes) for name, query in queries.items()}
         if by is None:
             return contrasts.between_models(queries)
         return self._ask(contrasts.between_segments, queries, by, by_bins)

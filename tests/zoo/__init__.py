@@ -9,10 +9,12 @@ from importlib.util import find_spec
 from tests.zoo import (
     black_boxes,
     catboost_models,
+    imblearn_models,
     lightgbm_models,
     pipelines,
     sklearn_trees,
     statsmodels_results,
+    tasks,
     xgboost_models,
 )
 from tests.zoo.cases import CASES, Case, kept_classes
@@ -27,10 +29,12 @@ for _library, _module in [
     ("sklearn", sklearn_trees),
     ("sklearn", black_boxes),
     ("sklearn", pipelines),
+    ("sklearn", tasks),
     ("xgboost", xgboost_models),
     ("lightgbm", lightgbm_models),
     ("catboost", catboost_models),
     ("statsmodels", statsmodels_results),
+    ("imblearn", imblearn_models),
 ]:
     if find_spec(_library):
         _module.add_cases()

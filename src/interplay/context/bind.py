@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.context.context import Context, Peers
@@ -11,14 +12,26 @@ from interplay.context.response import check_response
 from interplay.context.row_plan import RowPlan
 from interplay.data.alignment import conform, named_like
 from interplay.data.column import Column
-from interplay.data.intake import as_column, as_offsets, as_table, as_weights, column_name, column_names
+from interplay.data.intake import (
+    as_column,
+    as_offsets,
+    as_table,
+    as_weights,
+    column_name,
+    column_names,
+    is_key,
+)
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines import choose_engine
 from interplay.engines.runner import Runner
-from interplay.models import adapt
+from interplay.models import Task, adapt
 from interplay.models.model import sample_rows
 from interplay.models.probing import require_rows_alone
+
+
+def _is_label(key: Any, table: Table) -> bool:
+    return is_key(key, table.names) and str(key) in table.names
 
 
 class _PerRow:
@@ -29,13 +42,30 @@ class _PerRow:
         self.named: set[str] = set()
 
     def column(self, values: Any, argument: str) -> Column:
-        if not isinstance(values, str):
+        if not (isinstance(values, str) or _is_label(values, self._table)):
             return as_column(values, argument, len(self._table))
         self.named.add(column_name(values, self._table.names, argument))
-        return self._table.named(values)
+        return self._table.named(str(values))
 
-    def response(self, y: Any) -> tuple[Column, ...]:
-        return () if y is None else tuple(self.column(part, "y") for part in _response_parts(y, self._table))
+    def response(self, y: Any) -> dict[str, Any]:
+        """A context's fields for y: its columns, and itself or the columns of the table that it names."""
+        parts = [] if y is None else _response_parts(y, self._table)
+        columns = tuple(self.column(part, "y") for part in parts)
+        if parts and isinstance(parts[0], str):
+            y = (
+                self._table.select(parts).native
+                if len(parts) > 1
+                else nw.to_native(columns[0].native, pass_through=True)
+            )
+        return {"y": columns, "y_as_given": y}
+
+    def groups(self, query_groups: Any) -> np.ndarray | None:
+        if query_groups is None:
+            return None
+        column = self.column(query_groups, "query_groups")
+        if column.missing.any():
+            raise ValueError("query_groups is missing in some rows. Give every row the id of its query.")
+        return column.codes
 
     def weights(self, sample_weight: Any) -> np.ndarray | None:
         return None if sample_weight is None else as_weights(self.column(sample_weight, "sample_weight"))
@@ -50,6 +80,8 @@ def bind(
     offset: Any,
     feature_names: Sequence[str] | None = None,
     categorical_features: Any = None,
+    query_groups: Any = None,
+    task: Task | None = None,
     engine: str,
     runner: Runner,
     rng: Any,
@@ -61,13 +93,14 @@ def bind(
     per_row = _PerRow(table)
     response, weights = per_row.response(y), per_row.weights(sample_weight)
     offsets = None if offset is None else as_offsets(per_row.column(offset, "offset"))
+    groups = per_row.groups(query_groups)
     offered = [name for name in table.names if name not in per_row.named]
     if not offered:
         raise ValueError("X has no column left for the model. Pass a table that holds its features.")
-    model = adapt(estimator, table.select(offered))
-    check_response(response, model)
+    model = adapt(estimator, table.select(offered), task)
+    check_response(response["y"], model)
 
-    table = table.declare_categorical(model.categorical)
+    table = table.declare_categorical(model.categorical).reading_absent_as(model.absent_entry)
     all_rows = Rows(
         table.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets)[:, 0]
     )
@@ -80,11 +113,12 @@ def bind(
         table=table,
         all_rows=all_rows,
         rows=rows,
-        y=response,
+        **response,
+        query_groups=groups,
         **seeded(rng),
         library=table.library,
-        offset_column=offset if isinstance(offset, str) else None,
-        weight_column=sample_weight if isinstance(sample_weight, str) else None,
+        offset_column=str(offset) if _is_label(offset, table) else None,
+        weight_column=str(sample_weight) if _is_label(sample_weight, table) else None,
     )
 
 
@@ -151,9 +185,17 @@ def on_other_rows(context: Context, X: Any, y: Any, sample_weight: Any, offset: 
     all_rows = (
         plan.rows if sample_weight is None else replace(plan.rows, weights=per_row.weights(sample_weight))
     )
-    check_response(response, context.model)
+    check_response(response["y"], context.model)
     rows = all_rows.without_zero_weights()
-    return replace(context, table=plan.table, all_rows=all_rows, rows=rows, y=response, partitions=None)
+    return replace(
+        context,
+        table=plan.table,
+        all_rows=all_rows,
+        rows=rows,
+        **response,
+        query_groups=None,
+        partitions=None,
+    )
 
 
 def other_rows(context: Context, other: Any, argument: str, offset: Any = None) -> RowPlan:
@@ -164,6 +206,8 @@ def other_rows(context: Context, other: Any, argument: str, offset: Any = None) 
             _own_weights(context, table, argument),
             _own_offsets(context, table, offset, argument),
         )
+        table = table.reading_absent_as(context.model.absent_entry)
+        _check_absent_entries(context, table, argument)
         rows = Rows(conform(table, context.rows.table), weights, offsets)
         return RowPlan(rows, rows, table, is_fixed=True)
     context.every_row.check_positions(argument)
@@ -176,6 +220,15 @@ def other_rows(context: Context, other: Any, argument: str, offset: Any = None) 
     if not context.all_rows.weights_of(mask).any():
         raise ValueError(f"{argument} selects no row of positive weight. Select at least one.")
     return replace(context.every_row.over(context.all_rows.where(mask)), is_fixed=True)
+
+
+def _check_absent_entries(context: Context, table: Table, argument: str) -> None:
+    """Refuse a dense table beside a sparse X if its zeros could be either stored or left out."""
+    if context.table.is_sparse and not table.is_sparse and np.isnan(context.model.absent_entry):
+        raise ValueError(
+            f"{argument} is dense, but the Explainer's X is sparse, and this model reads an absent entry as "
+            f"missing, not as 0. Pass {argument} as a sparse matrix too."
+        )
 
 
 def _own_weights(context: Context, table: Table, argument: str) -> np.ndarray | None:
@@ -207,13 +260,16 @@ def _own_offsets(context: Context, table: Table, given: Any, argument: str) -> n
 
 
 def _categorical_names(keys: Any, table: Table) -> list[str]:
-    if np.ndim(keys) == 1 and len(keys) == table.width and np.asarray(keys).dtype == bool:
+    is_mask = not is_key(keys, table.names) and all(isinstance(key, bool | np.bool_) for key in keys)
+    if is_mask and len(keys) == table.width:
         return [name for name, chosen in zip(table.names, keys, strict=True) if chosen]
     return column_names(keys, table.names, "categorical_features")
 
 
 def _response_parts(y: Any, X: Table) -> list[Any]:
     """The columns of y, each a name in X or a series of values."""
+    if _is_label(y, X):
+        return [y]
     if (
         isinstance(y, list | tuple)
         and len(y) != len(X)
@@ -221,7 +277,9 @@ def _response_parts(y: Any, X: Table) -> list[Any]:
         and all(isinstance(key, str) and key in X.names for key in y)
     ):
         return list(y)
+    if fields := getattr(getattr(y, "dtype", None), "names", None):
+        return [y[field] for field in fields]
     if np.ndim(y) != 2:
         return [y]
     table = as_table(y, argument="y")
-    return [table[j].native for j in range(table.width)]
+    return [table[j].values if table.is_sparse else table[j].native for j in range(table.width)]

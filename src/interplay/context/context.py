@@ -11,13 +11,15 @@ import numpy as np
 
 from interplay.context.row_plan import Population, RowPlan
 from interplay.data.column import Column
-from interplay.data.intake import column_name
+from interplay.data.intake import column_name, is_key
 from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines.base import Engine
 from interplay.errors import listing, unknown
 from interplay.models import Model, OutOfBag, Output
+from interplay.models.ensemble import failure_reason
 from interplay.models.training_rows import are_training_rows
+from interplay.notes import Note, Topic
 
 DefaultScale = Literal["response", "additive"]
 
@@ -41,6 +43,8 @@ class Context:
     all_rows: Rows  # with the model's columns
     rows: Rows  # those of positive weight
     y: tuple[Column, ...]
+    y_as_given: Any  # for the user's own losses
+    query_groups: np.ndarray | None  # the number of each row's query, for ranking
     seed: int
     seed_text: str  # as a reader would give it to repeat the work
     library: str  # of the results' tables
@@ -64,8 +68,21 @@ class Context:
         return {name: places[name] for name in self.table.names if name in places}
 
     @cached_property
+    def used_features(self) -> list[int]:
+        """The features, in the order of X, less those that the engine knows to have no effect."""
+        return [j for j in self.number_of.values() if j not in self.engine.unused]
+
+    @cached_property
+    def out_of_bag_search(self) -> tuple[OutOfBag | None, tuple[Note, ...]]:
+        """The out-of-bag rows if there are any, and a note if looking for them failed."""
+        try:
+            return None if self.partitions else self.model.out_of_bag(self.all_rows.table), ()
+        except Exception as error:
+            return None, (Note(Topic.NO_OUT_OF_BAG, (failure_reason("finding the out-of-bag rows", error),)),)
+
+    @property
     def out_of_bag(self) -> OutOfBag | None:
-        return None if self.partitions else self.model.out_of_bag(self.all_rows.table)
+        return self.out_of_bag_search[0]
 
     @cached_property
     def is_training_data(self) -> bool | None:
@@ -91,21 +108,27 @@ class Context:
         """A generator that depends on the seed and the purpose, not on what ran before."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
 
-    def output(self, scale: str | None, target: Any, default: DefaultScale) -> Output:
+    def output(self, scale: str | None, target: Any, default: DefaultScale, for_y: bool = False) -> Output:
         name = self.y[0].name if len(self.y) == 1 and self.y[0].name != "y" else None
-        return self.model.output(scale, target, default=default, response_name=name)
+        return self.model.output(scale, target, default=default, response_name=name, for_y=for_y)
 
     def column(self, key: Any, argument: str) -> str:
         """The name of the column that a user means by a name or a position."""
+        if isinstance(key, str) and key in self.number_of:  # without a search through a wide table's names
+            return str(key)
         if self.peers is None:
             return column_name(key, self.table.names, argument)
         if str(key) not in self.peers.columns and not isinstance(key, Integral):
             raise unknown(argument, key, "a feature of any of the models", self.peers.features)
         return column_name(key, self.peers.columns, argument)
 
+    def is_key(self, keys: Any) -> bool:
+        """Whether a user means one column, rather than several."""
+        return is_key(keys, self.table.names if self.peers is None else self.peers.columns)
+
     def columns(self, keys: Any, argument: str = "features") -> list[str]:
         """The names that a user means by one key or by several, each once."""
-        listed = [keys] if isinstance(keys, str | Integral) else list(keys)
+        listed = [keys] if self.is_key(keys) else list(keys)
         if not listed:
             raise ValueError(f"{argument} is empty. Name at least one of {listing(self.number_of)}.")
         return list(dict.fromkeys(self.column(key, argument) for key in listed))

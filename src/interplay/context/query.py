@@ -15,6 +15,7 @@ from interplay.data.segments import Segments
 from interplay.engines.base import Engine
 from interplay.errors import check_count, listing
 from interplay.models import Output
+from interplay.models.levels import unseen_notes
 from interplay.notes import Note, Topic
 from interplay.results.info import Info
 
@@ -37,6 +38,7 @@ class Query:
     grids: GridPlan = field(default_factory=GridPlan)
     names_features: bool  # whether the user chose the features, rather than ask about all
     names_target: bool
+    notes: tuple[Note, ...] = ()  # on how the features were chosen
 
     @property
     def engine(self) -> Engine:
@@ -90,6 +92,7 @@ class Query:
         context, output, plans = self.context, self.output, used or [self.plan]
         if not all(plan.is_distributed or plan.fits_in_memory for plan in plans):
             notes += (Note(Topic.DASK_SAMPLED, (context.every_row.n_rows,)),)
+        notes += self._unseen_levels(plans)
         return Info(
             scale=output.scale,
             targets=output.targets,
@@ -98,9 +101,26 @@ class Query:
             exact=exact and all(plan.is_exact for plan in plans),
             units=output.units,
             labels=output.labels,
-            facts=tuple(dict.fromkeys((*self.grids.notes, *notes, *context.model.notes, *self.engine.notes))),
+            facts=tuple(
+                dict.fromkeys(
+                    (*self.notes, *self.grids.notes, *notes, *context.model.notes, *self.engine.notes)
+                )
+            ),
             library=context.library,
         )
+
+    def _unseen_levels(self, plans: Sequence[RowPlan]) -> tuple[Note, ...]:
+        """Notes on levels in these rows, or on the grids, that are new to the model and were not in X."""
+        model, own = self.context.model, self.context.rows.table
+        tables = list(dict.fromkeys(plan.source.table for plan in (*plans, self.plan)))
+        for j, grid in self.grids.grids.items():
+            if own.names[j] in model.levels and len(grid.slots):
+                column = own.select([own.names[j]])
+                tables.append(column.like(column.assemble([grid.slots])))
+        notes: tuple[Note, ...] = ()
+        for table in tables:
+            notes += unseen_notes(model.levels, table, (*model.notes, *notes))
+        return notes
 
 
 def resolve(
@@ -155,8 +175,8 @@ def _shared_outputs(
             units = listing([f"{name}: {output.units}" for name, output in outputs.items()])
             raise ValueError(f"The models' links differ ({units}). Use scale='response'.")
         scale = "response"
-    # A plain function's one output has no name, and stands for the others' one target.
-    named = [output.targets for output in outputs.values() if output.targets != Info().targets]
+    # A model's only output stands for the others' one target, whatever it is called.
+    named = [output.targets for name, output in outputs.items() if len(contexts[name].model.targets) > 1]
     if len({len(output.targets) for output in outputs.values()}) > 1 or len(set(map(frozenset, named))) > 1:
         found = "; ".join(f"{name}: {listing(output.targets)}" for name, output in outputs.items())
         raise ValueError(f"The models predict different targets ({found}). Choose a target that all have.")

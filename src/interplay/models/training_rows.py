@@ -13,7 +13,7 @@ import numpy as np
 
 from interplay.data.rows import Rows
 from interplay.data.table import Table
-from interplay.models.ensemble import Ensemble, UnreadableModel
+from interplay.models.ensemble import Ensemble
 from interplay.models.model import Model
 from interplay.models.tree_nodes import Router
 
@@ -50,8 +50,9 @@ def are_training_rows(model: Model, rows: Rows, classes: np.ndarray | None) -> b
     `classes` numbers each row's class, for models that weighted their classes.
     """
     try:
-        partitions = list(_partitions(model, model.read_trees(rows.table), rows))
-    except UnreadableModel:
+        trees = model.read_trees(rows.table)
+        partitions = list(_partitions(model, trees, rows))
+    except Exception:  # whatever keeps the trees from being read, the engine has reported it
         return None
     if not partitions:
         return None
@@ -62,11 +63,18 @@ def are_training_rows(model: Model, rows: Rows, classes: np.ndarray | None) -> b
         for n_trees in {1, len(partitions)}:
             mismatch = _Mismatch(partitions[:n_trees], masses[:n_trees], n_matched)
             if mismatch.chance(mismatch.n_counted) < _CERTAIN:
-                if not _are_laid_out(rows.table) or _match_exactly(partitions, masses, rows.table):
+                tested = _tested_columns(trees, rows.table)
+                if not _are_laid_out(tested) or _match_exactly(partitions, masses, tested):
                     return True
                 is_doubtful = True
             is_doubtful = is_doubtful or mismatch.chance(mismatch.n_implied) < _DOUBTFUL
     return None if is_doubtful else False
+
+
+def _tested_columns(trees: Ensemble, table: Table) -> Table:
+    """The columns on which the first trees split."""
+    nodes = slice(trees.roots[_MOST_TREES] if len(trees.roots) > _MOST_TREES else None)
+    return table.select([table.names[j] for j in np.unique(trees.column[nodes][trees.left[nodes] >= 0])])
 
 
 def _are_laid_out(table: Table) -> bool:

@@ -75,10 +75,12 @@ class PairSelection(Result):
     pairs : those tested, largest H first.
     tests : their H, p-values and q-values in the same order, under names such as "area : zone". H is the
         model's on the held-out rows, at its largest over the targets.
+    scale : on which the effects of a confirmed pair do not add up: "the units of y", "log-odds" or "logs".
     """
 
     pairs: tuple[tuple[str, str], ...]
     tests: Selection
+    scale: str
 
     @property
     def info(self) -> Info:
@@ -119,7 +121,7 @@ class PairSelection(Result):
             for place in np.argsort(q > self.fdr, kind="stable")
         ]
         title = (
-            f"{len(self.selected)} of {counted(len(self.pairs), 'pair')} confirmed "
+            f"{len(self.selected)} of {counted(len(self.pairs), 'pair')} confirmed in {self.scale}, "
             f"at a false discovery rate of {self.fdr:g}"
         )
         return describe(title, self.info, ("first", "second", "H", "q-value", "selected"), rows)

@@ -6,7 +6,7 @@ feature, the products of two features' bases, or the indicator of a conjunction.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -32,6 +32,11 @@ class Block:
     features: frozenset[int]
     columns: np.ndarray
     price: float | None = None  # the gain that it must bring, if not the usual one for its width
+
+    @classmethod
+    def of(cls, values: np.ndarray, features: Iterable[int] = ()) -> Block:
+        """The block of one column."""
+        return cls(frozenset(features), (values - values.mean())[:, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,18 +115,18 @@ class Scope:
 class Dictionary:
     """The blocks of some features. Only the first `_MOST_PAIRED` of `ranked` enter blocks of several."""
 
-    def __init__(self, bases: Sequence[Bases], ranked: Sequence[int]) -> None:
+    def __init__(self, bases: Callable[[int], Bases], ranked: Sequence[int]) -> None:
         from scipy.special import chdtri
 
         self.bases = bases
         self.singles = [
-            Block(frozenset([j]), basis) for j, own in enumerate(bases) for basis in own.alone if basis.size
+            Block(frozenset([j]), basis) for j in ranked for basis in bases(j).alone if basis.size
         ]
-        self.paired = np.array([j for j in ranked if bases[j].in_pairs[1].size][:_MOST_PAIRED], np.intp)
-        self._bins = np.column_stack([own.bins for own in bases])
-        self._singles = _Stack([block.columns for block in self.singles], len(self._bins))
-        self._factors = _Stack([bases[j].in_pairs[1] for j in self.paired], len(self._bins))
-        self._lines = _Stack([bases[j].in_pairs[0] for j in self.paired], len(self._bins))
+        self.paired = np.array([j for j in ranked if bases(j).in_pairs[1].size][:_MOST_PAIRED], np.intp)
+        n_rows = len(bases(ranked[0]).bins)
+        self._singles = _Stack([block.columns for block in self.singles], n_rows)
+        self._factors = _Stack([bases(j).in_pairs[1] for j in self.paired], n_rows)
+        self._lines = _Stack([bases(j).in_pairs[0] for j in self.paired], n_rows)
         self._pairs = np.triu_indices(len(self.paired), 1)
         # For each width, the gain that noise would seldom reach in any block.
         n_blocks = max(len(self.singles) + len(self.paired) ** 2, 1)
@@ -132,7 +137,7 @@ class Dictionary:
     def _products(self, first: int, second: int) -> list[Block]:
         """A pair's blocks, from coarse to fine."""
         blocks: list[Block] = []
-        for a, b in zip(self.bases[first].in_pairs, self.bases[second].in_pairs, strict=True):
+        for a, b in zip(self.bases(first).in_pairs, self.bases(second).in_pairs, strict=True):
             if a.shape[1] * b.shape[1] > (blocks[-1].columns.shape[1] if blocks else 0):
                 columns = (a.T[:, None] * b.T).reshape(-1, len(a)).T
                 blocks.append(Block(frozenset([first, second]), columns))
@@ -188,9 +193,9 @@ class Dictionary:
         """The products of the pairs that look best, and the best conjunctions."""
         allowed = (pair for pair in self.likely_pairs(span, residual) if scope.allows(frozenset(pair)))
         ladders = [self.products(*pair) for pair in islice(allowed, _N_TRIED if scope.joint else 0)]
-        features = self.paired[[j not in scope.barred for j in self.paired]]
-        if scope.conjunctions and len(features):
-            search = ConjunctionSearch(self._bins, features, span.standardised(residual), span.root**2)
+        bins = {int(j): self.bases(j).bins for j in self.paired if j not in scope.barred}
+        if scope.conjunctions and bins:
+            search = ConjunctionSearch(bins, span.standardised(residual), span.root**2)
             ladders += [
                 [Block(one.features, one.holds[:, None].astype(np.float64), one.price)]
                 for one in search.found()

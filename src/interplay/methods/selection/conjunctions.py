@@ -24,14 +24,14 @@ class _Condition(NamedTuple):
 class ConjunctionSearch:
     """Greedy search among some features. A gain is the fall in the sum of squares from fitting an indicator.
 
-    bins : (rows, features)
+    bins : for each feature, the bin of each row.
     sums : each row's weight times its residual, scaled so that gains of noise are chi-squared.
     """
 
-    def __init__(self, bins: np.ndarray, features: np.ndarray, sums: np.ndarray, weights: np.ndarray) -> None:
-        self._bins, self._features, self._sums, self._weights = bins, features, sums, weights
-        self._cells = bins[:, features] + N_BINS * np.arange(len(features))
-        self._price = 2 * np.log(30 * len(features))
+    def __init__(self, bins: dict[int, np.ndarray], sums: np.ndarray, weights: np.ndarray) -> None:
+        self._bins, self._features, self._sums, self._weights = bins, list(bins), sums, weights
+        self._cells = np.column_stack(list(bins.values())) + N_BINS * np.arange(len(bins))
+        self._price = 2 * np.log(30 * len(bins))
 
     def found(self) -> list[Conjunction]:
         """One conjunction on each side of the best single split."""
@@ -67,5 +67,5 @@ class ConjunctionSearch:
         sums, weights, total = on_each_side(self._sums), on_each_side(self._weights), self._weights.sum()
         gains = sums**2 / np.maximum(weights * (1 - weights / total), 1e-9 * total)
         is_above, place, last_below = np.unravel_index(gains.argmax(), gains.shape)
-        feature = int(self._features[place])
-        return _Condition(feature, (self._bins[:, feature] > last_below) == bool(is_above), gains.max())
+        feature = self._features[place]
+        return _Condition(feature, (self._bins[feature] > last_below) == bool(is_above), gains.max())

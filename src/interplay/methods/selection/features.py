@@ -1,21 +1,23 @@
 """Which features the mean of the response depends on, given the others, at a stated false discovery rate."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from interplay.context.query import Query
 from interplay.engines.base import Change
 from interplay.errors import check_count
-from interplay.methods.importance.losses import LOSSES, named_loss
-from interplay.methods.importance.permutation import LossEvaluator
 from interplay.methods.importance.similar_rows import donors_near
+from interplay.methods.losses.evaluator import LossEvaluator
+from interplay.methods.losses.named import LOSSES
 from interplay.methods.selection.adjustment import Block, Dictionary, Scope, Span
 from interplay.methods.selection.held_out import HeldOut
 from interplay.methods.selection.responses import Response
 from interplay.methods.selection.significance import Alternative, Trial, p_value, q_values
+from interplay.models import Output
 from interplay.results.importance import Importance
 from interplay.results.selection import Selection
 
@@ -31,13 +33,13 @@ def select_features(query: Query, fdr: float, loss: Any, n_repeats: int) -> Sele
     held_out = HeldOut.of(query, fdr, _LEAST_ROWS)
     query = held_out.query
     evaluator = _evaluator(query, loss)
-    tests, rng = _FeatureTests(held_out), query.context.rng("selection")
+    tests, rng = _FeatureTests(held_out, evaluator.output), query.context.rng("selection")
     p_values, rises = np.ones(len(query.players)), np.zeros((len(query.players), len(query.rows)))
     for place, members in enumerate(query.players.values()):
         expected, predictors = tests.expect(place)
         donors = donors_near(expected[:, None], query.rows, np.arange(len(query.rows)), n_repeats, rng)
         change = Change.borrowing(query.rows, members, donors)
-        [resampled] = query.engine.individual(query.rows, [change], query.output)
+        [resampled] = query.engine.individual(query.rows, [change], evaluator.output)
         if tests.moves(resampled) or tests.moves(tests.without[place][:, None]):
             p_values[place] = tests.p_value(place, predictors, resampled)
             rises[place] = _rises(evaluator, held_out, tests.intact, resampled)
@@ -53,12 +55,14 @@ def select_features(query: Query, fdr: float, loss: Any, n_repeats: int) -> Sele
         rows=f"{len(query.rows):,} held-out rows",
         info=query.info(*held_out.notes, exact=False).over_all_targets(),
     )
-    return Selection(importance=importance, p_values=p_values, q_values=q_values(p_values), fdr=float(fdr))
+    adjusted = q_values(p_values, len(query.features) / held_out.n_searched)
+    return Selection(importance=importance, p_values=p_values, q_values=adjusted, fdr=float(fdr))
 
 
 def _evaluator(query: Query, loss: Any) -> LossEvaluator:
-    # A root is no mean over rows, so RMSE is shown as MSE.
-    evaluator = LossEvaluator.of(query, "mse" if named_loss(loss) is LOSSES["rmse"] else loss, ratio=False)
+    evaluator = LossEvaluator.of(query, loss)
+    if evaluator.loss is LOSSES["rmse"]:  # a root is no mean over rows
+        return replace(evaluator, loss=LOSSES["mse"])
     if evaluator.loss.per_row is None:
         raise ValueError(
             f"Selection needs a loss for each row, which {evaluator.loss.name} is not. Use 'mse' or 'log_loss'."
@@ -75,6 +79,16 @@ def _rises(
     return (per_row(actual, resampled) - per_row(actual, intact[:, None])).mean(axis=(1, 2))
 
 
+class _Fit(NamedTuple):
+    """A response's linearised problem, and the blocks that explain it when no feature is barred."""
+
+    response: Response
+    column: int | None  # of the model's predictions, if they estimate this response
+    start: Span
+    target: np.ndarray
+    full: Span
+
+
 class _FeatureTests:
     """The work that the players' tests share. A player is given by its place in the query.
 
@@ -84,17 +98,19 @@ class _FeatureTests:
     without : for each player, their mean over a few fixed values of it: a function of the other features alone.
     """
 
-    def __init__(self, held_out: HeldOut) -> None:
+    def __init__(self, held_out: HeldOut, output: Output) -> None:
         query, rows = held_out.query, held_out.query.rows
         self._held_out, self._players = held_out, list(query.players.values())
-        self._rounding = 10 * query.engine.rounding(rows, query.output)
-        self.intact = query.engine.predict(rows, query.output)
+        self._rounding = 10 * query.engine.rounding(rows, output)
+        self.intact = query.engine.predict(rows, output)
         stand_ins = rows.draw(_N_STAND_INS, query.context.rng("stand-ins"))[None]
         changes = [Change.borrowing(rows, members, stand_ins) for members in self._players]
-        self.without = [found.mean(axis=1) for found in query.engine.individual(rows, changes, query.output)]
-        strengths = np.zeros(rows.table.width)
-        for members, without in zip(self._players, self.without, strict=True):
-            strengths[members] = np.var(self.intact - without)
+        self.without = [found.mean(axis=1) for found in query.engine.individual(rows, changes, output)]
+        strengths = {
+            j: float(np.var(self.intact - without))
+            for members, without in zip(self._players, self.without, strict=True)
+            for j in members
+        }
         self._dictionary = held_out.dictionary(strengths)
         self._fits = list(self._full_fits())
 
@@ -122,37 +138,46 @@ class _FeatureTests:
         """Test a player, given the blocks that predict it and the model's predictions when it is resampled."""
         members = self._players[player]
         scope, trials = Scope(barred=frozenset(members)), []
-        for column, response, start, target, blocks in self._fits:
+        for response, column, start, target, full in self._fits:
             guides, alternatives = [], []
-            if self._held_out.trusts_model:
-                without = response.linked(self.without[player][:, column])
-                guides.append(Block(frozenset(), (without - without.mean())[:, None]))
-                effect = response.linked(self.intact[:, column]) - response.linked(
-                    resampled[..., column]
-                ).mean(1)
+            if self._held_out.trusts_model and column is not None:
+                guides.append(Block.of(response.linked(self.without[player][:, column])))
+                others = response.linked(resampled[..., column]).mean(axis=1)
+                effect = response.linked(self.intact[:, column]) - others
                 alternatives.append(Alternative(effect[:, None], _MODEL_SHARE, signed=True))
-            kept = [block for block in blocks if scope.allows(block.features)]
+            kept = [block for block in full.blocks if scope.allows(block.features)]
             span = start.plus([*kept, *predictors, *guides])
-            if len(kept) < len(blocks):
+            if len(kept) < len(full.blocks):
                 span = self._dictionary.extend(span, target, scope)
-            alternatives += self._free_alternatives(members, span, target)
+            spare = 1.0 if alternatives else 1 / (1 - _MODEL_SHARE)
+            alternatives += self._free_alternatives(members, span, target, spare)
             trials.append(Trial(response, span, target, alternatives))
         return p_value(trials, self._dictionary, Scope(barred=scope.barred, conjunctions=True))
 
-    def _full_fits(self) -> Iterator[tuple[int, Response, Span, np.ndarray, tuple[Block, ...]]]:
-        """For each target, its linearised problem and the blocks that explain it when no feature is barred."""
-        held_out = self._held_out
-        for column, place in enumerate(held_out.places):
-            response = Response(held_out.family, held_out.actual[:, place], held_out.query.rows.weights_of())
-            if response.varies:
-                start, target = response.linearised(self._dictionary, held_out.offsets)
-                full = self._dictionary.extend(start, target, Scope(conjunctions=True))
-                yield column, response, start, target, full.blocks
+    def _full_fits(self) -> Iterator[_Fit]:
+        """One for each target. Quantiles depend on the centre and the spread of y, so they get one for each."""
+        held_out, weights = self._held_out, self._held_out.query.rows.weights_of()
+        responses = [
+            Response(held_out.family, held_out.actual[:, place], weights) for place in held_out.places
+        ]
+        if held_out.query.context.model.task.name == "quantiles":
+            yield (centre := self._fit(responses[0], 0))
+            distances = np.abs(centre.target - centre.full.fitted(centre.target))
+            yield self._fit(replace(centre.response, values=distances), None)
+        else:
+            yield from (self._fit(one, column) for column, one in enumerate(responses) if one.varies)
 
-    def _free_alternatives(self, members: list[int], span: Span, target: np.ndarray) -> list[Alternative]:
+    def _fit(self, response: Response, column: int | None) -> _Fit:
+        start, target = response.linearised(self._dictionary, self._held_out.offsets)
+        return _Fit(
+            response, column, start, target, self._dictionary.extend(start, target, Scope(conjunctions=True))
+        )
+
+    def _free_alternatives(
+        self, members: list[int], span: Span, target: np.ndarray, spare: float
+    ) -> list[Alternative]:
         """The alternatives that owe nothing to the model. Products pay for every partner that was screened."""
         dictionary, residual = self._dictionary, span.residual(target)
-        spare = 1.0 if self._held_out.trusts_model else 1 / (1 - _MODEL_SHARE)
         curves = _curves(dictionary, members)
         found = [Alternative(curve, spare * _CURVE_SHARE / len(curves)) for curve in curves]
         pairs = [pair for pair in dictionary.likely_pairs(span, residual) if set(pair) & set(members)]
@@ -165,7 +190,7 @@ class _FeatureTests:
 
 def _curves(dictionary: Dictionary, members: list[int]) -> list[np.ndarray]:
     """Bases for the sum of some features' own effects, from coarse to fine."""
-    own = [dictionary.bases[j].alone for j in members]
+    own = [dictionary.bases(j).alone for j in members]
     return [
         np.hstack([bases[min(level, len(bases) - 1)] for bases in own]) for level in range(max(map(len, own)))
     ]

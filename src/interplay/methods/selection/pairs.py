@@ -5,6 +5,7 @@ none of which takes both features.
 """
 
 from collections.abc import Iterator
+from math import comb
 
 import numpy as np
 
@@ -22,19 +23,25 @@ from interplay.results.selection import PairSelection, Selection
 
 _LEAST_ROWS = 100
 _N_CANDIDATES = 20
+_SHARES = (0.4, 0.3, 0.3)  # of a test's level, for the model's term and two smoothings of it
 
 
 def select_pairs(query: Query, fdr: float) -> PairSelection:
     """Test the pairs of the query's features that have the largest H on its rows."""
     if len(query.features) < 2:
         raise ValueError("An interaction needs two features, and there is one. For its effect, use select().")
+    if query.context.model.task.name == "quantiles":
+        raise ValueError(
+            "Pairs are tested in the mean of y, which says nothing of a quantile's interactions. "
+            "Use a model of the mean, or interactions() for this model's own H."
+        )
     held_out = HeldOut.of(query, fdr, _LEAST_ROWS)
     query = held_out.query
     found = pairwise_h(budget.for_candidate_pairs(query), normalize=False)
     strength = np.nan_to_num(found.by_target.values).max(axis=-1)
     first, second = np.triu_indices(len(strength), 1)
     order = np.argsort(-strength[first, second], kind="stable")[:_N_CANDIDATES]
-    cells, n_pairs = (first[order], second[order]), len(first)
+    cells = (first[order], second[order])
     pairs = [(query.features[j], query.features[k]) for j, k in zip(*cells, strict=True)]
 
     p_values, weights = np.ones(len(pairs)), np.zeros(len(pairs))
@@ -42,7 +49,8 @@ def select_pairs(query: Query, fdr: float) -> PairSelection:
         tests = _PairTests(held_out, live)
         p_values[: len(live)] = [tests.p_value(pair) for pair in live]
         # On rows that the model may have seen, its choice of pairs is a search among all of them.
-        weights[: len(live)] = len(pairs) * (tests.priors() if held_out.trusts_model else 1 / n_pairs)
+        shares = tests.priors() if held_out.trusts_model else 1 / comb(held_out.n_searched, 2)
+        weights[: len(live)] = len(pairs) * shares
 
     names = tuple((query.context.names[j], query.context.names[k]) for j, k in pairs)
     strongest = np.nan_to_num(found.by_target.values[cells]).argmax(axis=-1)
@@ -58,7 +66,7 @@ def select_pairs(query: Query, fdr: float) -> PairSelection:
     tested = Selection(
         importance=importance, p_values=p_values, q_values=q_values(p_values, weights), fdr=float(fdr)
     )
-    return PairSelection(pairs=names, tests=tested)
+    return PairSelection(pairs=names, tests=tested, scale=held_out.family.scale)
 
 
 class _PairTests:
@@ -66,9 +74,7 @@ class _PairTests:
 
     def __init__(self, held_out: HeldOut, pairs: list[Pair]) -> None:
         self._held_out, self._pairs = held_out, pairs
-        strengths = np.zeros(len(held_out.bases))
-        np.maximum.at(strengths, np.array(pairs), np.arange(len(pairs), 0, -1)[:, None])
-        self._dictionary = held_out.dictionary(strengths)
+        self._dictionary = held_out.dictionary({j: n for n, pair in enumerate(pairs[::-1], 1) for j in pair})
         terms = _model_terms(held_out.query, pairs) if held_out.trusts_model else {}
         self._fits = [
             _PairFit(
@@ -99,41 +105,39 @@ class _PairFit:
         held_out: HeldOut,
     ) -> None:
         self._response, self._dictionary = response, dictionary
-        self._terms = {
-            key: Block(frozenset(key), (term - term.mean())[:, None]) for key, term in terms.items()
-        }
+        self._terms = {key: Block.of(term, key) for key, term in terms.items()}
         curves = [block for key, block in self._terms.items() if len(key) == 1]
-        start, self._target = response.linearised(dictionary, [*held_out.offsets, *curves])
-        self._additive = dictionary.extend(start, self._target, Scope(joint=False, conjunctions=True))
-        joint = [block for key, block in self._terms.items() if len(key) == 2]
-        self._blocks = dictionary.extend(self._additive, self._target, Scope(conjunctions=True)).blocks
-        self._start = self._additive.plus(block for block in self._blocks if len(block.features) == 1)
-        self._joint = joint
+        self._start, self._target = response.linearised(dictionary, [*held_out.offsets, *curves])
+        additive = dictionary.extend(self._start, self._target, Scope(joint=False, conjunctions=True))
+        self._blocks = dictionary.extend(additive, self._target, Scope(conjunctions=True)).blocks
 
     def size(self, pair: Pair) -> float:
-        own = [Block(frozenset([j]), self._dictionary.bases[j].alone[-1]) for j in pair]
-        span = Span.constant(self._response.weights).plus(own)
+        """The sum of squares of the pair's term, beyond any curves of its two features."""
+        span = Span.constant(self._response.weights).plus(self._own_curves(pair))
         return float(np.sum(span.residual(self._terms[pair].columns) ** 2))
 
     def trial(self, pair: Pair) -> Trial:
-        scope, dictionary = Scope(barred_pair=frozenset(pair)), self._dictionary
-        own = [Block(frozenset([j]), dictionary.bases[j].alone[-1]) for j in pair]
+        scope = Scope(barred_pair=frozenset(pair))
         kept = [block for block in self._blocks if scope.allows(block.features)]
-        span = self._start.plus([*own, *kept])
+        span = self._start.plus([*self._own_curves(pair), *kept])
         if len(kept) < len(self._blocks):
-            span = dictionary.extend(span, self._target, scope)
-        products = dictionary.products(*pair)
+            span = self._dictionary.extend(span, self._target, scope)
+        span = span.plus(block for block in self._terms.values() if scope.allows(block.features))
+        return Trial(self._response, span, self._target, self._alternatives(pair))
+
+    def _own_curves(self, pair: Pair) -> list[Block]:
+        return [Block(frozenset([j]), self._dictionary.bases(j).alone[-1]) for j in pair]
+
+    def _alternatives(self, pair: Pair) -> list[Alternative]:
+        """The model's term as it is and smoothed, which rids it of noise; or without a model, any products."""
+        products = self._dictionary.products(*pair)
         if not self._terms:
-            alternatives = [Alternative(block.columns, 1 / len(products)) for block in products]
-            return Trial(self._response, span, self._target, alternatives)
-        span = span.plus(block for block in self._joint if scope.allows(block.features))
-        term = self._terms[pair].columns
-        alternatives = [Alternative(term, 0.4, signed=True)]
-        curves = Span.constant(self._response.weights).plus(own)
-        for block in products[:2]:
-            smoothed = curves.plus([block]).fitted(term[:, 0]) - curves.fitted(term[:, 0])
-            alternatives.append(Alternative(smoothed[:, None], 0.3, signed=True))
-        return Trial(self._response, span, self._target, alternatives)
+            return [Alternative(block.columns, 1 / len(products)) for block in products]
+        term = self._terms[pair].columns[:, 0]
+        curves = Span.constant(self._response.weights).plus(self._own_curves(pair))
+        smoothed = [curves.plus([block]).fitted(term) - curves.fitted(term) for block in products[:2]]
+        shares = zip([term, *smoothed], _SHARES, strict=False)
+        return [Alternative(direction[:, None], share, signed=True) for direction, share in shares]
 
 
 def _model_terms(query: Query, pairs: list[Pair]) -> dict[tuple[int, ...], np.ndarray]:

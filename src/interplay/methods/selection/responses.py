@@ -24,14 +24,21 @@ class Family(Enum):
     MULTICLASS = auto()
     COUNT = auto()
 
+    @property
+    def scale(self) -> str:
+        return {Family.NUMERIC: "the units of y", Family.COUNT: "logs"}.get(self, "log-odds")
+
 
 def family_of(model: Model, actual: np.ndarray) -> Family:
     """The family of a model's response, given its observed values."""
-    if model.is_classifier:
-        return Family.BINARY if len(model.targets) == 2 else Family.MULTICLASS
-    if model.head.response.before is scales.exp and actual.min() >= 0:
+    task = model.task
+    if model.classes is not None:
+        return Family.MULTICLASS if len(model.classes) > 2 else Family.BINARY
+    if actual.min() < 0 or task.name == "quantiles":
+        return Family.NUMERIC
+    if task.name == "count" or task.link == "log" or model.head.response.before is scales.exp:
         return Family.COUNT
-    if model.head.response.after is scales.sigmoid and actual.min() >= 0 and actual.max() <= 1:
+    if actual.max() <= 1 and (task.name == "classes" or task.link == "logit"):
         return Family.BINARY
     return Family.NUMERIC
 
@@ -52,6 +59,7 @@ class Response:
         """Predictions on the scale of the link, moved a little towards the mean so that 0 stays finite."""
         if self.family is Family.NUMERIC:
             return means
+        means = np.clip(means, 0, None if self.family is Family.COUNT else 1)
         moved = 0.98 * means + 0.02 * np.average(self.values, weights=self.weights)
         return np.log(moved) if self.family is Family.COUNT else scales.logit(moved)
 

@@ -52,10 +52,8 @@ class _Lead:
         """The log of the p-value, multiplied for the alternative's share. It keeps falling where that is 0."""
         from scipy.special import fdtrc, stdtr
 
-        if self.alternative.signed:
-            tail = stdtr(n_free, -z)
-        else:
-            tail = fdtrc(self.width, n_free, max(z, 0) ** 2 / self.width)
+        is_signed, width = self.alternative.signed, self.width
+        tail = stdtr(n_free, -z) if is_signed else fdtrc(width, n_free, max(z, 0) ** 2 / width)
         return float(np.log(tail / self.alternative.share)) if tail > 1e-300 else -700 - z
 
 
@@ -73,7 +71,7 @@ def p_value(trials: Sequence[Trial], dictionary: Dictionary, scope: Scope) -> fl
     return min(1.0, len(trials) * float(np.exp(log_p)))
 
 
-def q_values(p_values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+def q_values(p_values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
     """The Benjamini-Yekutieli adjustment, which holds for any dependence between the tests.
 
     Weights must not depend on the tested rows' response. Their mean is at most 1, and less stands for further
@@ -81,9 +79,8 @@ def q_values(p_values: np.ndarray, weights: np.ndarray | None = None) -> np.ndar
     """
     from scipy.stats import false_discovery_control
 
-    if weights is not None:
-        p_values = np.divide(p_values, weights, out=np.ones(len(p_values)), where=p_values < weights)
-    return false_discovery_control(p_values, method="by")
+    weighted = np.divide(p_values, weights, out=np.ones(len(p_values)), where=p_values < weights)
+    return false_discovery_control(weighted, method="by")
 
 
 def _lead(trial: Trial, alternative: Alternative) -> _Lead | None:
