@@ -59,7 +59,11 @@ def are_training_rows(model: Model, rows: Rows, classes: np.ndarray | None) -> b
     # A stratified split gives fresh rows the same shares of the classes.
     n_matched = len(model.targets) - 1 if model.is_classifier else 0
     is_doubtful = False
-    for masses in _likely_masses(partitions, rows, classes):
+    options = list(_likely_masses(partitions, rows, classes))
+    # Covers that are no counts only suggest how many rows a tree was grown on.
+    lightest = min(masses[0].mean() for masses in options) or 1.0
+    n_implied = max(partitions[0].covers.sum() / lightest, len(rows) / 4)
+    for masses in options:
         for n_trees in {1, len(partitions)}:
             mismatch = _Mismatch(partitions[:n_trees], masses[:n_trees], n_matched)
             if mismatch.chance(mismatch.n_counted) < _CERTAIN:
@@ -67,7 +71,7 @@ def are_training_rows(model: Model, rows: Rows, classes: np.ndarray | None) -> b
                 if not _are_laid_out(tested) or _match_exactly(partitions, masses, tested):
                     return True
                 is_doubtful = True
-            is_doubtful = is_doubtful or mismatch.chance(mismatch.n_implied) < _DOUBTFUL
+            is_doubtful = is_doubtful or mismatch.chance(min(mismatch.n_counted, n_implied)) < _DOUBTFUL
     return None if is_doubtful else False
 
 
@@ -168,7 +172,7 @@ def _likely_masses(
         for weights in list(weightings):
             totals = [first.totals(weights * (classes == k)) / scale for k in range(classes.max() + 1)]
             class_weights, _ = nnls(np.transpose(totals), scale)
-            weightings.append(weights * class_weights[classes])
+            weightings.append(weights * class_weights[classes] / (class_weights[classes].mean() or 1.0))
     for weights in weightings:
         yield [weights] * len(partitions)
         if any(np.ptp(one.curvature) > 1e-6 * one.curvature.max() for one in partitions):
@@ -181,7 +185,6 @@ class _Mismatch:
     Attributes
     ----------
     n_counted : how many rows a tree was grown on if its covers count them, and else infinity.
-    n_implied : that number if the covers are sums of these very masses, which is only a guess.
     """
 
     def __init__(self, partitions: list[_Partition], masses: list[np.ndarray], n_matched: int) -> None:
@@ -199,7 +202,6 @@ class _Mismatch:
         total = max(one.covers.sum() for one in partitions)
         are_counts = all(np.ptp(mass) == 0 and not (one.covers % 1).any() for one, mass in self._parts)
         self.n_counted = total if are_counts else np.inf
-        self.n_implied = max(partitions[0].covers.sum() / (masses[0].mean() or 1.0), self._n_rows / 4)
 
     def chance(self, n_trained: float) -> float:
         """Chernoff's bound on the chance that other rows come as close, given the size of the training set."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -122,12 +122,13 @@ class Dictionary:
         self.singles = [
             Block(frozenset([j]), basis) for j in ranked for basis in bases(j).alone if basis.size
         ]
-        self.paired = np.array([j for j in ranked if bases(j).in_pairs[1].size][:_MOST_PAIRED], np.intp)
+        self.paired = [j for j in ranked if bases(j).in_pairs[1].size][:_MOST_PAIRED]
         n_rows = len(bases(ranked[0]).bins)
         self._singles = _Stack([block.columns for block in self.singles], n_rows)
         self._factors = _Stack([bases(j).in_pairs[1] for j in self.paired], n_rows)
         self._lines = _Stack([bases(j).in_pairs[0] for j in self.paired], n_rows)
-        self._pairs = np.triu_indices(len(self.paired), 1)
+        self._pairs = [(min(pair), max(pair)) for pair in combinations(self.paired, 2)]
+        self._is_pair = np.triu(np.ones((len(self.paired),) * 2, bool), 1)
         # For each width, the gain that noise would seldom reach in any block.
         n_blocks = max(len(self.singles) + len(self.paired) ** 2, 1)
         widest = self._singles.widths.max(initial=_WIDEST_PRODUCT)
@@ -148,10 +149,8 @@ class Dictionary:
         sums = span.standardised(residual)
         # The bars of one and of nine degrees of freedom are about 12 and 28.
         scores = np.maximum(self._lines.product_gains(sums) / 12, self._factors.product_gains(sums) / 28)
-        first, second = self._pairs
-        for place in np.argsort(-scores[first, second], kind="stable"):
-            j, k = sorted((int(self.paired[first[place]]), int(self.paired[second[place]])))
-            yield j, k
+        for place in np.argsort(-scores[self._is_pair], kind="stable").tolist():
+            yield self._pairs[place]
 
     def extend(self, span: Span, target: np.ndarray, scope: Scope) -> Span:
         """Add the best block, for as long as one explains more of the target than noise would."""
@@ -193,7 +192,7 @@ class Dictionary:
         """The products of the pairs that look best, and the best conjunctions."""
         allowed = (pair for pair in self.likely_pairs(span, residual) if scope.allows(frozenset(pair)))
         ladders = [self.products(*pair) for pair in islice(allowed, _N_TRIED if scope.joint else 0)]
-        bins = {int(j): self.bases(j).bins for j in self.paired if j not in scope.barred}
+        bins = {j: self.bases(j).bins for j in self.paired if j not in scope.barred}
         if scope.conjunctions and bins:
             search = ConjunctionSearch(bins, span.standardised(residual), span.root**2)
             ladders += [

@@ -23,7 +23,6 @@ from interplay.results.selection import PairSelection, Selection
 
 _LEAST_ROWS = 100
 _N_CANDIDATES = 20
-_SHARES = (0.4, 0.3, 0.3)  # of a test's level, for the model's term and two smoothings of it
 
 
 def select_pairs(query: Query, fdr: float) -> PairSelection:
@@ -129,15 +128,14 @@ class _PairFit:
         return [Block(frozenset([j]), self._dictionary.bases(j).alone[-1]) for j in pair]
 
     def _alternatives(self, pair: Pair) -> list[Alternative]:
-        """The model's term as it is and smoothed, which rids it of noise; or without a model, any products."""
+        """The model's term with its rough part shrunk, which is mostly noise; or without a model, any products."""
         products = self._dictionary.products(*pair)
         if not self._terms:
             return [Alternative(block.columns, 1 / len(products)) for block in products]
         term = self._terms[pair].columns[:, 0]
         curves = Span.constant(self._response.weights).plus(self._own_curves(pair))
         smoothed = [curves.plus([block]).fitted(term) - curves.fitted(term) for block in products[:2]]
-        shares = zip([term, *smoothed], _SHARES, strict=False)
-        return [Alternative(direction[:, None], share, signed=True) for direction, share in shares]
+        return [Alternative(sum(smoothed, term)[:, None], 1.0, signed=True)]
 
 
 def _model_terms(query: Query, pairs: list[Pair]) -> dict[tuple[int, ...], np.ndarray]:

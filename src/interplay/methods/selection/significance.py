@@ -13,7 +13,7 @@ from interplay.methods.selection.adjustment import Block, Dictionary, Scope, Spa
 from interplay.methods.selection.bases import smooth_functions
 from interplay.methods.selection.responses import Response
 
-_HOPELESS = 0.25  # a first p-value above this is not checked further, which could only raise it
+_HOPELESS = 0.1  # a first p-value above this is not checked further, which could only raise it
 
 
 @dataclass(frozen=True, eq=False)
