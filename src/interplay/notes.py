@@ -39,6 +39,10 @@ class Topic(Enum):
     DASK_SAMPLED = "This rests on a sample of the Dask frame's {0:,} rows"
     EXPLAINED_ROWS_SAMPLED = "A sample of {0:,} of {1:,} rows is explained; see `rows`"
     BACKGROUND_SAMPLED = "The background is a sample of {0:,} of {1:,} rows"
+    ADJUSTED_FOR_SOME = "The tests adjust for only the {0:,} features on which the model relies most"
+    TRAINING_ROWS_UNKNOWN = (
+        "The model cannot tell whether it was fitted on these rows, so the tests take no direction from it"
+    )
     BUDGET_SPENT = "{0:,} rows used up the budget of {1:,} predictions before reaching the tolerance"
 
 

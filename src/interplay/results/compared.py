@@ -14,6 +14,7 @@ from markupsafe import escape
 from interplay.errors import check_count
 from interplay.results.base import Drawing, Keyed, PlotMethod, Result, per_target
 from interplay.results.info import Info
+from interplay.results.selection import PairSelection
 from interplay.results.shapley import Shapley
 from interplay.results.tables import describe, tidy
 
@@ -62,9 +63,11 @@ class Compared(Keyed[str, Each]):
         """Curves share panels, and other results stand side by side. It is called as one result's `plot` is."""
         from interplay.plots.compared import plot_compared
 
+        drawn = {name: one.tests if isinstance(one, PairSelection) else one for name, one in self.items()}
+
         @wraps(next(iter(self.values())).plot)
         def plot(*arguments: Any, **options: Any) -> Drawing:
-            return plot_compared(self.results, *arguments, **options)
+            return plot_compared(drawn, *arguments, **options)
 
         return plot
 
