@@ -16,6 +16,11 @@ class Topic(Enum):
     UNSEEN_LEVELS_PASSED = "Levels of {columns} are new to the model, which treats them by a rule of its own"
     NAMES_NOT_MATCHED = "The model stores other column names than those of X, so it gets X as it is"
     NO_OUT_OF_BAG = "Every row is predicted by the whole model, even if it is a training row: {0}"
+    TRAINING_ROWS = (
+        "The model was fitted on these rows, so it fits them better than new ones, and noise that it has learned "
+        "looks important. Use rows that it never saw, or refits"
+    )
+    OUT_OF_BAG = "These are the training rows, so each is predicted by the trees that never saw it"
     TREES_NOT_READ = "The predict engine was used: {0}"
     INFINITE_VALUES = "{columns} is infinite in {0:.2%} of the rows; its grid spans the others"
     COMMONEST_LEVELS = "{columns} has {0:,} levels; the {1} commonest are used"

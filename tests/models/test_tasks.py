@@ -25,7 +25,7 @@ from sklearn.svm import OneClassSVM
 
 from interplay import Explainer, compare
 from interplay.context.query import resolve
-from interplay.methods.losses.fit import measures_of_fit
+from interplay.methods.losses.fit import Fit
 from tests import twins
 from tests.twins import assert_close
 
@@ -505,7 +505,7 @@ def test_measures_of_fit_see_ties_among_sums_of_trees():
     model = ensemble.RandomForestClassifier(10, max_features=1, random_state=0).fit(X[:200], FLAG[:200])
     context = Explainer(model, X[200:], FLAG[200:])._context
     votes = (model.predict_proba(X[200:])[:, 1] * 10).round()
-    assert_close(measures_of_fit(resolve({"": context})[""])["AUC"], [roc_auc_score(FLAG[200:], votes)])
+    assert_close(Fit.of(resolve({"": context})[""]).measures["AUC"], [roc_auc_score(FLAG[200:], votes)])
 
 
 def test_glum_and_ebms_add_up_on_their_links():

@@ -134,6 +134,18 @@ class Context:
                 "A sample of a Dask frame would split the queries. Pass some whole queries as X."
             )
 
+    def offsets(self, rows: Rows) -> np.ndarray | None:
+        """The rows' offsets as the user gave them."""
+        if rows.offset is None:
+            return None
+        zero, one = self.model.raw_offset(np.array([0.0, 1.0]))[:, 0]
+        return (rows.offset - zero) / (one - zero)
+
+    def exposures(self, rows: Rows) -> np.ndarray | None:
+        """The rows' exposures, if their offsets are the logs of such."""
+        offsets = self.offsets(rows)
+        return np.exp(offsets) if offsets is not None and self.model.multiplies_by_offset else None
+
     def rng(self, purpose: str) -> np.random.Generator:
         """A generator that depends on the seed and the purpose, not on what ran before."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])

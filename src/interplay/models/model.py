@@ -142,6 +142,15 @@ class Model(ABC):
             raise no_offset(f"it has {self.head.n_raw} outputs")
         return self._raw_offset(np.asarray(offset, dtype=np.float64).reshape(-1, 1))
 
+    @property
+    def multiplies_by_offset(self) -> bool:
+        """Whether an offset is the log of an exposure, to which the prediction is proportional."""
+        if self.head.n_raw > 1 or self.head.classifies or not self.task.estimates_y:
+            return False
+        response = self.output("response", None, default="response", for_y=True)
+        predictions = response(1.0 + self.raw_offset(np.array([0.0, 1.0, 2.0]))).ravel()
+        return bool(np.allclose(predictions[1:], np.e * predictions[:-1], rtol=1e-9, atol=0))
+
     def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
         link = self.head.link
         if link is None and not self.head.classifies:

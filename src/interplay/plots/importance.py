@@ -18,8 +18,7 @@ from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.marks import draw_row_backdrop, draw_row_marks
 from interplay.plots.core.panels import Panel, open_each
 from interplay.plots.core.style import IMPORTANCE, accent, drawn, grey
-from interplay.results.importance import Scores
-from interplay.results.info import Z_95
+from interplay.results.importance import Importance, Scores
 from interplay.results.selection import Selection
 
 _USUAL_TOP = 20
@@ -141,7 +140,7 @@ def _plot(
     words = captions.join(
         *_sources(titles, listed),
         cut,
-        "Error bars: 95% intervals." if any(reach.any() for _, reach in tables) else "",
+        captions.intervals("Error bars", listed[0].info) if any(reach.any() for _, reach in tables) else "",
         "" if selected is None else _SELECTION_NOTE,
     )
     mark = accent(IMPORTANCE(0.72))
@@ -164,7 +163,17 @@ def _plot(
             )
             values = np.where(is_selected, values, np.nan)
         draw_row_marks(one, values, reach, result.measure.null, colours, style)
+        if isinstance(result, Importance) and result.rank_range is not None:
+            _draw_ranks(one, dict(zip(result.features, result.rank_texts(), strict=True)), names[::-1])
     return drawn(axes)
+
+
+def _draw_ranks(ax: Axes, ranks: Mapping[str, str], names: Sequence[str]) -> None:
+    side = ax.secondary_yaxis("right", gid="ranks")
+    side.set_ticks(range(len(names)), [ranks.get(name, "") for name in names])
+    side.set_ylabel("rank among the refits")
+    side.tick_params(length=0)
+    side.spines[:].set_visible(False)
 
 
 def _titled(results: Any) -> tuple[list[str], list[Scores]]:
@@ -185,7 +194,7 @@ def _table(result: Scores, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray
     rows = [place.get(name, -1) for name in names]
     blank, found = np.full(len(result.info.targets), np.nan), result.by_target
     values, errors = (np.vstack([array, blank])[rows] for array in (found.values, found.std_error))
-    return values, Z_95 * np.nan_to_num(errors)
+    return values, result.critical_value * np.nan_to_num(errors)
 
 
 def _sources(titles: Sequence[str], results: Sequence[Scores]) -> list[str]:

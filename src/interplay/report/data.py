@@ -17,7 +17,7 @@ from interplay.data.segments import segment
 from interplay.errors import check_count, keyword
 from interplay.methods.diagnostics.monotone import directions
 from interplay.methods.interactions.vivi import combine
-from interplay.methods.losses.fit import measures_of_fit
+from interplay.methods.losses.fit import Fit
 from interplay.questions import OneResult, Questions, ResultPerModel, only_result
 from interplay.report.links import Links
 from interplay.report.privacy import Privacy
@@ -45,7 +45,7 @@ class ModelFacts:
             self.kind += f" ending in {type(estimator).__name__}"
         self.package = type(estimator).__module__.partition(".")[0]
         self.n_rows = len(context.rows)
-        self.fit = measures_of_fit(resolve({name: context}, target=target)[name])
+        self.fit = Fit.of(resolve({name: context}, target=target)[name]).measures
         listed = shortlist({name: context}, SHORTLIST)[0] or ex.features
         used = [feature for feature in listed if feature not in context.model.dropped]
         self.diagnostics = ex.diagnose(used, monotone=monotone, target=target)

@@ -20,9 +20,11 @@ class FeatureCalibration(Frozen):
     ----------
     axis : its grid holds the levels, or each bin's median.
     span : the feature's range and distribution, for plots.
-    shares : (slots,) of the rows.
-    observed, predicted : (slots, outputs).
-    std_error : (slots, outputs) of their gap, taking the rows as a sample. NaN for a single row.
+    shares : (slots,) of the rows, or of the exposure.
+    observed, predicted : (slots, outputs); per unit of exposure, if the offset is the log of one.
+    std_error : (slots, outputs) of their gap, taking the rows as a sample. For events and counts it is at least
+        what the predictions imply. NaN for a single row.
+    lower, upper : (slots, outputs) a 95% interval for the true mean, of which `observed` is the estimate.
     """
 
     axis: Axis
@@ -31,6 +33,8 @@ class FeatureCalibration(Frozen):
     observed: np.ndarray = with_target_axis()
     predicted: np.ndarray = with_target_axis()
     std_error: np.ndarray = with_target_axis()
+    lower: np.ndarray = with_target_axis()
+    upper: np.ndarray = with_target_axis()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,7 +68,7 @@ class Calibration(Result):
             **value_columns([slot_values(part.axis, np.arange(part.axis.n_slots)) for part in parts]),
             "share": np.concatenate([part.shares for part in parts]),
         }
-        fields = ("observed", "predicted", "std_error")
+        fields = ("observed", "predicted", "std_error", "lower", "upper")
         values = {field: np.concatenate([getattr(part, field) for part in parts]) for field in fields}
         return tidy(self.info, keys, values)
 

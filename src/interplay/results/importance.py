@@ -25,6 +25,7 @@ class Scores(Result):
     measure: Measure
     rows: str
     info: Info
+    critical_value: float = Z_95
     can_average = True
 
     @property
@@ -68,7 +69,6 @@ class Importance(Scores):
     rows : which rows were used, such as "350 out-of-bag rows".
     """
 
-    critical_value: float = Z_95
     rank_range: np.ndarray | None = per_target(2, default=None)
 
     @property

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from interplay.results.base import PlotMethod, Result
+from interplay.results.base import Drawing, PlotMethod, Result
 from interplay.results.importance import Importance
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy

@@ -1,6 +1,6 @@
 """The observed response against the prediction, along each feature."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,60 +14,66 @@ from interplay.data.axis import Axis
 from interplay.data.bins import Bins
 from interplay.data.grids import Grid
 from interplay.errors import check_count
+from interplay.methods.diagnostics.cell_means import CellMeans, cell_means
+from interplay.methods.losses.unseen import FairPredictions
 from interplay.results.calibration import Calibration, FeatureCalibration
+from interplay.results.info import Info
 
 GRID = GridSpec(most_levels=CHECKED_LEVELS)
 
 
 def calibration(query: Query, n_bins: int) -> Calibration:
     """The mean response and the mean prediction in each bin of each feature."""
-    query, context = query.in_memory(), query.context
-    task = context.model.task
-    task.require_estimates("calibration")
-    if not context.y:
-        raise ValueError("calibration compares predictions with the response. Pass y to the Explainer.")
+    outcomes, found = Outcomes.of(query), {}
     check_count("n_bins", n_bins)
-    rows, found = query.rows, {}
-    actual = observed(context.y, context.model, query.output.targets)[rows.numbers]
-    output = context.output("response", list(query.output.targets), "response", for_y=True)
-    predictions = query.engine.predict(rows, output)
-    labels = tuple(f"mean {quantity}" for quantity in output.quantities)  # observed as well as predicted
-    if task.quantiles:  # a quantile predicts the share of the rows that lie below it
-        levels = output.targets if len(task.quantiles) > 1 else task.quantiles
-        actual, predictions = 1.0 * (actual <= predictions), np.broadcast_to(levels, actual.shape)
-        labels = tuple(f"share at or below the {quantity}" for quantity in output.quantities)
+    query = outcomes.query
     for j, profile in zip(query.features, query.plan.profiles(query.features), strict=True):
         bins = Bins.of(profile, n_bins, CHECKED_LEVELS)
         axis = Axis.of(Grid.of(query.grids.grids[j].profile, bins.middles(profile)))
-        means = _cell_means(bins.place(rows.table[j]), bins.size, rows.weights_of(), actual, predictions)
-        shares, seen, predicted, error = (part[: axis.n_slots] for part in means)
+        means = outcomes.by_cell(bins.place(query.rows.table[j]), bins.size)
         found[axis.name] = FeatureCalibration(
-            axis=axis,
-            span=query.grids.axes[j],
-            shares=shares,
-            observed=seen,
-            predicted=predicted,
-            std_error=error,
+            axis=axis, span=query.grids.axes[j], **{name: one[: axis.n_slots] for name, one in means.items()}
         )
-    return Calibration(parts=found, info=replace(query.info(), labels=labels))
+    return Calibration(parts=found, info=outcomes.info)
 
 
-def _cell_means(
-    cell: np.ndarray, n_cells: int, weights: np.ndarray, actual: np.ndarray, predictions: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """Each cell's share, mean response, mean prediction, and the standard error of their gap."""
-    totals = np.bincount(cell, weights, n_cells)
-    own = (weights / totals[cell])[:, None]
+@dataclass(frozen=True)
+class Outcomes:
+    """The response and its prediction in each of a query's rows, (rows, targets), per unit of any exposure."""
 
-    def sums(values: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.bincount(cell, column, n_cells) for column in values.T])
+    query: Query
+    actual: np.ndarray
+    predicted: np.ndarray
+    weights: np.ndarray  # times any exposure
+    info: Info
 
-    seen, predicted = sums(own * actual), sums(own * predictions)
-    scatter = sums((own * (actual - predictions - (seen - predicted)[cell])) ** 2)
-    freedom = 1 - sums(own**2)  # (n - 1) / n without weights
-    return (
-        totals / totals.sum(),
-        seen,
-        predicted,
-        np.sqrt(scatter / np.where(freedom > 1e-9, freedom, np.nan)),
-    )
+    @classmethod
+    def of(cls, query: Query) -> "Outcomes":
+        context, task = query.context, query.context.model.task
+        task.require_estimates("calibration")
+        if not context.y:
+            raise ValueError("calibration compares predictions with the response. Pass y to the Explainer.")
+        output = context.output("response", list(query.output.targets), "response", for_y=True)
+        fair = FairPredictions.of(query, output)
+        rows, predicted = fair.query.rows, fair.values
+        actual, weights = observed(context.y, context.model, output.targets)[rows.numbers], rows.weights_of()
+        label = "mean {}"  # observed as well as predicted
+        if task.quantiles:  # a quantile predicts the share of the rows that lie below it
+            levels = output.targets if len(task.quantiles) > 1 else task.quantiles
+            actual, predicted = 1.0 * (actual <= predicted), np.broadcast_to(levels, actual.shape)
+            label = "share at or below the {}"
+        elif (exposures := context.exposures(rows)) is not None:
+            actual, predicted = actual / exposures[:, None], predicted / exposures[:, None]
+            weights, label = weights * exposures, "{} per unit of exposure"
+        info = replace(fair.query.info(*fair.notes), labels=tuple(map(label.format, output.quantities)))
+        return cls(fair.query, actual, predicted, weights, info)
+
+    def by_cell(self, cell: np.ndarray, n_cells: int) -> dict[str, np.ndarray]:
+        """The arrays of a `FeatureCalibration`, for rows that are put in these cells."""
+        found = [
+            cell_means(cell, n_cells, self.weights, actual, predicted)
+            for actual, predicted in zip(self.actual.T, self.predicted.T, strict=True)
+        ]
+        totals = np.bincount(cell, self.weights, n_cells)
+        fields = dict(zip(CellMeans._fields, np.stack(found, axis=-1), strict=True))
+        return {"shares": totals / totals.sum(), **fields}

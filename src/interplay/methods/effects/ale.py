@@ -14,6 +14,7 @@ from interplay.data.profile import Profile
 from interplay.engines.base import Change, Pair
 from interplay.errors import check_count, keyword
 from interplay.methods.effects.ale_steps import LevelOrder, Steps, is_known, make_steps
+from interplay.methods.effects.averages import at_offsets
 from interplay.methods.effects.edges import find_edges
 from interplay.methods.effects.hull import within_data
 from interplay.methods.effects.surfaces import NamedPairs, numbered_pairs
@@ -47,7 +48,9 @@ def ale_curves(query: Query, n_bins: int | None = None) -> Curves:
         return [_curve(steps, weights, *_mean_and_variance(sums)) for steps, weights, sums in found]
 
     curves = _of_model_or_refits(query, curves_of)
-    return Curves(curves={one.name: one for one in curves}, info=query.info(*notes), method="ale")
+    return Curves(
+        curves={one.name: one for one in curves}, info=at_offsets(query.info(*notes), [query]), method="ale"
+    )
 
 
 def _of_model_or_refits(query: Query, effects_of: Callable[[Query], list[Effect]]) -> list[Effect]:
@@ -121,7 +124,7 @@ def ale_surfaces(query: Query, pairs: NamedPairs, n_bins: int | None, hull: bool
     surfaces = _of_model_or_refits(sample, surfaces_of)
     return Surfaces(
         surfaces={one.features: one for one in (within_data(query, surfaces) if hull else surfaces)},
-        info=sample.info(*notes),
+        info=at_offsets(sample.info(*notes), [sample]),
         method="ale",
         edges=find_edges(sample, numbers, surfaces),
     )

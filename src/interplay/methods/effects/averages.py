@@ -1,11 +1,12 @@
 """Mean predictions over rows: exact where the budget allows, else from a sample with its error."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from interplay import wording
 from interplay.context import budget
 from interplay.context.context import Context
 from interplay.context.query import Query
@@ -14,6 +15,7 @@ from interplay.engines.base import Change
 from interplay.engines.moments import Moments
 from interplay.methods.over_folds import over_folds
 from interplay.models import Output
+from interplay.results.info import Info
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,19 @@ def average(
     weight, totals = query.sum(_weighted_totals, changes, query.output)
     means = [centre(total / weight) if centred else total / weight for total in totals]
     return Averages(means, [np.zeros_like(mean) for mean in means], query.plan)
+
+
+def at_offsets(info: Info, parts: Sequence[Query]) -> Info:
+    """The info of curves that average over these rows, with labels that say at which exposure or offset they are."""
+    context, rows = parts[0].context, parts[0].rows
+    if rows.offset is None:
+        return info
+    exposures = context.exposures(rows) if info.scale == "response" else None
+    noun, values = ("offset", context.offsets(rows)) if exposures is None else ("exposure", exposures)
+    where = f"each segment's own {noun}"
+    if len(parts) == 1:
+        where = f"mean {noun} {wording.number(np.average(np.asarray(values), weights=rows.weights), 3)}"
+    return replace(info, labels=tuple(f"{label}, at {where}" for label in info.labels))
 
 
 def _weighted_totals(

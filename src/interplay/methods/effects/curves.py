@@ -15,7 +15,7 @@ from interplay.data.grids import Grid
 from interplay.data.segments import Segments, segment
 from interplay.engines.base import Change
 from interplay.errors import check_count, listing
-from interplay.methods.effects.averages import average, centre
+from interplay.methods.effects.averages import at_offsets, average, centre
 from interplay.methods.effects.exemplar import typical_row
 from interplay.methods.over_folds import critical_value
 from interplay.notes import Note, Topic
@@ -76,7 +76,9 @@ def dependence_curves(
     notes = [Note(Topic.TYPICAL_ROW)] if approx else []
     return Curves(
         curves=curves,
-        info=query.info(*notes, used=[found.plan for found in averages], exact=not approx),
+        info=at_offsets(
+            query.info(*notes, used=[found.plan for found in averages], exact=not approx), averaged
+        ),
         method="approx" if approx else "pd",
         segments=segments.labels,
         by=segments.name,

@@ -7,7 +7,7 @@ from interplay.context import budget
 from interplay.context.context import Context
 from interplay.context.query import Query
 from interplay.engines.base import Pair
-from interplay.methods.effects.averages import average
+from interplay.methods.effects.averages import at_offsets, average
 from interplay.methods.effects.edges import find_edges
 from interplay.methods.effects.exemplar import typical_row
 from interplay.methods.effects.hull import within_data
@@ -61,7 +61,7 @@ def dependence_surfaces(query: Query, pairs: NamedPairs, *, hull: bool, approx: 
     ]
     return Surfaces(
         surfaces={one.features: one for one in (within_data(query, surfaces) if hull else surfaces)},
-        info=query.info(used=[found.plan], exact=not approx),
+        info=at_offsets(query.info(used=[found.plan], exact=not approx), [averaged]),
         method="approx" if approx else "pd",
         edges=find_edges(averaged, numbers, surfaces),
     )

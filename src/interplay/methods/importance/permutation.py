@@ -15,8 +15,12 @@ from interplay.engines.moments import weighted_sum
 from interplay.errors import check_choice, check_count
 from interplay.methods.importance.similar_rows import SimilarRows
 from interplay.methods.losses.evaluator import LossEvaluator
+from interplay.methods.losses.named import LOSSES
+from interplay.methods.losses.unseen import kind_of_rows, without_rows_in_every_bag
 from interplay.models import OutOfBag
+from interplay.notes import Note, Topic
 from interplay.results.importance import Importance
+from interplay.results.info import t_95
 
 
 def permutation_importance(
@@ -36,8 +40,11 @@ def permutation_importance(
     if evaluator.call is not None and out_of_bag is True:
         raise ValueError("This scorer calls the model, which uses all its trees. Pass out_of_bag=False.")
     bag = find_bag(context, out_of_bag) if evaluator.call is None else None
-    if bag is not None:
-        query = query.over(query.rows.where(bag.mask.any(axis=0)[query.rows.numbers]))
+    query = without_rows_in_every_bag(query, bag)
+    notes = context.out_of_bag_search[1] if out_of_bag else ()
+    whose = "rows of X" if bag is None else "out-of-bag rows"
+    if evaluator.actual is not None and kind_of_rows(context, bag) == "training":
+        notes, whose = (*notes, Note(Topic.TRAINING_ROWS)), "training rows"
     n_rows, rows, lanes = query.plan.n_rows, query.rows, np.zeros((1, n_repeats), np.intp)
     if conditional or evaluator.loss.per_row is None:
         query = query.in_memory()
@@ -63,23 +70,21 @@ def permutation_importance(
         similar = SimilarRows(context.rows, context.rng("similar rows")) if conditional else None
         # With a sample of rows, each repeat takes a fresh one, so that their spread includes the sampling.
         for width in [n_repeats] if size == len(rows) else [1] * n_repeats:
-            part = _sample(rows, size, context.query_groups, rng)
+            part = _sample(rows, size, evaluator, context.query_groups, rng)
             changes = shuffles(context.rows, part, groups, width, rng, similar)
             found.append(evaluator.compared(*evaluator.losses(context, part, changes, bag), ratio))
         repeats = np.concatenate(found, axis=1)
     errors = np.full_like(repeats[:, 0], np.nan)
     if n_repeats > 1:
         errors = repeats.std(axis=1, ddof=1) / np.sqrt(n_repeats)
-    info, described = (
-        query.info(*(context.out_of_bag_search[1] if out_of_bag else ()), exact=False),
-        f"{n_rows:,} {'rows of X' if bag is None else 'out-of-bag rows'}",
-    )
+    info, described = query.info(*notes, exact=False), f"{n_rows:,} {whose}"
     if repeats.shape[2] < len(info.targets):  # one loss over all targets
         info = info.over_all_targets()
     return Importance(
         features=tuple(query.players),
         values=repeats.mean(axis=1),
         std_error=errors,
+        critical_value=t_95(max(n_repeats - 1, 1)),
         kind="permutation",
         measure=measure,
         rows=described if size == n_rows else f"samples of {size:,} of {described}",
@@ -87,9 +92,18 @@ def permutation_importance(
     )
 
 
-def _sample(rows: Rows, size: int, query_groups: np.ndarray | None, rng: np.random.Generator) -> Rows:
-    """About so many rows. A ranker's come in whole queries."""
-    if query_groups is None or size >= len(rows):
+def _sample(
+    rows: Rows, size: int, evaluator: LossEvaluator, query_groups: np.ndarray | None, rng: np.random.Generator
+) -> Rows:
+    """About so many rows. A ranker's come in whole queries, and those for an AUC equally from each class."""
+    if size >= len(rows):
+        return rows
+    if evaluator.loss is LOSSES["auc"] and evaluator.actual is not None:
+        classes = np.unique(evaluator.actual[rows.numbers], axis=0, return_inverse=True)[1].ravel()
+        totals = np.bincount(classes, rows.weights_of())[classes]
+        drawn = np.sort(draw(len(rows), rows.weights_of() / totals, size, rng))
+        return rows.take(drawn, totals[drawn])
+    if query_groups is None:
         return rows.sample(size, rng)
     turn = rng.permutation(query_groups.max() + 1)[query_groups[rows.numbers]]
     return rows.where(turn <= np.partition(turn, size - 1)[size - 1])

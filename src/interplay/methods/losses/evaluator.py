@@ -62,7 +62,7 @@ class LossEvaluator:
                 f"Leave out {keyword('scale')}, or {keyword('y')}."
             )
         if loss is None:
-            name = _DEFAULT_LOSSES.get(task.name, "rmse")
+            name = "auc" if _suits_auc(query) else _DEFAULT_LOSSES.get(task.name, "rmse")
         head = context.model.head
         if name == "auc" and head.gives_labels and head.link is None:  # only the model itself can give scores
             loss, name = "roc_auc", None
@@ -119,6 +119,17 @@ class LossEvaluator:
                 for found in predictions
             ]
         )
+
+
+def _suits_auc(query: Query) -> bool:
+    """Whether a classifier has scores to rank by, and every set of rows has each class and rows without it."""
+    context, head = query.context, query.context.model.head
+    if context.model.task.name != "classes" or (head.gives_labels and head.link is None):
+        return False
+    rows = context.rows
+    actual = observed(context.y, context.model, query.output.targets)[rows.numbers]
+    parts = [actual] if rows.fold is None else [actual[rows.fold == fold] for fold in np.unique(rows.fold)]
+    return bool(np.isin(actual, (0, 1)).all() and all(np.ptp(part, axis=0).all() for part in parts))
 
 
 def with_ties_restored(context: Context, predictions: np.ndarray, output: Output) -> np.ndarray:

@@ -84,18 +84,30 @@ def _gamma(actual: np.ndarray, predictions: np.ndarray) -> np.ndarray:
 
 
 def _one_minus_auc(actual: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted share of the pairs of a row of the class and another row that are in the wrong order."""
     result = np.empty(predictions.shape[1:])
-    for repeat, target in np.ndindex(result.shape):
-        is_hit = actual[:, 0, target]
+    for target in range(result.shape[1]):
+        hits, others = (np.flatnonzero(actual[:, 0, target] == label) for label in (1, 0))
         _require(
-            np.array_equal(np.unique(is_hit), [0, 1]), "AUC needs rows with each class and rows without it"
+            0 < len(hits) == len(actual) - len(others) < len(actual),
+            "AUC needs rows with each class and rows without it",
         )
-        rank = np.unique(predictions[:, repeat, target], return_inverse=True)[1]
-        hits, others = np.bincount(rank, weights * is_hit), np.bincount(rank, weights * (1 - is_hit))
-        result[repeat, target] = 1 - np.sum(hits * (np.cumsum(others) - others / 2)) / (
-            hits.sum() * others.sum()
-        )
+        hit_weights, other_weights = weights[hits], weights[others]
+        for repeat, scores in enumerate(np.ascontiguousarray(predictions[:, :, target].T)):
+            own, own_weights = _in_order(scores[hits], hit_weights)
+            rest, rest_weights = _in_order(scores[others], other_weights)
+            below = np.concatenate([[0.0], np.cumsum(rest_weights)])
+            # Ties count half, which is the mean of counting none and all of them.
+            passed = below[np.searchsorted(rest, own, "left")] + below[np.searchsorted(rest, own, "right")]
+            result[repeat, target] = 1 - own_weights @ passed / (2 * below[-1] * own_weights.sum())
     return result
+
+
+def _in_order(scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if weights.min() == weights.max():  # sorting alone is several times quicker
+        return np.sort(scores), np.ones(len(scores))
+    order = np.argsort(scores)
+    return scores[order], weights[order]
 
 
 def pinball(quantiles: Sequence[float]) -> Loss:

@@ -28,7 +28,13 @@ def source(method: str, info: Info) -> str:
     """How a result was computed, such as "Partial dependence over a sample of 500 rows."."""
     if method == "approx":
         return f"{METHOD_NAMES[method]}, from one typical row."
-    return f"{METHOD_NAMES[method]} over {'' if info.exact else 'a sample of '}{info.n_rows:,} rows."
+    rows = f"held-out rows, as a mean over {info.n_refits} refits" if info.n_refits else "rows"
+    return f"{METHOD_NAMES[method]} over {'' if info.exact else 'a sample of '}{info.n_rows:,} {rows}."
+
+
+def intervals(marks: str, info: Info) -> str:
+    """What the bands or bars mean."""
+    return f"{marks}: 95% intervals{' for the mean over training sets' if info.n_refits else ''}."
 
 
 def influence_label(output: str) -> str:

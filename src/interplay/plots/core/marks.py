@@ -21,7 +21,6 @@ from interplay.data.profile import Profile
 from interplay.plots.core import style, text
 from interplay.plots.core.colours import ColourScale, dot_look, line_look
 from interplay.plots.core.feature_axis import STRIP, FeatureAxis
-from interplay.results.info import Z_95
 
 _SMOOTH_POINTS = 120
 _FEWEST_TO_SMOOTH = 5
@@ -83,7 +82,7 @@ def draw_mean(
     ax: Axes,
     path: CurvePath,
     means: np.ndarray,
-    errors: np.ndarray,
+    margins: np.ndarray,
     colour: Any,
     group: int = 0,
     *,
@@ -93,12 +92,14 @@ def draw_mean(
 ) -> None:
     """A line in its 95% band. Levels and the missing slot get dots with bars, moved by `dodge` of a slot.
 
+    `margins` are the band's half widths or, as two rows, how far it reaches down and up.
     Each `group` has its own dashes and marker. Levels have no values between them, so they are `joined`
     only to stand out among ICE curves.
     """
-    x, y, reach = path.x, path.y(means), Z_95 * path.y(errors)
+    margins = np.broadcast_to(margins, (2, len(means)))
+    x, y, reach = path.x, path.y(means), path.y(margins)
     if path.is_line:
-        draw_band(ax, x, y - reach, y + reach, colour)
+        draw_band(ax, x, y - reach[0], y + reach[1], colour)
         halo = [withStroke(linewidth=style.line_width(1.9), foreground=style.paper(), alpha=0.7)]
         is_dotted = len(x) <= _MOST_DOTTED and not path.axis.is_stepped
         look = line_look(colour, group) | (
@@ -112,13 +113,13 @@ def draw_mean(
         _draw_dots(ax, x, y, reach, colour, group, gid)
     if path.axis.has_missing:
         at = np.array([path.x_axis.missing_at + dodge * path.x_axis.slot_width])
-        _draw_dots(ax, at, means[-1:], Z_95 * errors[-1:], colour, group, f"{gid}-missing")
+        _draw_dots(ax, at, means[-1:], margins[:, -1:], colour, group, f"{gid}-missing")
 
 
 def _draw_dots(
     ax: Axes, x: np.ndarray, y: np.ndarray, reach: np.ndarray, colour: Any, group: int, gid: str
 ) -> None:
-    draw_error_bars(ax, x, y - reach, y + reach, colour)
+    draw_error_bars(ax, x, y - reach[0], y + reach[1], colour)
     look = dot_look(colour, group, 1 if len(x) < 15 else 0.75)
     ax.plot(x, y, mec=style.paper(), mew=0.5, zorder=4, gid=gid, **look)
 

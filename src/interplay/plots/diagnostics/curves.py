@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from interplay.data.axis import Axis
+from interplay.notes import Topic
 from interplay.plots.core import captions, style
 from interplay.plots.core.canvas import Canvas, FigureSize
 from interplay.plots.core.colours import LegendEntry, line_entry
@@ -53,7 +54,10 @@ def plot_diagnostics(
 
     def series(name: str, target: int) -> list[MeanCurve]:
         curves = ((evidence[name].dependence, dependence), (evidence[name].ale, ale))
-        return [MeanCurve(c.axis, c.means[0, :, target], c.errors[0, :, target], *look) for c, look in curves]
+        return [
+            MeanCurve(c.axis, c.means[0, :, target], c.critical_value * c.errors[0, :, target], *look)
+            for c, look in curves
+        ]
 
     legend: list[LegendEntry] = [line_entry("PD", *dependence), line_entry("ALE", *ale)]
     legend += [
@@ -130,16 +134,17 @@ def plot_calibration(
 
     def series(name: str, target: int) -> list[MeanCurve]:
         part = calibration[name]
-        errors = np.nan_to_num(part.std_error[:, target])
+        margins = np.nan_to_num([part.observed - part.lower, part.upper - part.observed])[..., target]
         return [
-            MeanCurve(part.axis, part.observed[:, target], errors, *observed),
-            MeanCurve(part.axis, part.predicted[:, target], 0 * errors, *predicted),
+            MeanCurve(part.axis, part.observed[:, target], margins, *observed),
+            MeanCurve(part.axis, part.predicted[:, target], 0 * margins, *predicted),
         ]
 
     words = captions.join(
         f"Means of {info.n_rows:,} rows, by level or quantile bin.",
         cut,
-        "Bands and error bars: 95% intervals for the gap.",
+        "Bands and error bars: 95% intervals for the observed means.",
+        *(str(note) for note in info.facts if note.topic in (Topic.TRAINING_ROWS, Topic.OUT_OF_BAG)),
     )
     spans = {name: calibration[name].span for name in names}
     legend = [line_entry("observed", *observed), line_entry("predicted", *predicted)]

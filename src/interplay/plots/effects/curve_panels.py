@@ -16,16 +16,15 @@ from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.marks import CurvePath
 from interplay.plots.core.panels import feature_panels, open_each
 from interplay.results.curves import Curve
-from interplay.results.info import Z_95
 
 
 @dataclass(frozen=True)
 class MeanCurve:
-    """One mean curve, with its standard errors and its look."""
+    """One mean curve, with its 95% band and its look."""
 
     axis: Axis
     means: np.ndarray  # (slots,)
-    errors: np.ndarray
+    margins: np.ndarray  # see `marks.draw_mean`
     colour: Any
     group: int  # which chooses its dashes and its marker
     lines: np.ndarray | None = None  # (rows, slots): a compared model's own ICE curves
@@ -79,7 +78,7 @@ class CurveContent:
         found = [self.path.shown(self.individuals()[0]), self.path.shown(self.cluster_means())]
         for one in self.series:
             path = CurvePath.of(self.x_axis, one.axis, self.bandwidth)
-            found.append(path.shown(one.means + np.outer([-Z_95, Z_95], self._errors(one))))
+            found.append(path.shown(one.means + [[-1], [1]] * self._margins(one)))
             if one.lines is not None:
                 found.append(path.shown(one.lines))
         return found
@@ -100,11 +99,11 @@ class CurveContent:
             dodge = step * (place - (len(self.series) - 1) / 2)
             if one.lines is not None:
                 marks.draw_individuals(ax, path, one.lines, np.array([one.colour]), faint=True)
-            joined, errors = len(lines) > 0 or one.lines is not None, self._errors(one)
-            marks.draw_mean(ax, path, one.means, errors, one.colour, one.group, dodge=dodge, joined=joined)
+            joined, margins = len(lines) > 0 or one.lines is not None, self._margins(one)
+            marks.draw_mean(ax, path, one.means, margins, one.colour, one.group, dodge=dodge, joined=joined)
 
-    def _errors(self, one: MeanCurve) -> np.ndarray:
-        return one.errors if self.band else np.zeros_like(one.errors)
+    def _margins(self, one: MeanCurve) -> np.ndarray:
+        return one.margins if self.band else np.zeros_like(one.margins)
 
 
 def draw_curve_panels(

@@ -136,13 +136,13 @@ def _bandwidth(smooth: Any) -> float:
 def _describe(curves: Curves, names: Sequence[str], contents: Sequence[CurveContent]) -> list[str]:
     first = contents[0]
     n_lines = len(first.individuals()[0])
-    has_band = first.band and any(one.errors.any() for content in contents for one in content.series)
+    has_band = first.band and any(one.margins.any() for content in contents for one in content.series)
     is_smoothed = any(content.path.kernel is not None for content in contents)
     return [
         f"Thin lines: ICE curves of {counted(n_lines, 'row')}." if n_lines > 0 else "",
         "Thin lines: each model's ICE curves." if any(one.lines is not None for one in first.series) else "",
         "Coloured: each cluster's mean, with its number of curves in the legend." if first.by_cluster else "",
-        "Bands and error bars: 95% intervals." if has_band else "",
+        captions.intervals("Bands and error bars", curves.info) if has_band else "",
         f"Smoothed by a Gaussian kernel with SD {100 * first.bandwidth:.3g}% of each range."
         if is_smoothed
         else "",
@@ -255,7 +255,13 @@ class CurveLayers:
             for segment, errors in enumerate(curve.errors[..., output]):
                 lines = curve.lines[segment, ..., output] if self.ice and curve.lines is not None else None
                 found.append(
-                    MeanCurve(curve.axis, means[segment], errors, *self._look(layer, segment), lines)
+                    MeanCurve(
+                        curve.axis,
+                        means[segment],
+                        curve.critical_value * errors,
+                        *self._look(layer, segment),
+                        lines,
+                    )
                 )
         return found
 

@@ -19,7 +19,7 @@ from interplay.plots.core.feature_axis import MOST_LEVELS, AxisOptions, FeatureA
 from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.marks import MOST_VECTOR_TILES, CurvePath
 from interplay.plots.core.panels import Panel, open_each
-from interplay.results.info import Z_95, Info
+from interplay.results.info import Info
 from interplay.results.surfaces import Surface, Surfaces
 from interplay.wording import MISSING
 
@@ -80,7 +80,7 @@ def plot_surfaces(
     lined = [one for one, lines in zip(chosen, as_lines, strict=True) if lines]
     scale = fit_scale(tiled or chosen, method, info, palette, limits)
     heights = FeatureAxis.of_values(
-        "", [one.means + z * one.errors for one in lined for z in (-Z_95, Z_95)], limits
+        "", [one.means + sign * one.critical_value * one.errors for one in lined for sign in (-1, 1)], limits
     )
 
     panels = []
@@ -96,7 +96,7 @@ def plot_surfaces(
         captions.source(method, info),
         "Only what each pair adds to its features' own effects is shown." if method == "ale" else "",
         cut,
-        "Bands and error bars: 95% intervals." if any(one.errors.any() for one in lined) else "",
+        captions.intervals("Bands and error bars", info) if any(one.errors.any() for one in lined) else "",
         "Grey bars: the data." if distribution else "",
         *captions.axis_notes((axis for pair in axis_pairs for axis in pair), info),
     )
@@ -151,7 +151,7 @@ def _draw_lines(ax: Axes, surface: Surface, target: int, x: FeatureAxis, levels:
         slots.append(-1)
     for group, (slot, colour) in enumerate(zip(slots, _groups(levels)[1], strict=True)):
         means, errors = surface.means[:, slot, target], np.nan_to_num(surface.errors[:, slot, target])
-        marks.draw_mean(ax, CurvePath.of(x, numbers), means, errors, colour, group)
+        marks.draw_mean(ax, CurvePath.of(x, numbers), means, surface.critical_value * errors, colour, group)
 
 
 def fit_scale(

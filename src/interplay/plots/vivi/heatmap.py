@@ -22,6 +22,7 @@ from interplay.results.interactions import Interactions
 from interplay.results.vivi import Vivi
 
 _MOST_ANNOTATED = 12
+_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 # The top right corner of a cell centred on 0, where y points down.
 _CORNER = np.array([(0.5, -0.5), (0.5, -0.16), (0.16, -0.5)])
 
@@ -73,8 +74,9 @@ def heatmap(
         (importance_palette, interaction_palette),
         (importance_limits, interaction_limits),
     )
-    values, uncertain, unknown = map(
-        vivi.info.by_output, (vivi.values, shared.uncertain_cells(vivi), _unknown_cells(vivi))
+    values, uncertain, unknown, confirmed = map(
+        vivi.info.by_output,
+        (vivi.values, shared.uncertain_cells(vivi), _unknown_cells(vivi), _confirmed_cells(vivi)),
     )
     count = len(values)
     names = FeatureAxis.of_levels("", [*map(vivi.info.naming.name, vivi.features)], text.LONGEST_NAME)
@@ -85,6 +87,13 @@ def heatmap(
     for output, one in enumerate(axes):
         _draw_cells(one, values[..., output], unknown[..., output], scales, border)
         _draw_marks(one, vivi.dependent, uncertain[..., output], text.POINTS_PER_INCH * side / count)
+        outline = {
+            "facecolor": "none",
+            "edgecolor": style.ink(),
+            "linewidth": min(16 / count, 1.2),
+            "zorder": 3,
+        }
+        _draw_in_cells(one, confirmed[..., output], 0.92 * _SQUARE, gid="confirmed", **outline)
         if annotate or (annotate is None and count <= _MOST_ANNOTATED):
             _draw_numbers(one, values, output, scales, 0 if annotate else style.SMALLEST_SIZE)
     return style.drawn(axes)
@@ -97,10 +106,15 @@ def _unknown_cells(vivi: Vivi) -> np.ndarray:
     return unknown
 
 
+def _confirmed_cells(vivi: Vivi) -> np.ndarray:
+    return np.zeros(vivi.values.shape, bool) if vivi.confirmed is None else vivi.confirmed
+
+
 def _legend(vivi: Vivi) -> list[LegendEntry]:
     corner = Line2D([], [], ls="", marker=[(1, 1), (1, -1), (-1, 1), (1, 1)], color=style.caution(), mew=0)
     ring = Line2D([], [], ls="", marker="o", ms=4, mfc=style.paper(), mec=style.muted(), mew=0.7)
     legend = [
+        (_confirmed_cells(vivi), Patch(facecolor="none", edgecolor=style.ink()), shared.CONFIRMED_LABEL),
         (vivi.dependent, corner, shared.DEPENDENT_LABEL),
         (shared.uncertain_cells(vivi), ring, shared.UNCERTAIN_LABEL),
         (_unknown_cells(vivi), Patch(facecolor=style.UNKNOWN), shared.UNKNOWN_LABEL),
@@ -110,13 +124,12 @@ def _legend(vivi: Vivi) -> list[LegendEntry]:
 
 def _draw_cells(ax: Axes, values: np.ndarray, unknown: np.ndarray, scales: ViviScales, border: bool) -> None:
     diagonal = np.eye(len(values), dtype=bool)
-    square = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
-    _draw_in_cells(ax, unknown, square, facecolor=style.UNKNOWN, linewidth=0, gid="unknown")
+    _draw_in_cells(ax, unknown, _SQUARE, facecolor=style.UNKNOWN, linewidth=0, gid="unknown")
     draw_cells(ax, np.where(diagonal, values, np.nan), scales.importance, "importance")
     draw_cells(ax, np.where(diagonal, np.nan, values), scales.interaction, "interaction")
     if border:
         outline = {"facecolor": "none", "edgecolor": style.ink(), "linewidth": min(20 / len(values), 1)}
-        _draw_in_cells(ax, diagonal, square, zorder=3, clip_on=False, gid="border", **outline)
+        _draw_in_cells(ax, diagonal, _SQUARE, zorder=3, clip_on=False, gid="border", **outline)
     ax.set(ylim=(len(values) - 0.5, -0.5), frame_on=False)
     ax.tick_params(length=0)
 

@@ -152,7 +152,9 @@ def _graph(vivi: Vivi, threshold: float | None) -> nx.Graph:
 
 def _edges(vivi: Vivi, output: int, threshold: float | None) -> _Edges:
     values = vivi.by_target.values[..., output]
-    uncertain = vivi.info.by_output(shared.uncertain_cells(vivi))[..., output]
+    # Held-out rows say more of a pair than our own sampling does.
+    doubted = shared.uncertain_cells(vivi) if vivi.confirmed is None else ~vivi.confirmed
+    uncertain = vivi.info.by_output(doubted)[..., output]
     ends = np.argwhere(np.tril(_passes(values, threshold), -1))
     ends = ends[np.argsort(values[tuple(ends.T)], kind="stable")]
     cells = tuple(ends.T)
@@ -184,7 +186,8 @@ def _legend(vivi: Vivi, edges: list[_Edges], groups: NodeClusters) -> list[Legen
     if any(part.dependent.any() for part in edges):
         legend.append((Line2D([], [], color=style.caution(), ls=_DOTS, lw=1.4), shared.DEPENDENT_LABEL))
     if any(part.uncertain.any() for part in edges):
-        legend.append((Line2D([], [], color=style.muted(), ls=_DASHES, lw=1.4), shared.UNCERTAIN_LABEL))
+        label = shared.UNCERTAIN_LABEL if vivi.confirmed is None else f"not {shared.CONFIRMED_LABEL}"
+        legend.append((Line2D([], [], color=style.muted(), ls=_DASHES, lw=1.4), label))
     if shared.has_importance(vivi) and np.isnan(vivi.importance).any():
         legend.append((Line2D([], [], color=style.UNKNOWN, ls="", marker="o"), shared.UNKNOWN_LABEL))
     named = zip(_cluster_looks(groups), text.shorten(groups.names), strict=False)

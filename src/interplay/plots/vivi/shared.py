@@ -15,6 +15,7 @@ from interplay.results.info import Info
 from interplay.results.vivi import STRONG_ASSOCIATION, Vivi
 
 DEPENDENT_LABEL = f"dependent features (association ≥ {STRONG_ASSOCIATION}): H may be inflated"
+CONFIRMED_LABEL = "confirmed on held-out rows"
 UNCERTAIN_LABEL = "not told apart from 0"
 UNKNOWN_LABEL = "unknown"
 
