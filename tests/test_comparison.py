@@ -100,7 +100,11 @@ QUESTIONS = {
 def test_a_comparison_answers_as_each_explainer_does_and_draws(ask):
     found = ask(compare({"boosted": BOOSTED, "forest": FOREST}))
     for name, ex in (("boosted", BOOSTED), ("forest", FOREST)):
-        pd.testing.assert_frame_equal(found[name].to_frame(), ask(ex).to_frame())
+        frames = [found[name].to_frame(), ask(ex).to_frame()]
+        if ask is QUESTIONS["segments"]:  # the models share one risk, which widens the intervals
+            assert (frames[0].upper >= frames[1].upper).all()
+            frames = [frame.drop(columns=["lower", "upper", "differs"]) for frame in frames]
+        pd.testing.assert_frame_equal(*frames)
     assert set(found.to_frame().model) == {"boosted", "forest"}
     assert_legible(found.plot())
     plt.close("all")

@@ -625,4 +625,4 @@ class Questions(Generic[Answers]):
             )
         if by is None:
             return contrasts.between_models(queries)
-        return self._ask(contrasts.between_segments, queries, by, by_bins, len(queries))
+        return self._ask(contrasts.between_segments, queries, by, by_bins, scale, len(queries))

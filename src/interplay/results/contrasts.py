@@ -65,9 +65,10 @@ class Contrasts(Result):
     @classmethod
     def stack(cls, results: Mapping[str, Self]) -> Self:
         stacked = super().stack({name: replace(one, rows=()) for name, one in results.items()})
-        return replace(
-            stacked, rows=retargeted([(one.info, one.rows) for one in results.values()], stacked.info)
-        )
+        rows = retargeted([(one.info, one.rows) for one in results.values()], stacked.info)
+        scales = {one.info.scale: one.info.output_name for one in results.values()}
+        units = " or ".join(scales.values()) if len(scales) > 1 else stacked.info.units
+        return replace(stacked, rows=rows, info=replace(stacked.info, units=units))
 
     def to_frame(self) -> Any:
         names = ["feature", "group", "reference", "target", "size", "lower", "upper", "at", "gap", "differs"]

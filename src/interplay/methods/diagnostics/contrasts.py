@@ -81,8 +81,14 @@ class _Gap:
     n_rows: int  # on the smaller side
 
 
-def between_segments(query: Query, by: Any, by_bins: int | None, n_models: int) -> Contrasts:
-    """Contrast each segment's curves with those of all the other rows. The models share the false alarms."""
+def between_segments(
+    query: Query, by: Any, by_bins: int | None, scale: str | None, n_models: int
+) -> Contrasts:
+    """Contrast each segment's curves with those of all the other rows.
+
+    Compared models share the false alarms, but not a default scale: on another's, a link alone would differ.
+    """
+    query = replace(query, output=query.context.output(scale, list(query.output.targets), "additive"))
     segments = segment(by, by_bins, query.rows, query.plan.table)
     if len(segments.labels) < 2:
         raise ValueError("by gives fewer than two segments. Name a column with several values.")
