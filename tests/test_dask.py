@@ -231,3 +231,10 @@ def test_compared_models_explain_the_same_rows_of_a_large_frame(seed, max_rows):
     assert_close(found["trees"].predictions, MODEL.predict(rows[FEATURES]))
     assert_close(found["other"].predictions, rows.a * rows.k)
     assert not found.info.exact
+
+
+def test_thin_levels_count_the_rows_of_every_partition():
+    frame = pd.DataFrame({"g": ["rare"] * 19 + ["enough"] * 20 + ["usual"] * 961, "x": np.arange(1000.0)})
+    shuffled = dd.from_pandas(frame.sample(frac=1, random_state=0), npartitions=4, sort=False)
+    check = Explainer(lambda X: X.x, shuffled).diagnose("g")["g", "thin_levels"]
+    assert check.detail.endswith("rows: rare.")
