@@ -50,7 +50,7 @@ SETTINGS = {
         RepeatedKFold(n_splits=3, n_repeats=2),
     ),
 }
-STATISTICS = ("Permutation importance", "Partial dependence", "ALE", "H")
+STATISTICS = ("Permutation", "Drop", "Partial dependence", "ALE", "H")
 
 
 def intervals(model, respond, correlation, cv, seed):
@@ -69,9 +69,9 @@ def intervals(model, respond, correlation, cv, seed):
             np.ravel([np.interp(POINTS, c.grid, getattr(c, part)) for c in curves.values()]) for part in parts
         ]
 
-    importance, pairs = found.importance(), found.interactions(max_rows=None)
+    pairs = found.interactions(max_rows=None)
     return (
-        [getattr(importance, part) for part in parts],
+        *([getattr(one, part) for part in parts] for one in map(found.importance, ("permutation", "drop"))),
         at_points(found.partial_dependence(grid=dict.fromkeys(range(4), POINTS))),
         at_points(found.ale(n_bins=8)),
         [getattr(pairs, part)[np.triu_indices(4, 1)] for part in parts],

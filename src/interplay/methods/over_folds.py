@@ -4,6 +4,8 @@ Refits share training rows, so their results are correlated, and their plain sta
 results have correlation r, the variance of their mean is their sample variance times 1/k + r / (1 - r).
 
 - For a loss on held-out rows, r is the share of the rows that a fold holds out (Nadeau and Bengio, 2003).
+- The loss after a shuffle also follows how far each refit relies on the feature. That correction then covers too
+  little, so r is taken halfway to the next one.
 - A statistic of the model alone has two parts. How it varies among refits on the same rows is due to training,
   and there r is the share of training rows that two refits have in common, as in the jackknife. The rest is due
   to the rows that it averages over, and r is the share of those that two folds have in common.
@@ -20,7 +22,7 @@ from interplay.context.query import Query
 from interplay.results.info import Z_95, Info, t_95
 
 Found = TypeVar("Found")
-Variation = Literal["model and rows", "model", "loss"]
+Variation = Literal["model and rows", "model", "loss", "model and loss"]
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,10 @@ def over_folds(
 
     results = [method(on_held_out_rows(query, number)) for number in numbers]
     own, of_training = stacked(results), _share_in_common(folds.trained)
-    if varies_by == "loss":
-        n_held_out = folds.held_out.sum()
-        variances = [variance(one, n_held_out / (n_held_out + folds.trained.sum())) for one in own]
+    if varies_by in ("loss", "model and loss"):
+        of_loss = folds.held_out.sum() / (folds.held_out.sum() + folds.trained.sum())
+        correlation = of_loss if varies_by == "loss" else max(of_loss, (of_loss + of_training) / 2)
+        variances = [variance(one, correlation) for one in own]
     elif varies_by == "model" or query.rows.fold is None:
         variances = [variance(one, of_training) for one in own]
     else:

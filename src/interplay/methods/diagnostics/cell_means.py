@@ -38,7 +38,10 @@ def cell_means(
     inverse_rows[(inverse_rows == 0) | (inverse_rows > 1 - 1e-9)] = np.nan
     variance = sums(deviations**2) / (1 - inverse_rows)
     if actual.min() != 0 and not (actual == 1).all():
-        lower, upper = _skewed_interval(observed, variance, sums(deviations**3), 1 / inverse_rows - 1)
+        # The variance rests on fewer rows if a few of them carry it.
+        unevenness = sums(deviations**4) / np.maximum(sums(deviations**2) ** 2, 1e-300)
+        freedom = 1 / np.maximum(inverse_rows, unevenness / 2) - 1
+        lower, upper = _skewed_interval(observed, variance, sums(deviations**3), freedom)
         return CellMeans(observed, predicted, np.sqrt(variance), lower, upper)
 
     def jumps(outcome: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

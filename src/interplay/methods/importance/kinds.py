@@ -144,7 +144,7 @@ class ImportanceKind:
 
 
 _KINDS = {
-    "permutation": ImportanceKind(permutation_importance, "response", ("scale", "target"), "loss"),
+    "permutation": ImportanceKind(permutation_importance, "response", ("scale", "target"), "model and loss"),
     "drop": ImportanceKind(drop_importance, "response", ("target",), "loss"),
     "shapley": ImportanceKind(
         shapley_importance, "additive", ("scale", "target", "background"), "model and rows"

@@ -18,6 +18,7 @@ from interplay.data.rows import blocks
 from interplay.engines.predict import check_predictions
 from interplay.methods.shapley.game import Game, Solution
 from interplay.notes import Note, Topic
+from interplay.results.info import Z_95
 
 _STAGE_CELLS = 1 << 22
 
@@ -56,7 +57,7 @@ def sample_orders(game: Game, tolerance: np.ndarray, budget: int, rng: np.random
             means = sums[active] / rounds
             spread = np.maximum(squares[active] / rounds - means**2, 0.0) / (rounds - 1)
             values[active] = np.einsum("s,nspk->npk", strata, origin[active] + means)
-            variances[active] = np.einsum("s,nspk->npk", strata**2, spread)
+            variances[active] = _widened_sum(strata[:, None, None] ** 2 * spread, rounds - 1)
             active = active[(variances[active] > tolerance**2).any(axis=(1, 2))]
             if not len(active):
                 break
@@ -70,6 +71,17 @@ def sample_orders(game: Game, tolerance: np.ndarray, budget: int, rng: np.random
     n_short = int((variances > tolerance**2).any(axis=(1, 2)).sum())
     notes = (Note(Topic.BUDGET_SPENT, (n_short, most_draws * cost)),) if n_short else ()
     return Solution(values, variances, notes=notes)
+
+
+def _widened_sum(variances: np.ndarray, freedom: int) -> np.ndarray:
+    """Add up the strata's variances, widened so that 1.96 errors still cover 95% if few draws carry the sum."""
+    from scipy.special import stdtrit
+
+    total, squares = variances.sum(axis=1), (variances**2).sum(axis=1)
+    freedoms = freedom * np.divide(
+        total**2, squares, out=np.ones_like(total), where=squares > 0
+    )  # Welch, 1947
+    return total * (stdtrit(freedoms, 0.975) / Z_95) ** 2
 
 
 def _stages(
