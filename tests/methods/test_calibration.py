@@ -38,7 +38,8 @@ def test_weights_act_as_repeated_rows(table):
     weights = np.arange(len(table)) % 3
     weighted = Explainer(model, table, "y", sample_weight=weights).calibration()
     repeated = Explainer(model, table.loc[table.index.repeat(weights)], "y").calibration()
-    pd.testing.assert_frame_equal(*(one.to_frame().drop(columns="std_error") for one in (weighted, repeated)))
+    errors = ["std_error", "lower", "upper"]  # which take weights as sampling weights
+    pd.testing.assert_frame_equal(*(one.to_frame().drop(columns=errors) for one in (weighted, repeated)))
 
 
 def test_it_needs_y(table):
