@@ -24,7 +24,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
 from interplay import Explainer, compare
-from interplay.errors import keyword
 from interplay.context.query import resolve
 from interplay.methods.losses.fit import measures_of_fit
 from tests import twins

@@ -21,7 +21,9 @@ CONTRAST_ROWS = 1000
 SURROGATE_ROWS = 20_000
 SUPPORT_ROWS = 5000
 MONOTONICITY_ROWS = 500
+TAIL_ROWS = 200
 H_POINTS = 600
+_COMMON_ROWS = 300
 
 # How many features of a wide table a question covers when the user names none.
 SHORTLIST = 200
@@ -71,6 +73,11 @@ def for_averages(query: Query, changes: Sequence[Change], share: float = 1.0) ->
     if _has_shortcut(query, [change.features for change in changes]):
         return for_rows(query, query.plan.n_rows)
     return for_predictions(query, changes, share)
+
+
+def edge_rows(query: Query, changes: Sequence[Change]) -> int:
+    """Among how many rows to look for those that jump between two grid points."""
+    return int(np.clip(_affordable_rows(query, changes) / 500, _LEAST_SAMPLE, 512))
 
 
 def on_equal_rows(queries: Mapping[str, Query], planned: Callable[[Query], Query]) -> dict[str, Query]:
@@ -133,6 +140,11 @@ def for_sampled_h(query: Query) -> tuple[int, int]:
     return (query.max_rows, 0) if isinstance(query.max_rows, int) else (H_POINTS, _BUDGET)
 
 
+def for_every_refit(query: Query) -> Query:
+    """The query on a few rows that all refits are asked about, to see how the refits themselves differ."""
+    return query.over(query.rows.sample(_COMMON_ROWS, query.context.rng("common rows")))
+
+
 def _allows_every_row(query: Query) -> bool:
     return not isinstance(query.max_rows, int) or query.max_rows >= query.context.every_row.n_rows
 
@@ -187,6 +199,7 @@ class ShapleyEffort:
 
     def n_explained(self, query: Query) -> int:
         """How many rows of X to explain when the user names none."""
+        query = query.of_refit(0)
         context, n_background, n_players = query.context, len(query.rows), self.n_players(query)
         size = n_rows = len(context.all_rows)
         if query.max_rows is None and not context.every_row.fits_in_memory:

@@ -1,8 +1,9 @@
 """A model bound to its data, as every question sees them."""
 
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
@@ -20,6 +21,7 @@ from interplay.models import Model, OutOfBag, Output
 from interplay.models.ensemble import failure_reason
 from interplay.models.training_rows import are_training_rows
 from interplay.notes import Note, Topic
+from interplay.results.info import Naming
 
 DefaultScale = Literal["response", "additive"]
 
@@ -29,6 +31,16 @@ class Peers(NamedTuple):
 
     columns: tuple[str, ...]  # of the first model's X, which positions count, and then of the others'
     features: tuple[str, ...]  # that any of the models takes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Folds:
+    """The refits of one model, and the rows on which each is examined."""
+
+    engines: tuple[Engine, ...]
+    refits: tuple[Callable[[Table], Model], ...]  # each fits its fold again, with another table in place of X
+    trained: np.ndarray  # (folds, rows of X): whether the refit was fitted on the row
+    held_out: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,10 +64,18 @@ class Context:
     weight_column: str | None
     partitions: Population | None = None
     peers: Peers | None = None
+    folds: Folds | None = None  # if the model stands for several refits
+    refit: Callable[[Table], Model] | None = None  # if the model is one of them
+    naming: Naming = field(default_factory=Naming)
 
     @property
     def model(self) -> Model:
         return self.engine.model
+
+    @property
+    def models(self) -> list[Model]:
+        """The model or, if it stands for several refits, all of them."""
+        return [self.model] if self.folds is None else [engine.model for engine in self.folds.engines]
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -75,8 +95,10 @@ class Context:
     @cached_property
     def out_of_bag_search(self) -> tuple[OutOfBag | None, tuple[Note, ...]]:
         """The out-of-bag rows if there are any, and a note if looking for them failed."""
+        if self.partitions or self.all_rows.fold is not None:
+            return None, ()
         try:
-            return None if self.partitions else self.model.out_of_bag(self.all_rows.table), ()
+            return self.model.out_of_bag(self.all_rows.table), ()
         except Exception as error:
             return None, (Note(Topic.NO_OUT_OF_BAG, (failure_reason("finding the out-of-bag rows", error),)),)
 
@@ -91,6 +113,8 @@ class Context:
         False means that there is no sign of it. A small part of the training rows shows none, and nor may
         all of them if each tree saw half or fewer, or if they were weighted in a way that we are not given.
         """
+        if self.all_rows.fold is not None:
+            return False
         if self.out_of_bag is not None:
             return True
         has_classes = len(self.y) == 1 and self.model.is_classifier
@@ -158,6 +182,24 @@ class Context:
     def by_feature(self, mapping: Mapping[Any, Any], argument: str) -> dict[int, Any]:
         """A user's dict from features to settings, by the features' numbers."""
         return {j: value for key, value in mapping.items() for j in self.features([key], argument)}
+
+    def naming_with(self, display_names: Any, units: Any) -> Naming:
+        """The naming of this context, with what the user's two dicts add."""
+        given = []
+        for argument, texts in (("display_names", display_names), ("units", units)):
+            texts = {} if texts is None else texts
+            if not isinstance(texts, Mapping) or not all(isinstance(text, str) for text in texts.values()):
+                raise TypeError(f"{argument} must be a dict from columns of X to text, not {texts!r}.")
+            given.append({self.column(key, argument): text for key, text in texts.items()})
+        naming = self.naming | Naming(*given)
+        if naming.display_names:
+            features = self.names if self.peers is None else self.peers.features
+            [(name, times)] = Counter(map(naming.name, features)).most_common(1)
+            if times > 1:
+                raise ValueError(
+                    f"display_names: {times} features would be called {name!r}. Make them differ."
+                )
+        return naming
 
     def players(self, groups: Any, features: list[int]) -> dict[str, list[int]]:
         """The named groups that hold these features, with each feature that is in no group on its own."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from interplay.data.table import Table
 from interplay.engines.moments import Moments, weighted_sum
 from interplay.engines.runner import Runner
 from interplay.errors import check_memory
+from interplay.models.ensemble import Ensemble
 from interplay.models.model import Model, OutOfBag
 from interplay.models.outputs.output import Output
 from interplay.notes import Note
@@ -69,7 +70,7 @@ class Change:
     def size(self) -> int:
         return prod(self.shape)
 
-    def picks_of(self, block: slice) -> list[np.ndarray]:
+    def picks_of(self, block: slice | np.ndarray) -> list[np.ndarray]:
         return [pick if len(pick) == 1 else pick[block] for pick in self.picks]
 
 
@@ -103,7 +104,8 @@ class SumOfParts(Protocol):
 class Engine(ABC):
     """Predicts a model on variants of rows. It states what work costs, and leaves budgets to its caller."""
 
-    name: ClassVar[str]
+    name: str
+    trees: Ensemble | None = None  # if it has read them
     unused: frozenset[int] = frozenset()  # of a wide table, the features that are known to have no effect
 
     def __init__(self, model: Model, runner: Runner, notes: tuple[Note, ...] = ()) -> None:

@@ -1,7 +1,7 @@
 """Each feature's influence on each row."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Shapley(Result):
     features: tuple[str, ...]
     values: np.ndarray = per_target(2)
     std_error: np.ndarray = per_target(2)
-    bases: np.ndarray = with_target_axis()  # (targets,), or with offsets (rows, targets)
+    bases: np.ndarray = with_target_axis()  # (targets,), or with offsets or refits (rows, targets)
     predictions: np.ndarray = per_target(1)
     rows: np.ndarray
     weights: np.ndarray
@@ -50,7 +50,7 @@ class Shapley(Result):
 
     @property
     def base(self) -> Any:
-        """The background's mean prediction, ([output]); with offsets, (rows, [output])."""
+        """The background's mean prediction, ([output]); with offsets or refits, (rows, [output])."""
         return self.info.as_given(self.bases)
 
     def place(self, feature: str) -> int:
@@ -171,9 +171,17 @@ class Shapley(Result):
     dependence = PlotMethod("shapley.dependence.plot_dependence")
     beeswarm = PlotMethod("shapley.beeswarm.plot_beeswarm")
 
-    def bars(self, **options: Any) -> Drawing:
+    def bars(
+        self,
+        *,
+        top: int | None = 20,
+        style: Literal["dots", "bars"] = "bars",
+        caption: bool = True,
+        figsize: float | tuple[float, float] | None = None,
+        ax: Any = None,
+    ) -> Drawing:
         """Mean absolute values, with the options of `Importance.plot`."""
-        return self.importance().plot(**{"style": "bars", **options})
+        return self.importance().plot(top=top, style=style, caption=caption, figsize=figsize, ax=ax)
 
     waterfall = PlotMethod("shapley.waterfall.plot_waterfall")
     plot = beeswarm

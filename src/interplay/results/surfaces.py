@@ -7,13 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from interplay.data.axis import Axis, Observed
+from interplay.data.axis import Axis, GapEdges, Observed
 from interplay.data.frozen import Frozen
 from interplay.fitting.rules import fit_rules
-from interplay.results.base import Keyed, PlotMethod, Result, per_target, with_target_axis
+from interplay.notes import Note, Topic
+from interplay.results.base import Keyed, PlotMethod, Result, of_one_model, per_target, with_target_axis
 from interplay.results.curves import METHOD_NAMES, Curves
-from interplay.results.info import Info
+from interplay.results.info import Z_95, Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
+from interplay.wording import short_of_whole
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -27,6 +29,7 @@ class Surface(Frozen):
     axes: tuple[Axis, Axis]
     means: np.ndarray = with_target_axis()  # (first slots, second slots, targets)
     errors: np.ndarray = with_target_axis()
+    critical_value: float = Z_95  # the standard errors in half a 95% interval
     empty: np.ndarray | None = None  # for ALE, the cells between grid points that hold no row
 
     def _public(self, array: np.ndarray) -> np.ndarray:
@@ -47,6 +50,16 @@ class Surface(Frozen):
     @property
     def std_error(self) -> np.ndarray:
         return self._public(self.errors[: len(self.grid[0]), : len(self.grid[1])])
+
+    @property
+    def lower(self) -> np.ndarray:
+        """The bottom of each point's 95% interval."""
+        return self.values - self.critical_value * self.std_error
+
+    @property
+    def upper(self) -> np.ndarray:
+        """The top of each point's 95% interval."""
+        return self.values + self.critical_value * self.std_error
 
     @property
     def missing(self) -> tuple[np.ndarray | None, np.ndarray | None]:
@@ -70,7 +83,8 @@ class Surface(Frozen):
 
     def transposed(self) -> Surface:
         empty = None if self.empty is None else self.empty.T
-        return Surface(
+        return replace(
+            self,
             axes=self.axes[::-1],
             means=self.means.swapaxes(0, 1),
             errors=self.errors.swapaxes(0, 1),
@@ -88,6 +102,7 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
     surfaces: dict[tuple[str, str], Surface]
     info: Info
     method: Literal["pd", "approx", "ale"] = "pd"
+    edges: dict[str, GapEdges] | None = of_one_model()  # by feature, for the limits of `rules`
     can_average = True
 
     def _items(self) -> dict[tuple[str, str], Surface]:
@@ -109,8 +124,10 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
     def rules(self, pair: tuple[str, str] | None = None, *, max_depth: int = 2) -> Rules:
         """One surface, by default the least additive, as the leaves of a shallow tree."""
         surface = self[self.ranked()[0] if pair is None else (pair[0], pair[1])]
-        alone = replace(self, surfaces={surface.features: surface})
-        return Rules(surface=alone, **fit_rules(surface.axes, surface.means, max_depth))
+        found, rough = fit_rules(surface.axes, surface.means, self.edges or {}, max_depth)
+        notes = [Note(Topic.ROUGH_LIMITS, columns=rough)] if rough else []
+        info = replace(self.info, facts=tuple(dict.fromkeys([*self.info.facts, *notes])))
+        return Rules(surface=replace(self, surfaces={surface.features: surface}, info=info), **found)
 
     def to_frame(self) -> Any:
         """A row for each pair, grid point and target."""
@@ -124,6 +141,8 @@ class Surfaces(Keyed[tuple[str, str], Surface]):
             parts = [slot_values(s.axes[side], cell[side]) for s, cell in zip(surfaces, cells, strict=True)]
             keys |= value_columns(parts, suffix)
         values = {"effect": [s.means for s in surfaces], "std_error": [s.errors for s in surfaces]}
+        for name, sign in (("lower", -1), ("upper", 1)) if self.info.n_refits else ():
+            values[name] = [s.means + sign * s.critical_value * s.errors for s in surfaces]
         return tidy(
             self.info, keys, {name: np.concatenate(parts, axis=None) for name, parts in values.items()}
         )
@@ -149,10 +168,10 @@ class Rules(Result):
     Attributes
     ----------
     surface : the one surface that is summarised.
-    conditions : each rule in words.
+    conditions : each rule in words. A limit lies where the model jumps, and a note says if it does not.
     values : (rules, [output]) the surface's mean under each rule.
     slots : for each of the two features, (rules, slots): the points of its axis that a rule covers.
-    fidelity : the share of the surface's variance that the rules explain.
+    fidelity : the share of the variance over the surface's grid points that the rules explain.
     """
 
     surface: Surfaces
@@ -172,9 +191,8 @@ class Rules(Result):
 
     def __repr__(self) -> str:
         rows = [(text, *values) for text, values in zip(self.conditions, self.by_target.values, strict=True)]
-        return describe(
-            f"Rules with fidelity {self.fidelity:.3f}", self.info, ("where", *self.info.labels), rows
-        )
+        title = f"Rules with fidelity {short_of_whole(self.fidelity):.3f}"
+        return describe(title, self.info, ("where", *self.info.labels), rows)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
