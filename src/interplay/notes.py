@@ -16,6 +16,11 @@ class Topic(Enum):
     UNSEEN_LEVELS_PASSED = "Levels of {columns} are new to the model, which treats them by a rule of its own"
     NAMES_NOT_MATCHED = "The model stores other column names than those of X, so it gets X as it is"
     NO_OUT_OF_BAG = "Every row is predicted by the whole model, even if it is a training row: {0}"
+    TRAINING_ROWS = (
+        "The model was fitted on these rows, so it fits them better than new ones, and noise that it has learned "
+        "looks important. Use rows that it never saw, or refits"
+    )
+    OUT_OF_BAG = "These are the training rows, so each is predicted by the trees that never saw it"
     TREES_NOT_READ = "The predict engine was used: {0}"
     INFINITE_VALUES = "{columns} is infinite in {0:.2%} of the rows; its grid spans the others"
     COMMONEST_LEVELS = "{columns} has {0:,} levels; the {1} commonest are used"
@@ -27,9 +32,10 @@ class Topic(Enum):
     )
     USED_FEATURES = "Only {0:,} of {1:,} features are listed, because the model uses none of the others"
     STRONGEST_FEATURES = (
-        "Only the {0:,} of {1:,} features whose shuffling moves the predictions most are listed"
+        "Only {0:,} of {1:,} features are covered, chosen by how far shuffling each moves the predictions "
+        "of a sample. Ask for others by name"
     )
-    FEATURES_POOLED = "The other {0:,} features play as one, {1!r}. Use groups to choose the players"
+    FEATURES_POOLED = "{0:,} features play as one, {1!r}. Name any of them in groups to get its own value"
     ROUGH_LIMITS = (
         "The surface is not known to change in one step at a limit on {columns}, so the rules and their "
         "fidelity hold only at the grid's points"
@@ -38,6 +44,10 @@ class Topic(Enum):
     DASK_SAMPLED = "This rests on a sample of the Dask frame's {0:,} rows"
     EXPLAINED_ROWS_SAMPLED = "A sample of {0:,} of {1:,} rows is explained; see `rows`"
     BACKGROUND_SAMPLED = "The background is a sample of {0:,} of {1:,} rows"
+    ADJUSTED_FOR_SOME = "The tests adjust for only the {0:,} features on which the model relies most"
+    TRAINING_ROWS_UNKNOWN = (
+        "The model cannot tell whether it was fitted on these rows, so the tests take no direction from it"
+    )
     BUDGET_SPENT = "{0:,} rows used up the budget of {1:,} predictions before reaching the tolerance"
 
 

@@ -21,10 +21,11 @@ from interplay.methods.effects import ale, displays
 from interplay.methods.effects.curves import IceChoice, dependence_curves
 from interplay.methods.effects.surfaces import dependence_surfaces, named_pairs, numbered_pairs
 from interplay.methods.importance.kinds import ImportanceKind
-from interplay.methods.importance.selection import select_features
 from interplay.methods.interactions import higher
 from interplay.methods.interactions.pairwise import pairwise_h
 from interplay.methods.interactions.vivi import combine, in_one_order
+from interplay.methods.selection.features import select_features
+from interplay.methods.selection.pairs import select_pairs
 from interplay.methods.shapley.explain import rows_to_explain, shapley_values
 from interplay.methods.surrogates.additive import distill
 from interplay.notes import Note
@@ -35,7 +36,7 @@ from interplay.results.curves import Curves
 from interplay.results.diagnostics import Diagnostics
 from interplay.results.importance import Importance
 from interplay.results.interactions import Interactions
-from interplay.results.selection import Selection
+from interplay.results.selection import PairSelection, Selection
 from interplay.results.shapley import Shapley
 from interplay.results.strengths import Strengths
 from interplay.results.surfaces import Pairs, Surfaces, Zen
@@ -117,6 +118,19 @@ class Questions(Generic[Answers]):
             features, scale=scale, default_scale="additive", target=target, max_rows=max_rows, **more
         )
 
+    def _on_held_out(
+        self, X: Any, y: Any, sample_weight: Any, offset: Any, features: Any = None, **keywords: Any
+    ) -> dict[str, Query]:
+        """Resolve a question about other rows than the Explainer's."""
+        held_out = {
+            name: on_other_rows(one, X, y, sample_weight, offset) for name, one in self._contexts.items()
+        }
+        notes: tuple[Note, ...] = ()
+        if features is None:
+            features, notes = shortlist(self._contexts, budget.FITTED_SHORTLIST, keywords.get("groups"))
+        queries = resolve(held_out, features, **keywords)
+        return {name: replace(query, notes=notes) for name, query in queries.items()}
+
     def _first_query(self, features: Any, **keywords: Any) -> Query:
         """The first model's query, about those of the features that every model takes."""
         first, *others = self._resolve(features, **keywords).values()
@@ -188,7 +202,7 @@ class Questions(Generic[Answers]):
         y: Any,
         *,
         fdr: float = 0.1,
-        loss: Any = "mse",
+        loss: Any = None,
         n_repeats: int = 10,
         groups: Any = None,
         sample_weight: Any = None,
@@ -199,14 +213,40 @@ class Questions(Generic[Answers]):
 
         `X` and `y` must be rows that the model was not fitted to. Two copies of one feature add nothing given
         each other, so test such features as `groups`. For simply the top k, use `importance().top(k)`.
+
+        Parameters
+        ----------
+        loss : of the result's `importance`, as a mean over rows. The tests do not depend on it.
+        n_repeats : how often each feature is resampled given the others.
         """
-        held_out = {
-            name: on_other_rows(one, X, y, sample_weight, offset) for name, one in self._contexts.items()
-        }
-        names, notes = shortlist(self._contexts, budget.FITTED_SHORTLIST, groups)
-        queries = resolve(held_out, names, target=target, groups=groups)
-        queries = {name: replace(query, notes=notes) for name, query in queries.items()}
+        queries = self._on_held_out(X, y, sample_weight, offset, target=target, groups=groups)
         return self._ask(select_features, queries, fdr, loss, n_repeats)
+
+    @question
+    def select_interactions(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        fdr: float = 0.1,
+        features: Any = None,
+        sample_weight: Any = None,
+        offset: Any = None,
+        target: Any = None,
+    ) -> PairSelection:
+        """The pairs whose interaction held-out rows confirm, at a false discovery rate of at most `fdr`.
+
+        `X` and `y` must be rows that the model was not fitted to. The 20 pairs with the largest H are tested:
+        in log-odds for classes, in logs for counts or a log link, and else in the units of `y`.
+
+        Parameters
+        ----------
+        features : those to pair. The tests still adjust for all.
+        """
+        queries = self._on_held_out(
+            X, y, sample_weight, offset, features=features, default_scale="additive", target=target
+        )
+        return self._ask(select_pairs, queries, fdr)
 
     @question
     def interactions(
@@ -268,7 +308,7 @@ class Questions(Generic[Answers]):
         """
         keys = features if features is None or self._context.is_key(features) else list(features)
         triples = keys if isinstance(keys, list) and not all(map(self._context.is_key, keys)) else None
-        queries = self._on_own_scale(None if triples else keys, scale, target, max_rows)
+        queries = self._on_own_scale(self.features if triples else keys, scale, target, max_rows)
         return self._ask(higher.three_way_h, queries, triples, top, normalize)
 
     @question
@@ -489,15 +529,17 @@ class Questions(Generic[Answers]):
     ) -> Zen:
         """Surfaces of consecutive features, to be drawn in a zigzag where neighbours share an axis.
 
-        `path` is a list of features, several lists (as from `Vivi.zen_path`), or "all". By default it runs
-        through the strongest pairs, strongest first.
+        `path` is a list of features, several lists (as from `Vivi.zen_path`), "all", or the result of
+        `select_interactions` for its confirmed pairs. By default it runs through the strongest pairs.
         """
         spec = GridSpec(grid, grid_resolution, percentiles, SURFACE_LEVELS)
-        first = self._first_query(None, default_scale="additive", target=target, max_rows=max_rows)
+        among = None if path is None else self.features
+        first = self._first_query(among, default_scale="additive", target=target, max_rows=max_rows)
         paths = displays.zen_paths(first, path)
         queries = self._resolve(
             chain.from_iterable(paths), grid=spec, scale=scale, target=target, max_rows=max_rows
         )
+        queries = {name: replace(query, notes=first.notes) for name, query in queries.items()}
         return self._ask(displays.zen, queries, paths, hull)
 
     @question
@@ -623,4 +665,4 @@ class Questions(Generic[Answers]):
             )
         if by is None:
             return contrasts.between_models(queries)
-        return self._ask(contrasts.between_segments, queries, by, by_bins, len(queries))
+        return self._ask(contrasts.between_segments, queries, by, by_bins, scale, len(queries))

@@ -38,6 +38,10 @@ SHAPLEY_CELLS = 1 << 21  # explained rows times players
 _BACKGROUND_CELLS = 1 << 25  # background rows times used features
 _SAMPLED_BACKGROUND = 1024
 
+_SELECTION_CELLS = 1_000_000  # rows times features
+_CANDIDATE_POINTS = 300
+_DIRECTION_ROWS = 16
+
 _SHAPLEY_BUDGET = 5_000_000
 _MOST_ENUMERATED = 500_000_000  # under max_rows=None
 _MOST_PER_ROW = 2_000_000  # in pursuit of a tolerance
@@ -143,6 +147,26 @@ def for_sampled_h(query: Query) -> tuple[int, int]:
 def for_every_refit(query: Query) -> Query:
     """The query on a few rows that all refits are asked about, to see how the refits themselves differ."""
     return query.over(query.rows.sample(_COMMON_ROWS, query.context.rng("common rows")))
+
+
+def for_selection(query: Query) -> Query:
+    """The query on as many rows as the tests can hold. They need each row at most once, with its own weight."""
+    rows = query.rows
+    size = _SELECTION_CELLS // min(rows.table.width, SHORTLIST)
+    if size >= len(rows):
+        return query
+    kept = np.sort(query.context.rng("rows").choice(len(rows), size, replace=False))
+    return query.over(rows.subset(kept))
+
+
+def for_candidate_pairs(query: Query) -> Query:
+    """The query for an H that only has to rank the pairs."""
+    return query if query.engine.parts(query.output) else replace(query, max_rows=_CANDIDATE_POINTS)
+
+
+def for_pair_directions(query: Query, pairs: Sequence[Sequence[int]]) -> Query:
+    """The query on the rows to average over, for partial dependence that only has to point the right way."""
+    return query if _has_shortcut(query, pairs) else query.at_most(_DIRECTION_ROWS)
 
 
 def _allows_every_row(query: Query) -> bool:

@@ -134,6 +134,18 @@ class Context:
                 "A sample of a Dask frame would split the queries. Pass some whole queries as X."
             )
 
+    def offsets(self, rows: Rows) -> np.ndarray | None:
+        """The rows' offsets as the user gave them."""
+        if rows.offset is None:
+            return None
+        zero, one = self.model.raw_offset(np.array([0.0, 1.0]))[:, 0]
+        return (rows.offset - zero) / (one - zero)
+
+    def exposures(self, rows: Rows) -> np.ndarray | None:
+        """The rows' exposures, if their offsets are the logs of such."""
+        offsets = self.offsets(rows)
+        return np.exp(offsets) if offsets is not None and self.model.multiplies_by_offset else None
+
     def rng(self, purpose: str) -> np.random.Generator:
         """A generator that depends on the seed and the purpose, not on what ran before."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
@@ -200,6 +212,11 @@ class Context:
                     f"display_names: {times} features would be called {name!r}. Make them differ."
                 )
         return naming
+
+    def grouped(self, groups: Any) -> frozenset[int]:
+        """The features that a user names in any group, even in one of their own."""
+        listed = groups.values() if isinstance(groups, Mapping) else () if groups is None else groups
+        return frozenset(j for group in listed for j in self.features(group, "groups"))
 
     def players(self, groups: Any, features: list[int]) -> dict[str, list[int]]:
         """The named groups that hold these features, with each feature that is in no group on its own."""
