@@ -128,8 +128,8 @@ def over_heatmap(ax: Axes, vivi: Vivi, target: int, links: Links) -> Iterator[Ho
     for row, column in np.ndindex(vivi.values.shape[:2]):
         box = _box(ax, (column - 0.5, column + 0.5), (row - 0.5, row + 0.5))
         yield Hotspot("rect", box, *_entry(vivi, row, column, target, links))
-    for row, name in enumerate(vivi.features):
-        for label in (ax.get_xticklabels()[row], ax.get_yticklabels()[row]):
+    for labels in (ax.get_xticklabels(), ax.get_yticklabels()):
+        for name, label in zip(vivi.features, labels, strict=False):  # an inner panel has none
             (x0, y0), (x1, y1) = ax.transData.inverted().transform(label.get_window_extent())
             yield Hotspot("rect", _box(ax, (x0, x1), (y0, y1)), links.feature(name).href, name)
 
