@@ -228,7 +228,8 @@ def test_the_task_fixes_the_label_and_the_loss_and_the_real_features_lead(build,
 )
 def test_the_report_gives_the_tasks_measures_of_fit(name, measure, tmp_path):
     build, y, task, *_ = MODELS[name]
-    ex = Explainer(build(), X, y, query_groups=QUERIES if task == "ranking" else None)
+    table = X + 0.1  # no fit is claimed from the very rows of training
+    ex = Explainer(build(), table, y, query_groups=QUERIES if task == "ranking" else None)
     page = ex.report(tmp_path / "report.html", max_features=1).read_text()
     assert measure in page and "RMSE" not in page
 
