@@ -9,7 +9,7 @@ from interplay.data.column import Column
 from interplay.data.profile import Profile
 
 _N_FINE = 1001
-_FEWEST_SKEWED = 8
+_FEWEST_QUANTILES = 8
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,6 @@ def is_skewed(values: np.ndarray, weights: np.ndarray) -> bool:
 
     The heaviest value does not count: a spike, such as at 0, needs only one point and no room.
     """
-    if len(values) < _FEWEST_SKEWED:
-        return False
     totals = np.cumsum(np.append(0.0, np.where(np.arange(len(values)) == weights.argmax(), 0, weights)))
     ends = np.searchsorted(values, values + (values[-1] / 10 - values[0] / 10), side="right")
     return bool((totals[ends] - totals[:-1]).max() > totals[-1] / 2)
@@ -59,7 +57,7 @@ def is_skewed(values: np.ndarray, weights: np.ndarray) -> bool:
 def _skewed_points(profile: Profile, resolution: int, percentiles: tuple[float, float]) -> np.ndarray:
     """Quantiles if the column is skewed, and otherwise none. Finer ones make up for those lost to ties."""
     fine, counts = np.unique(profile.quantiles(np.linspace(*percentiles, _N_FINE)), return_counts=True)
-    if not is_skewed(fine.astype(np.float64), counts):
+    if len(fine) < _FEWEST_QUANTILES or not is_skewed(fine.astype(np.float64), counts):
         return fine[:0]
     points = np.unique(profile.quantiles(np.linspace(*percentiles, resolution)))
     spare = np.setdiff1d(fine, points)

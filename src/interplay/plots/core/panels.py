@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, cycle
+from itertools import chain, cycle, pairwise
 from math import ceil, sqrt
 from typing import Any, Literal
 
@@ -111,6 +111,15 @@ def open_each(
             placed.append(replace(panel, cell=cell, y_side=None if is_repeat else panel.y_side))
         return open_together(placed, frame, size, canvas)
     axes = style.given_axes(canvas.ax, len(panels))
+    # A vertical axis that repeats the one on its left needs no name, which would take room from the panels.
+    are_repeats = [False] + [
+        panel.y == before.y and ax.bbox.y0 == left.bbox.y0
+        for (left, before), (ax, panel) in pairwise(zip(axes, panels, strict=True))
+    ]
+    panels = [
+        replace(panel, y=replace(panel.y, name="")) if repeats else panel
+        for panel, repeats in zip(panels, are_repeats, strict=True)
+    ]
     _label(axes, panels, np.divide(axes[0].bbox.size, axes[0].figure.bbox.size) / 0.9)
     frame.draw_on_axes(axes)
     show_once(style.figure_of(axes[0]))

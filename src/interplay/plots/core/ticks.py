@@ -55,8 +55,23 @@ class FeatureLocator(ticker.Locator):
     def __init__(self, side: FeatureAxis, known: ticker.Locator, size: float) -> None:
         self.side, self.known = side, known
         self._usual_size, self._look = size, (0, size)
+        self._found: tuple[Any, Sequence[float]] = (None, [])
 
     def __call__(self) -> Sequence[float]:
+        # One layout asks dozens of times, and measuring the labels is slow.
+        label, axes = self.axis.get_major_ticks(1)[0].label1, self.axis.axes
+        state: Any = (
+            *self.axis.get_view_interval(),
+            *axes.bbox.size,
+            *axes.figure.bbox.size,
+            axes.figure.dpi,
+        )
+        state += (label.get_fontsize(), label.get_rotation(), id(self.axis.get_major_formatter()))
+        if state != self._found[0]:
+            self._found = (state, self._choose())
+        return self._found[1]
+
+    def _choose(self) -> Sequence[float]:
         side, (low, high) = self.side, sorted(self.axis.get_view_interval())
         if side.has_strip and np.isclose(low, side.limits[0], atol=0):
             low = side.ends[0]

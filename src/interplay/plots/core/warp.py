@@ -11,6 +11,7 @@ from interplay.data.grids import is_skewed
 _BULK = (0.1, 0.9)
 _ENOUGH_ROOM = 0.2  # of the axis, for the bulk of the rows
 _LEAST_GAIN = 1.5
+_FEWEST_VALUES = 5
 _FEWEST_STEPS = 60  # a linear axis tells so many evenly spaced values apart
 
 
@@ -25,7 +26,7 @@ class Warp:
     @classmethod
     def choose(cls, values: np.ndarray, weights: np.ndarray, log: bool | None) -> "Warp":
         """The scale for some sorted, distinct values. If `log` is None, it is linear unless they are skewed."""
-        if log is False or len(values) < 2:
+        if log is False or len(values) < (2 if log else _FEWEST_VALUES):
             return cls()
         if log is None and not (
             is_skewed(values, weights) and np.ptp(values) > _FEWEST_STEPS * np.diff(values).min()
