@@ -72,18 +72,22 @@ def real_rows(name, n_rows, rng, complete=True):
     return table.sample(n_rows, random_state=rng).reset_index(drop=True)
 
 
-def rates(settings, select, n_runs):
+def outcome(setting, select, seed):
+    """One run's held-out rows, the false share of what it selected, and the share of the truth that it found."""
+    world = setting(np.random.default_rng(seed))
+    ex, held_out = world.fitted()
+    selected, truth = set(select(ex, held_out)), set(world.truth)
+    found = len(selected & truth) / len(truth) if truth else np.nan
+    return len(held_out["X"]), len(selected - truth) / max(len(selected), 1), found
+
+
+def rates(settings, later, select, n_runs):
     """A table of each setting's false discovery rate, with its standard error, and its power."""
     yield "| Setting | Held-out rows | False discovery rate | Found |\n|---|---|---|---|"
-    for name, setting in settings.items():
-        false_shares, found_shares = [], []
-        for seed in range(n_runs):
-            world = setting(np.random.default_rng(seed))
-            ex, held_out = world.fitted()
-            selected, truth = set(select(ex, held_out)), set(world.truth)
-            false_shares.append(len(selected - truth) / max(len(selected), 1))
-            found_shares.append(len(selected & truth) / max(len(truth), 1))
-        rate, error = np.mean(false_shares), np.std(false_shares) / np.sqrt(n_runs)
-        shown = f"{rate:.3f} ± {error:.3f}" + ("" if rate <= FDR else " (**missed**)")
-        power = f"{np.mean(found_shares):.0%}" if truth else ""
-        yield f"| {name} | {len(held_out['X']):,} | {shown} | {power} |"
+    for name, setting in (settings | {f"{name} †": one for name, one in later.items()}).items():
+        n_rows, false, found = np.transpose([outcome(setting, select, seed) for seed in range(n_runs)])
+        rate = f"{false.mean():.3f} ± {false.std(ddof=1) / np.sqrt(n_runs):.3f}"
+        missed = " (**missed**)" if false.mean() > FDR else ""
+        power = "" if np.isnan(found).all() else f"{found.mean():.0%}"
+        yield f"| {name} | {n_rows[0]:,.0f} | {rate}{missed} | {power} |"
+    yield f"\n{n_runs} runs of each setting."

@@ -160,9 +160,62 @@ SETTINGS = {
 }
 
 
+def insurance(rng):
+    """Overdispersed counts, whose exposure follows a useless feature."""
+    real = rng.normal(size=(2000, 3))
+    useless = copies(real, 0.8, rng)
+    offset = 0.6 * useless[:, 0] + rng.normal(0, 0.3, 2000)
+    rate = np.exp(0.4 * real[:, 0] + 0.5 * (real[:, 1] > 0.5) - 0.3 * np.abs(real[:, 2]))
+    y = rng.poisson(rate * np.exp(offset) * rng.gamma(2, 0.5, 2000))
+    return World(
+        beside(real, useless), y, REAL[:3], booster(objective="poisson", n_estimators=40), offset=offset
+    )
+
+
+def survey(rng):
+    """Uneven weights, and noise that grows with a useless feature."""
+    real = rng.standard_t(4, size=(1600, 3))
+    useless = copies(real, 0.8, rng)
+    y = rng.normal(np.tanh(2 * real).sum(axis=1), np.exp(0.4 * np.clip(useless[:, 0], -3, 3)))
+    return World(
+        beside(real, useless), y, REAL[:3], booster(n_estimators=40), weights=rng.lognormal(size=1600)
+    )
+
+
+def three_classes(rng):
+    real = rng.uniform(-2, 2, (1200, 3))
+    scores = np.column_stack([real[:, 0], real[:, 1] ** 2 - 1, real[:, 0] * real[:, 2]])
+    y = np.argmax(scores + rng.gumbel(size=scores.shape), axis=1)
+    X = beside(real, scores + rng.normal(0, 0.7, scores.shape))
+    return World(X, y, REAL[:3], booster(lightgbm.LGBMClassifier, n_estimators=25, num_leaves=8))
+
+
+def distances(rng):
+    """A leak that is no sum of curves, products or rules."""
+    real = rng.uniform(-2, 2, (1200, 3))
+    closeness = np.exp(-np.linalg.norm(real - 0.5, axis=1))
+    X = beside(real, closeness[:, None] + rng.normal(0, 0.1, (1200, 2)))
+    return World(X, rng.normal(8 * closeness), REAL[:3], booster(n_estimators=40))
+
+
+def pure_noise(rng):
+    X = pd.DataFrame(rng.exponential(size=(160, 6))).add_prefix("useless")
+    return World(X, rng.exponential(size=160), [], booster(n_estimators=20, min_child_samples=5))
+
+
+# These were written once the method was fixed.
+LATER = {
+    "Overdispersed counts with an offset": insurance,
+    "Uneven weights and uneven noise": survey,
+    "Three classes, leaked scores": three_classes,
+    "A leaked distance in three features": distances,
+    "Skewed pure noise, few rows": pure_noise,
+}
+
+
 def select(ex, held_out):
     return ex.select(**held_out, fdr=FDR).selected
 
 
 def table(n_runs):
-    return rates(SETTINGS, select, n_runs)
+    return rates(SETTINGS, LATER, select, n_runs)

@@ -71,4 +71,4 @@ def select(ex, held_out):
 
 
 def table(n_runs):
-    return rates(SETTINGS, select, n_runs)
+    return rates(SETTINGS, LATER, select, n_runs)

@@ -85,7 +85,7 @@ class _PairTests:
 
     def priors(self) -> np.ndarray:
         """Each pair's share of the level: more for those whose interaction in the model no curves can mimic."""
-        sizes = np.array([sum(fit.size(pair) for fit in self._fits) for pair in self._pairs])
+        sizes = np.array([sum(fit.sizes[pair] for fit in self._fits) for pair in self._pairs])
         even = np.full(len(sizes), 1 / len(sizes))
         return 0.25 * even + 0.75 * sizes / sizes.sum() if sizes.any() else even
 
@@ -94,7 +94,12 @@ class _PairTests:
 
 
 class _PairFit:
-    """One response's fit by curves and pairs. `terms` are the model's, and empty if it is not to be trusted."""
+    """One response's fit by curves and pairs. `terms` are the model's, and empty if it is not to be trusted.
+
+    Attributes
+    ----------
+    sizes : the sum of squares of each pair's term, beyond any curves of its two features.
+    """
 
     def __init__(
         self,
@@ -104,38 +109,47 @@ class _PairFit:
         held_out: HeldOut,
     ) -> None:
         self._response, self._dictionary = response, dictionary
-        self._terms = {key: Block.of(term, key) for key, term in terms.items()}
-        curves = [block for key, block in self._terms.items() if len(key) == 1]
+        self.sizes: dict[tuple[int, ...], float] = {}
+        self._directions: dict[tuple[int, ...], Block] = {}
+        for pair, term in terms.items():
+            if len(pair) == 2:
+                self._add_direction(pair, term)
+        curves = [Block.of(term, key) for key, term in terms.items() if len(key) == 1]
         self._start, self._target = response.linearised(dictionary, [*held_out.offsets, *curves])
-        additive = dictionary.extend(self._start, self._target, Scope(joint=False, conjunctions=True))
-        self._blocks = dictionary.extend(additive, self._target, Scope(conjunctions=True)).blocks
-
-    def size(self, pair: Pair) -> float:
-        """The sum of squares of the pair's term, beyond any curves of its two features."""
-        span = Span.constant(self._response.weights).plus(self._own_curves(pair))
-        return float(np.sum(span.residual(self._terms[pair].columns) ** 2))
+        # The model's pairs come first, at one column each, so that wide blocks are added only for what they miss.
+        full = self._start.plus(self._directions.values())
+        for scope in (Scope(joint=False, conjunctions=True), Scope(conjunctions=True)):
+            full = dictionary.extend(full, self._target, scope)
+        self._blocks = full.blocks
 
     def trial(self, pair: Pair) -> Trial:
-        scope = Scope(barred_pair=frozenset(pair))
+        """The model's direction against all else that was fitted; or without a model, any products of the pair."""
+        scope, direction = Scope(barred_pair=frozenset(pair)), self._directions.get(pair)
         kept = [block for block in self._blocks if scope.allows(block.features)]
         span = self._start.plus([*self._own_curves(pair), *kept])
-        if len(kept) < len(self._blocks):
+        # The pair's own blocks may have stood in for those of another pair.
+        if set(self._blocks) - {*kept, direction}:
             span = self._dictionary.extend(span, self._target, scope)
-        span = span.plus(block for block in self._terms.values() if scope.allows(block.features))
-        return Trial(self._response, span, self._target, self._alternatives(pair))
+        if direction is not None:
+            return Trial(
+                self._response, span, self._target, [Alternative(direction.columns, 1.0, signed=True)]
+            )
+        products = self._dictionary.products(*pair)
+        alternatives = [Alternative(block.columns, 1 / len(products)) for block in products]
+        return Trial(self._response, span, self._target, alternatives)
 
-    def _own_curves(self, pair: Pair) -> list[Block]:
+    def _own_curves(self, pair: tuple[int, ...]) -> list[Block]:
         return [Block(frozenset([j]), self._dictionary.bases(j).alone[-1]) for j in pair]
 
-    def _alternatives(self, pair: Pair) -> list[Alternative]:
-        """The model's term with its rough part shrunk, which is mostly noise; or without a model, any products."""
-        products = self._dictionary.products(*pair)
-        if not self._terms:
-            return [Alternative(block.columns, 1 / len(products)) for block in products]
-        term = self._terms[pair].columns[:, 0]
+    def _add_direction(self, pair: tuple[int, ...], term: np.ndarray) -> None:
+        """Add its smooth parts to the model's term, because the rough part is mostly noise."""
         curves = Span.constant(self._response.weights).plus(self._own_curves(pair))
-        smoothed = [curves.plus([block]).fitted(term) - curves.fitted(term) for block in products[:2]]
-        return [Alternative(sum(smoothed, term)[:, None], 1.0, signed=True)]
+        smooth = [
+            curves.plus([block]).fitted(term) - curves.fitted(term)
+            for block in self._dictionary.products(*pair)[:2]
+        ]
+        self._directions[pair] = Block.of(sum(smooth, term), pair)
+        self.sizes[pair] = float(np.sum(curves.residual(term) ** 2))
 
 
 def _model_terms(query: Query, pairs: list[Pair]) -> dict[tuple[int, ...], np.ndarray]:
