@@ -66,6 +66,46 @@ SETTINGS = {
 }
 
 
+def counts(rng):
+    """Overdispersed counts, whose exposure depends on a pair that does not interact in the rate."""
+    X = gaussian(0.5, rng, 3000)[0].iloc[:, :6]
+    offset = np.asarray(0.4 * np.tanh(X.e * X.f)) + rng.normal(0, 0.3, 3000)
+    rate = np.exp(0.4 * X.a - 0.3 * X.b.abs() + 0.3 * np.sin(X.e) + 0.5 * np.tanh(X.a) * (X.d > 0))
+    y = rng.poisson(rate * np.exp(offset) * rng.gamma(3, 1 / 3, 3000))
+    return World(X, y, pairs("ad"), booster(objective="poisson", n_estimators=40), offset=offset)
+
+
+def three_classes(rng):
+    X = gaussian(0.5, rng, 3000)[0].iloc[:, :6]
+    scores = np.column_stack([X.a + X.b, X.c.abs() - X.b, 0.7 * X.a * X.e + np.sin(2 * X.d)])
+    y = np.argmax(scores + rng.gumbel(size=scores.shape), axis=1)
+    return World(X, y, pairs("ae"), booster(lightgbm.LGBMClassifier, n_estimators=30, num_leaves=12))
+
+
+def survey(rng):
+    """Uneven weights, and noise that grows with a pair that does not interact in the mean."""
+    X = np.exp(gaussian(0.6, rng, 2000)[0].iloc[:, :6] / 2)
+    mean = np.log(X.a) + (X.b > 1.2) + np.sqrt(X.c) + 2 * np.minimum(X.a, X.f)
+    y = rng.normal(mean, np.sqrt(X.c * X.d))
+    return World(X, y, pairs("af"), booster(n_estimators=40), weights=rng.lognormal(0, 0.7, 2000))
+
+
+def diamonds(rng):
+    """Near-copies and categories."""
+    X = real_rows("diamonds", 3000, rng)
+    mean = 3 * np.log(X.carat) + (X.x > 6) + X.color.cat.codes / 4 + X.clarity.cat.codes / 5
+    return World(X, rng.normal(mean, 0.5), [], booster(n_estimators=40))
+
+
+# These were written once the method was fixed.
+LATER = {
+    "Overdispersed counts with an offset, one pair": counts,
+    "Three classes, one pair": three_classes,
+    "Uneven weights and uneven noise, one pair": survey,
+    "Diamonds, additive with a step": diamonds,
+}
+
+
 def select(ex, held_out):
     return pairs(*ex.select_interactions(**held_out, fdr=FDR).selected)
 
