@@ -1,4 +1,4 @@
-"""`interplay importance`, `interactions`, `effects` and `shapley`: one result as a table or a picture."""
+"""`interplay importance`, `interactions`, `select`, `effects` and `shapley`: one result as a table or picture."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from interplay.cli.options import InputOptions, input_options, result_options
+from interplay.cli.options import InputOptions, input_options, output_option, result_options
 from interplay.cli.output import (
     PICTURES,
     TABLES,
@@ -144,6 +144,35 @@ def interactions(inputs: InputOptions, **shared: Any) -> None:
         return _by_segment(study, lambda models: models.interactions(features, **options))
 
     _deliver(answer, inputs, **shared)
+
+
+@click.command()
+@click.option("--pairs", is_flag=True, help="Test the strongest interactions instead.")
+@click.option(
+    "--fdr",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.1,
+    show_default=True,
+    metavar="RATE",
+    help="The false discovery rate.",
+)
+@output_option
+@input_options
+def select(inputs: InputOptions, pairs: bool, fdr: float, output: Path | None) -> None:
+    """The features or pairs that held-out rows confirm.
+
+    DATA must be rows that --model was not fitted to.
+    """
+    if inputs.response is None:
+        raise click.UsageError("The tests are against the response. Name it with --response.")
+
+    def answer(study: Study, features: None, **options: Any) -> CommandResult:
+        def ask(models: Any) -> Compared[Any]:
+            return (models.select_interactions if pairs else models.select)(None, None, fdr=fdr, **options)
+
+        return _by_segment(study, ask)
+
+    _deliver(answer, inputs, output, features=())
 
 
 @click.command()
