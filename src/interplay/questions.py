@@ -8,13 +8,13 @@ from itertools import chain
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, TypeVar, cast, overload
 
 from interplay.context import budget
-from interplay.context.bind import on_other_rows
+from interplay.context.bind import on_other_rows, unlike_quantities
 from interplay.context.budget import ShapleyEffort
 from interplay.context.context import Context
 from interplay.context.grid_plan import PERCENTILES, SURFACE_LEVELS, GridSpec
 from interplay.context.query import MaxRows, Query, resolve
 from interplay.context.shortlist import resolve_shortlisted, shortlist
-from interplay.errors import check_choice
+from interplay.errors import check_choice, listing
 from interplay.methods.diagnostics import calibration, contrasts
 from interplay.methods.diagnostics.diagnose import diagnose
 from interplay.methods.effects import ale, displays
@@ -162,6 +162,9 @@ class Questions(Generic[Answers]):
             similar rows) and `out_of_bag` ("auto" uses out-of-bag predictions on a bagged model's training
             rows, because shuffling rows that a model has memorised makes noise look important).
 
+            "drop": for `refits`, the rise in a loss when the model is fitted without the feature, whose work
+            others may then take over. Options: `loss`, `ratio`.
+
             "shapley": the mean absolute Shapley value. Option: `background`.
 
             "oob": Breiman's rise in each tree's error on its out-of-bag rows. Options: `n_repeats`, `scaled`.
@@ -305,7 +308,7 @@ class Questions(Generic[Answers]):
         """
         keys = features if features is None or self._context.is_key(features) else list(features)
         triples = keys if isinstance(keys, list) and not all(map(self._context.is_key, keys)) else None
-        queries = self._on_own_scale(None if triples else keys, scale, target, max_rows)
+        queries = self._on_own_scale(self.features if triples else keys, scale, target, max_rows)
         return self._ask(higher.three_way_h, queries, triples, top, normalize)
 
     @question
@@ -530,11 +533,13 @@ class Questions(Generic[Answers]):
         `select_interactions` for its confirmed pairs. By default it runs through the strongest pairs.
         """
         spec = GridSpec(grid, grid_resolution, percentiles, SURFACE_LEVELS)
-        first = self._first_query(None, default_scale="additive", target=target, max_rows=max_rows)
+        among = None if path is None else self.features
+        first = self._first_query(among, default_scale="additive", target=target, max_rows=max_rows)
         paths = displays.zen_paths(first, path)
         queries = self._resolve(
             chain.from_iterable(paths), grid=spec, scale=scale, target=target, max_rows=max_rows
         )
+        queries = {name: replace(query, notes=first.notes) for name, query in queries.items()}
         return self._ask(displays.zen, queries, paths, hull)
 
     @question
@@ -638,7 +643,9 @@ class Questions(Generic[Answers]):
         """The features whose partial dependence has another shape in a segment than elsewhere, ranked.
 
         `by` is as in `partial_dependence`. By default its own column is not among the features.
-        Without `by`, compared models are contrasted with the first.
+        Without `by`, compared models are contrasted with the first. The default scale is the one on which
+        the model adds up. A row `differs` if it is large enough to matter and chance does not explain it,
+        with 5% false alarms over the whole result.
         """
         if by is None and len(self._contexts) == 1:
             raise TypeError(
@@ -649,8 +656,13 @@ class Questions(Generic[Answers]):
             own = self._context.column(by, "by")
             listed, notes = shortlist(self._contexts, budget.SHORTLIST)
             features = [name for name in listed or self.features if name != own] or None
-        queries = self._resolve(features, grid=contrasts.GRID, scale=scale, target=target, max_rows=max_rows)
+        queries = self._on_own_scale(features, scale, target, max_rows, grid=contrasts.GRID)
         queries = {name: replace(query, notes=query.notes or notes) for name, query in queries.items()}
+        if by is None and (unlike := unlike_quantities(self._contexts)):
+            raise ValueError(
+                f"The models predict different quantities ({listing(unlike)}), so the gap between their curves "
+                "means nothing. Compare their importance instead."
+            )
         if by is None:
             return contrasts.between_models(queries)
-        return self._ask(contrasts.between_segments, queries, by, by_bins)
+        return self._ask(contrasts.between_segments, queries, by, by_bins, len(queries))

@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.context.context import Context, Peers
-from interplay.context.response import check_response
+from interplay.context.response import check_response, drop_presumed_task
 from interplay.context.row_plan import RowPlan
 from interplay.data.alignment import conform, named_like
 from interplay.data.column import Column
@@ -25,16 +25,17 @@ from interplay.data.rows import Rows
 from interplay.data.table import Table
 from interplay.engines import choose_engine
 from interplay.engines.runner import Runner
-from interplay.models import Task, adapt
+from interplay.errors import keyword
+from interplay.models import Model, Task, adapt
 from interplay.models.model import sample_rows
-from interplay.models.probing import require_rows_alone
+from interplay.models.probing import require_rows_alone, tells_absent_from_zero
 
 
 def _is_label(key: Any, table: Table) -> bool:
     return is_key(key, table.names) and str(key) in table.names
 
 
-class _PerRow:
+class PerRow:
     """Reads arguments that have a value for each row, and remembers which columns of the table they named."""
 
     def __init__(self, table: Table) -> None:
@@ -59,12 +60,14 @@ class _PerRow:
             )
         return {"y": columns, "y_as_given": y}
 
-    def groups(self, query_groups: Any) -> np.ndarray | None:
-        if query_groups is None:
+    def groups(self, ids: Any, argument: str) -> np.ndarray | None:
+        if ids is None:
             return None
-        column = self.column(query_groups, "query_groups")
+        column = self.column(ids, argument)
         if column.missing.any():
-            raise ValueError("query_groups is missing in some rows. Give every row the id of its query.")
+            raise ValueError(
+                f"{keyword(argument)} is missing in some rows. Give every row the id of its group."
+            )
         return column.codes
 
     def weights(self, sample_weight: Any) -> np.ndarray | None:
@@ -90,21 +93,24 @@ def bind(
     table = as_table(X, feature_names)
     if categorical_features is not None:
         table = table.declare_categorical(_categorical_names(categorical_features, table))
-    per_row = _PerRow(table)
+    per_row = PerRow(table)
     response, weights = per_row.response(y), per_row.weights(sample_weight)
     offsets = None if offset is None else as_offsets(per_row.column(offset, "offset"))
-    groups = per_row.groups(query_groups)
+    groups = per_row.groups(query_groups, "query_groups")
     offered = [name for name in table.names if name not in per_row.named]
     if not offered:
         raise ValueError("X has no column left for the model. Pass a table that holds its features.")
     model = adapt(estimator, table.select(offered), task)
     check_response(response["y"], model)
+    if _hides_missing_entries(model, table):
+        model.absent_entry = np.nan
 
     table = table.declare_categorical(model.categorical).reading_absent_as(model.absent_entry)
     all_rows = Rows(
         table.select(model.columns), weights, None if offsets is None else model.raw_offset(offsets)[:, 0]
     )
     rows = all_rows.without_zero_weights()
+    drop_presumed_task(response["y"], model, rows.table)
     chosen = choose_engine(engine, model, rows, runner)
     if chosen.name == "predict":
         require_rows_alone(model.estimator, model.raw, rows.table.take(sample_rows(rows.table)))
@@ -151,6 +157,8 @@ def as_peers(contexts: Mapping[str, Context]) -> dict[str, Context]:
 
 def sample_as_whole(context: Context) -> Context:
     """The context in which a Dask frame's sample is taken for all of X."""
+    if context.y and context.query_groups is not None:
+        context.require_whole_queries()
     all_rows, rows = (replace(part, coverage=1.0) for part in (context.all_rows, context.rows))
     return (
         context
@@ -175,12 +183,19 @@ def first_on_other_rows(contexts: Mapping[str, Context]) -> str | None:
     return None
 
 
+def unlike_quantities(contexts: Mapping[str, Context]) -> list[str]:
+    """What the models are known to predict if that differs, as a risk does from a time, and else nothing."""
+    tasks = [context.model.task for context in contexts.values()]
+    known = [task.quantity or "response" for task in tasks if task.name and (task.quantity or task.link)]
+    return list(dict.fromkeys(known)) if len(set(known)) > 1 else []
+
+
 def on_other_rows(context: Context, X: Any, y: Any, sample_weight: Any, offset: Any) -> Context:
     """The same model with other data."""
     if np.ndim(X) != 2:
         raise ValueError("Pass the rows as a table X.")
     plan = other_rows(context, X, "X", offset)
-    per_row = _PerRow(plan.table)
+    per_row = PerRow(plan.table)
     response = per_row.response(y)
     all_rows = (
         plan.rows if sample_weight is None else replace(plan.rows, weights=per_row.weights(sample_weight))
@@ -222,8 +237,20 @@ def other_rows(context: Context, other: Any, argument: str, offset: Any = None) 
     return replace(context.every_row.over(context.all_rows.where(mask)), is_fixed=True)
 
 
+def _hides_missing_entries(model: Model, table: Table) -> bool:
+    """Whether the model tells this table's absent entries from 0, although its adapter does not say so."""
+    if not table.is_sparse or np.isnan(model.absent_entry):
+        return False
+    return tells_absent_from_zero(model.raw, table.select(model.columns))
+
+
 def _check_absent_entries(context: Context, table: Table, argument: str) -> None:
-    """Refuse a dense table beside a sparse X if its zeros could be either stored or left out."""
+    """Refuse a dense table beside a sparse one if neither can be put in the other's form without a guess."""
+    if not context.table.is_sparse and _hides_missing_entries(context.model, table):
+        raise ValueError(
+            f"{argument} is sparse, but the Explainer's X is dense, and this model tells an absent entry from "
+            "a 0. Give the Explainer a sparse X too."
+        )
     if context.table.is_sparse and not table.is_sparse and np.isnan(context.model.absent_entry):
         raise ValueError(
             f"{argument} is dense, but the Explainer's X is sparse, and this model reads an absent entry as "
@@ -250,7 +277,7 @@ def _own_offsets(context: Context, table: Table, given: Any, argument: str) -> n
         )
     if given is None:
         return None
-    column = _PerRow(table).column(given, "offset")
+    column = PerRow(table).column(given, "offset")
     return context.model.raw_offset(as_offsets(column))[:, 0]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from interplay.context.query import Query
 from interplay.engines.base import Change, SumOfParts
-from interplay.errors import check_choice, check_count
+from interplay.errors import check_choice, check_count, keyword
 
 _BUDGET = 2_000_000
 _LEAST_SAMPLE = 100
@@ -21,7 +21,9 @@ CONTRAST_ROWS = 1000
 SURROGATE_ROWS = 20_000
 SUPPORT_ROWS = 5000
 MONOTONICITY_ROWS = 500
+TAIL_ROWS = 200
 H_POINTS = 600
+_COMMON_ROWS = 300
 
 # How many features of a wide table a question covers when the user names none.
 SHORTLIST = 200
@@ -77,6 +79,11 @@ def for_averages(query: Query, changes: Sequence[Change], share: float = 1.0) ->
     return for_predictions(query, changes, share)
 
 
+def edge_rows(query: Query, changes: Sequence[Change]) -> int:
+    """Among how many rows to look for those that jump between two grid points."""
+    return int(np.clip(_affordable_rows(query, changes) / 500, _LEAST_SAMPLE, 512))
+
+
 def on_equal_rows(queries: Mapping[str, Query], planned: Callable[[Query], Query]) -> dict[str, Query]:
     """Compared queries, each cut to the smallest sample that is `planned` for any of them."""
     plans = [(query.plan, planned(query).plan) for query in queries.values()]
@@ -117,7 +124,8 @@ def allows_exact_pairs(query: Query, subsets: Sequence[Sequence[int]]) -> bool:
         return allows_exact_h(query, subsets)
     if query.max_rows != "auto" and _allows_every_row(query):
         raise ValueError(
-            f"Exact H of {query.plan.n_rows:,} rows needs a tree model on its own scale. Use max_rows='auto'."
+            f"Exact H of {query.plan.n_rows:,} rows needs a tree model on its own scale. "
+            f"Use {keyword('max_rows', 'auto')}."
         )
     return False
 
@@ -134,6 +142,11 @@ def check_pairs(query: Query) -> None:
 def for_sampled_h(query: Query) -> tuple[int, int]:
     """How many points to draw, and how many more predictions to spend on the terms that stay in doubt."""
     return (query.max_rows, 0) if isinstance(query.max_rows, int) else (H_POINTS, _BUDGET)
+
+
+def for_every_refit(query: Query) -> Query:
+    """The query on a few rows that all refits are asked about, to see how the refits themselves differ."""
+    return query.over(query.rows.sample(_COMMON_ROWS, query.context.rng("common rows")))
 
 
 def for_selection(query: Query) -> Query:
@@ -210,6 +223,7 @@ class ShapleyEffort:
 
     def n_explained(self, query: Query) -> int:
         """How many rows of X to explain when the user names none."""
+        query = query.of_refit(0)
         context, n_background, n_players = query.context, len(query.rows), self.n_players(query)
         size = n_rows = len(context.all_rows)
         if query.max_rows is None and not context.every_row.fits_in_memory:

@@ -13,7 +13,7 @@ from interplay.data.grids import Grid, covering_nonzero, spaced_points
 from interplay.data.profile import Profile
 from interplay.engines.base import Change
 from interplay.engines.runner import Runner
-from interplay.errors import check_count, unknown
+from interplay.errors import check_count, keyword, unknown
 from interplay.models import Ensemble
 from interplay.models.tree_nodes import read_trees
 from interplay.notes import Note, Topic
@@ -38,7 +38,9 @@ class GridSpec:
 
     def __post_init__(self) -> None:
         if check_count("grid_resolution", self.resolution, least=2) > _MOST_POINTS:
-            raise ValueError(f"grid_resolution is {self.resolution:,}; the limit is {_MOST_POINTS:,}.")
+            raise ValueError(
+                f"{keyword('grid_resolution')} is {self.resolution:,}; the limit is {_MOST_POINTS:,}."
+            )
         ends = self.percentiles
         if np.shape(ends) != (2,) or not 0 <= ends[0] < ends[1] <= 1:
             raise ValueError(
@@ -100,9 +102,12 @@ def plan_grids(
 ) -> GridPlan:
     """Choose the features' grids from all the rows of X. Points already `settled` replace those of a rule."""
     rules, everyone = spec.rules(context, features), context.every_row
-    trees = cache(
-        lambda: read_trees(context.model, context.rows.table, "grid='splits'", "Use 'quantile' or 'uniform'.")
-    )
+
+    @cache
+    def trees() -> list[Ensemble]:
+        cure = "Use 'quantile' or 'uniform'."
+        return [read_trees(model, context.rows.table, "grid='splits'", cure) for model in context.models]
+
     # One pass over the partitions serves all features. In memory, each thread sorts its own.
     known = dict(zip(features, everyone.profiles(features), strict=True)) if everyone.is_distributed else {}
 
@@ -114,7 +119,8 @@ def plan_grids(
         elif profile.column.has_levels:
             points = commonest_levels(profile, spec.most_levels, notes)
         elif rule == "splits":
-            points, is_stepped = _split_points(profile, trees(), j), True
+            points = np.unique(np.concatenate([split_points(profile, one, j) for one in trees()]))
+            is_stepped = True
         else:
             points = spaced_points(profile, rule, spec.resolution, spec.percentiles)
             if rule == "auto" and (context.rows.table.is_sparse or context.rows.table.is_wide):
@@ -146,7 +152,7 @@ def commonest_levels(profile: Profile, most: int, notes: list[Note]) -> np.ndarr
     return profile.commonest(most)
 
 
-def _split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndarray:
+def split_points(profile: Profile, ensemble: Ensemble, feature: int) -> np.ndarray:
     """The data's minimum, then the top of every stretch of its range over which the model is constant."""
     distinct = profile.distinct
     if len(distinct) < 2:

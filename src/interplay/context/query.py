@@ -13,7 +13,7 @@ from interplay.context.row_plan import RowPlan
 from interplay.data.rows import Rows
 from interplay.data.segments import Segments
 from interplay.engines.base import Engine
-from interplay.errors import check_count, listing
+from interplay.errors import check_count, keyword, listing
 from interplay.models import Output
 from interplay.models.levels import unseen_notes
 from interplay.notes import Note, Topic
@@ -38,6 +38,7 @@ class Query:
     grids: GridPlan = field(default_factory=GridPlan)
     names_features: bool  # whether the user chose the features, rather than ask about all
     names_target: bool
+    grouped: frozenset[int] = frozenset()  # the features that the user named in groups
     notes: tuple[Note, ...] = ()  # on how the features were chosen
 
     @property
@@ -68,6 +69,13 @@ class Query:
         if not segments.labels:
             return [self]
         return [self.over(self.rows.where(segments.of_row == place)) for place in range(len(segments.labels))]
+
+    def of_refit(self, number: int) -> Query:
+        """The same question, on the same rows, to one of the refits. Without refits it is this one."""
+        if (folds := self.context.folds) is None:
+            return self
+        context = replace(self.context, engine=folds.engines[number], refit=folds.refits[number], folds=None)
+        return replace(self, context=context)
 
     def in_memory(self) -> Query:
         """The same question for work that cannot go to partitions, and so takes a Dask frame's sample."""
@@ -107,6 +115,9 @@ class Query:
                 )
             ),
             library=context.library,
+            n_refits=0 if context.folds is None else len(context.folds.engines),
+            naming=context.naming,
+            asked=self.names if self.names_features else (),
         )
 
     def _unseen_levels(self, plans: Sequence[RowPlan]) -> tuple[Note, ...]:
@@ -153,6 +164,7 @@ def resolve(
             grids=grids.get(name, GridPlan()),
             names_features=features is not None,
             names_target=target is not None,
+            grouped=context.grouped(groups),
         )
         for name, context in contexts.items()
     }
@@ -173,7 +185,7 @@ def _shared_outputs(
     if len({(output.scale, output.units) for output in outputs.values()}) > 1:
         if scale == "link":
             units = listing([f"{name}: {output.units}" for name, output in outputs.items()])
-            raise ValueError(f"The models' links differ ({units}). Use scale='response'.")
+            raise ValueError(f"The models' links differ ({units}). Use {keyword('scale', 'response')}.")
         scale = "response"
     # A model's only output stands for the others' one target, whatever it is called.
     named = [output.targets for name, output in outputs.items() if len(contexts[name].model.targets) > 1]

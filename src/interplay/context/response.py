@@ -1,14 +1,18 @@
 """The observed response, in the form that the model's task gives it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from interplay.data.column import Column
-from interplay.errors import listing
+from interplay.data.table import Table
+from interplay.errors import keyword, listing
 from interplay.models import Model
+from interplay.models.model import sample_rows
 
+_ROWS_TRIED = 500
 _SURVIVAL_FORMS = (
     "Give y as a structured array or two columns of event (True or 1) and time, as two columns that bound "
     "the time, or as times that are negative where censored."
@@ -24,6 +28,18 @@ def check_response(y: Sequence[Column], model: Model) -> None:
             )
     if len(y) == 1 and model.is_classifier:
         class_numbers(y[0], model.targets)
+
+
+def drop_presumed_task(y: Sequence[Column], model: Model, table: Table) -> None:
+    """Stop taking a model for a regression if y holds two classes and the model's outputs look like log-odds."""
+    if not model.task.is_presumed or len(y) != 1 or model.head.n_raw != 1 or model.head.classifies:
+        return
+    if set(y[0].levels[:3].tolist()) != {0, 1}:
+        return
+    rows = np.unique(sample_rows(table, _ROWS_TRIED))
+    # A regression on 0 and 1 overshoots a little, but seldom by half.
+    if (np.abs(model.raw(table.build(rows)) - 0.5) > 1).mean() > 0.05:
+        model.task = replace(model.task, name=None, quantity="raw score")
 
 
 def class_numbers(column: Column, classes: tuple[Any, ...]) -> np.ndarray:
@@ -46,8 +62,9 @@ def observed(y: Sequence[Column], model: Model, targets: Sequence[Any]) -> np.nd
         y = [y[0]] * len(model.targets)
     if len(y) != len(model.targets):
         raise ValueError(
-            f"y has {len(y)} columns but the model gives {len(model.targets)} outputs. Give a column of y for "
-            "each output, or say what the outputs are with task, classes or quantiles."
+            f"{keyword('y')} has {len(y)} columns but the model gives {len(model.targets)} outputs. Give a "
+            f"column for each output, leave out {keyword('y')}, or say what the outputs are with "
+            f"{keyword('task')}, {keyword('classes')} or {keyword('quantiles')}."
         )
     by_name = {column.name: column for column in y}
     columns = [by_name[target] for target in model.targets] if set(by_name) == set(model.targets) else y
@@ -82,7 +99,8 @@ def event_times(y: Sequence[Column]) -> np.ndarray:
 def _bounds(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     upper = np.where(upper == -1, np.inf, upper)  # as CatBoost writes no bound
     # A column of event codes may lie below the times too, but is neither equal to them nor infinite in any row.
-    if (lower > upper).any() or not ((lower == upper) | np.isinf(upper)).any():
+    may_be_codes = np.isin(lower, range(10)).all() and not ((lower == upper) | np.isinf(upper)).any()
+    if (lower > upper).any() or may_be_codes:
         raise ValueError(
             f"Neither column of y holds only 0 and 1, nor do they bound a time. {_SURVIVAL_FORMS}"
         )
@@ -94,6 +112,6 @@ def anomaly_flags(y: Sequence[Column]) -> np.ndarray:
     labels = set(y[0].levels.tolist())
     if len(y) > 1 or labels not in ({0, 1}, {-1, 1}):
         raise ValueError(
-            "y must mark anomalies by 1 and other rows by 0, or anomalies by -1 and others by 1."
+            f"{keyword('y')} must mark anomalies by 1 and other rows by 0, or anomalies by -1 and others by 1."
         )
     return (y[0].floats() == (-1 if -1 in labels else 1)).astype(np.float64)

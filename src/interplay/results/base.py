@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import MISSING, field, fields, replace
+from importlib import import_module
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
 
@@ -37,6 +38,11 @@ def with_target_axis(*, default: Any = MISSING) -> Any:
     return field(default=default, metadata={"has_target_axis": True})
 
 
+def of_one_model() -> Any:
+    """Declare a field that is None unless given, and in results that join those of several models."""
+    return field(default=None, metadata={"is_of_one_model": True})
+
+
 class _PerTarget:
     def __init__(self, n_axes: int, default: Any) -> None:
         self.n_axes, self._default = n_axes, default
@@ -55,6 +61,19 @@ class _PerTarget:
         vars(result)[self._name] = array[..., None] if is_short else array
 
 
+class PlotMethod:
+    """A function of `interplay.plots` as a method, with its own signature and docstring.
+
+    It is imported when first used, so that computing never loads matplotlib.
+    """
+
+    def __init__(self, path: str) -> None:
+        self._module, self._name = f"interplay.plots.{path}".rsplit(".", 1)
+
+    def __get__(self, result: Any, owner: type) -> Callable[..., Drawing]:
+        return getattr(import_module(self._module), self._name).__get__(result, owner)
+
+
 class Result(Frozen):
     """The answer to one question: read-only arrays and labels, and never a model."""
 
@@ -69,6 +88,9 @@ class Result(Frozen):
     def by_target(self) -> Any:
         """The fields with their last axis over the targets, even if there is one: `result.by_target.values`."""
         return SimpleNamespace(**vars(self))
+
+    def _repr_html_(self) -> str | None:
+        return getattr(repr(self), "html", None)
 
     def sel(self, target: Any = None) -> Self:
         """The result for one class or output."""
@@ -163,10 +185,13 @@ def _merge(
             return {key: walk([part[key] for part in parts], name, has_target_axis) for key in shared}
         if all(isinstance(part, Frozen) for part in parts):
             declared = _target_fields(first)
+            kept = _fields_of_one_model(first)
             merged = {
-                key: walk([vars(part)[key] for part in parts], key, key in declared) for key in vars(first)
+                key: walk([vars(part)[key] for part in parts], key, key in declared)
+                for key in vars(first)
+                if key not in kept
             }
-            return replace(first, **merged)
+            return replace(first, **merged, **dict.fromkeys(kept if len(parts) > 1 else ()))
         if has_target_axis and all(part is not None for part in parts):
             return merge_arrays(parts)
         if isinstance(first, tuple) and first and isinstance(first[0], Frozen):
@@ -187,6 +212,10 @@ def _target_fields(part: Any) -> set[str]:
     descriptors = (item for base in type(part).__mro__ for item in vars(base).items())
     squeezed = {name for name, value in descriptors if isinstance(value, _PerTarget)}
     return squeezed | {found.name for found in fields(part) if found.metadata.get("has_target_axis")}
+
+
+def _fields_of_one_model(part: Any) -> set[str]:
+    return {found.name for found in fields(part) if found.metadata.get("is_of_one_model")}
 
 
 def _are_equal(first: Any, second: Any) -> bool:

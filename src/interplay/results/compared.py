@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any, Self, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from markupsafe import escape
 
 from interplay.errors import check_count
-from interplay.results.base import Drawing, Keyed, Result, per_target
+from interplay.results.base import Drawing, Keyed, PlotMethod, Result, per_target
 from interplay.results.info import Info
 from interplay.results.selection import PairSelection
 from interplay.results.shapley import Shapley
@@ -55,29 +58,32 @@ class Compared(Keyed[str, Each]):
         ]
         return nw.maybe_reset_index(nw.concat(frames, how="diagonal")).to_native()
 
-    def plot(self, *arguments: Any, **options: Any) -> Drawing:
-        """Curves share panels, and other results stand side by side. Options are the result's own."""
+    @property
+    def plot(self) -> Callable[..., Drawing]:
+        """Curves share panels, and other results stand side by side. It is called as one result's `plot` is."""
         from interplay.plots.compared import plot_compared
 
         drawn = {name: one.tests if isinstance(one, PairSelection) else one for name, one in self.items()}
-        return plot_compared(drawn, *arguments, **options)
+
+        @wraps(next(iter(self.values())).plot)
+        def plot(*arguments: Any, **options: Any) -> Drawing:
+            return plot_compared(drawn, *arguments, **options)
+
+        return plot
 
     def __repr__(self) -> str:
         return "\n\n".join(f"{name}: {result!r}" for name, result in self.items())
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<h4>{escape(name)}</h4>{result._repr_html_()}" for name, result in self.items())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ComparedShapley(Compared[Shapley]):
     """Shapley values of the same rows under several models."""
 
-    def dependence(self, features: Any = None, **options: Any) -> Drawing:
-        """Influence sensitivity plots with a colour for each model."""
-        from interplay.plots.shapley.dependence import plot_dependence
-
-        return plot_dependence(self.results, features, **options)
-
-    def plot(self, *arguments: Any, **options: Any) -> Drawing:
-        return self.dependence(*arguments, **options)
+    dependence = PlotMethod("shapley.dependence.plot_dependence")
+    plot = dependence
 
     def differences(
         self, first: str | None = None, second: str | None = None, *, n_rows: int = 10
@@ -148,11 +154,7 @@ class Differences(Result):
         gaps = np.broadcast_to(self.gaps[:, None], self.values.shape)
         return tidy(self.info, keys, {"gap": gaps, "difference": self.values, "std_error": self.std_error})
 
-    def plot(self, **options: Any) -> Drawing:
-        """See `interplay.plots.shapley.differences.plot_differences` for the options."""
-        from interplay.plots.shapley.differences import plot_differences
-
-        return plot_differences(self, **options)
+    plot = PlotMethod("shapley.differences.plot_differences")
 
     def __repr__(self) -> str:
         predictions = self.by_target.predictions

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from interplay.errors import check_count
-from interplay.results.base import Drawing, Result, known_key, per_target
+from interplay.results.base import PlotMethod, Result, known_key, per_target
 from interplay.results.info import Info
 from interplay.results.tables import MOST_ROWS_SHOWN, describe, tidy
 from interplay.results.vivi import Vivi
@@ -75,6 +75,7 @@ class Interactions(Result):
         values = self.values.copy()
         values[np.diag_indices(len(self.features))] = np.nan
         how = "exact on" if self.info.exact else "sampled from"
+        rows = f"held-out rows, as a mean over {self.info.n_refits} refits" if self.info.n_refits else "rows"
         return Vivi(
             values,
             self.features,
@@ -83,12 +84,10 @@ class Interactions(Result):
             association=self.association,
             uncertain=self.uncertain,
             interaction_label=f"Interaction: {self.label}",
-            caption=f"H {how} {self.info.n_rows:,} rows.",
+            caption=f"H {how} {self.info.n_rows:,} {rows}.",
         )
 
-    def plot(self, **options: Any) -> Drawing:
-        """A heatmap, with the options of `Vivi.heatmap`."""
-        return self.as_vivi().reorder().heatmap(**options)
+    plot = PlotMethod("vivi.heatmap.heatmap")
 
     def __repr__(self) -> str:
         first, second = self._ranked_pairs()

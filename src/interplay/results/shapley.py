@@ -1,14 +1,14 @@
 """Each feature's influence on each row."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from interplay.data.axis import Observed
 from interplay.errors import unknown
 from interplay.fitting.trends import describe_trends, fit_trend, unexplained_after
-from interplay.results.base import Drawing, Result, per_target, with_target_axis
+from interplay.results.base import Drawing, PlotMethod, Result, per_target, with_target_axis
 from interplay.results.importance import Importance
 from interplay.results.info import Info, Measure
 from interplay.results.tables import describe, tidy, value_columns
@@ -36,7 +36,7 @@ class Shapley(Result):
     features: tuple[str, ...]
     values: np.ndarray = per_target(2)
     std_error: np.ndarray = per_target(2)
-    bases: np.ndarray = with_target_axis()  # (targets,), or with offsets (rows, targets)
+    bases: np.ndarray = with_target_axis()  # (targets,), or with offsets or refits (rows, targets)
     predictions: np.ndarray = per_target(1)
     rows: np.ndarray
     weights: np.ndarray
@@ -50,7 +50,7 @@ class Shapley(Result):
 
     @property
     def base(self) -> Any:
-        """The background's mean prediction, ([output]); with offsets, (rows, [output])."""
+        """The background's mean prediction, ([output]); with offsets or refits, (rows, [output])."""
         return self.info.as_given(self.bases)
 
     def place(self, feature: str) -> int:
@@ -168,28 +168,22 @@ class Shapley(Result):
             output_names=[str(target) for target in self.info.targets] if self.info.has_output_axis else None,
         )
 
-    def dependence(self, features: Any = None, **options: Any) -> Drawing:
-        """Influence sensitivity plots. See `interplay.plots.shapley.dependence.plot_dependence` for the options."""
-        from interplay.plots.shapley.dependence import plot_dependence
+    dependence = PlotMethod("shapley.dependence.plot_dependence")
+    beeswarm = PlotMethod("shapley.beeswarm.plot_beeswarm")
 
-        return plot_dependence({"": self}, features, **options)
-
-    def beeswarm(self, **options: Any) -> Drawing:
-        """Every row's value for each feature. See `interplay.plots.shapley.beeswarm.plot_beeswarm` for the options."""
-        from interplay.plots.shapley.beeswarm import plot_beeswarm
-
-        return plot_beeswarm(self, **options)
-
-    def bars(self, **options: Any) -> Drawing:
+    def bars(
+        self,
+        *,
+        top: int | None = 20,
+        style: Literal["dots", "bars"] = "bars",
+        caption: bool = True,
+        figsize: float | tuple[float, float] | None = None,
+        ax: Any = None,
+    ) -> Drawing:
         """Mean absolute values, with the options of `Importance.plot`."""
-        return self.importance().plot(**{"style": "bars", **options})
+        return self.importance().plot(top=top, style=style, caption=caption, figsize=figsize, ax=ax)
 
-    def waterfall(self, row: int = 0, **options: Any) -> Drawing:
-        """From the base to the prediction of `values[row]`. See `interplay.plots.shapley.waterfall.plot_waterfall`."""
-        from interplay.plots.shapley.waterfall import plot_waterfall
-
-        return plot_waterfall(self, row, **options)
-
+    waterfall = PlotMethod("shapley.waterfall.plot_waterfall")
     plot = beeswarm
 
     def __repr__(self) -> str:

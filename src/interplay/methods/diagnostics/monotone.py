@@ -13,7 +13,7 @@ from interplay.context.grid_plan import (
 from interplay.context.query import Query
 from interplay.data.axis import slot_texts
 from interplay.data.bins import quantile_cuts
-from interplay.errors import listing
+from interplay.errors import keyword, listing
 from interplay.results.diagnostics import Check
 from interplay.wording import number, percent
 
@@ -38,7 +38,7 @@ def directions(query: Query, monotone: Any) -> dict[int, int]:
         signs[j] = _SIGNS[direction]
     if signs and len(output.targets) > 1:
         raise ValueError(
-            f"monotone needs one target to apply to. Pass target, one of {listing(output.targets)}."
+            f"monotone needs one target to apply to. Pass {keyword('target')}, one of {listing(output.targets)}."
         )
     return signs
 
@@ -52,6 +52,8 @@ def violations(query: Query, feature: int, sign: int) -> Check:
         points = np.union1d(grid.points, quantile_cuts(grid.profile, _RESOLUTION - 1, from_minimum=True))
         plan = plan_grids(query.context, [feature], GridSpec(points))
     axis, rows, output = plan.axes[feature], query.at_most(budget.MONOTONICITY_ROWS).rows, query.output
+    if len(axis.grid) < 2 and len(grid.profile.distinct) < 2:
+        return Check(axis.name, "monotonicity", np.nan)
     [lines] = query.engine.individual(rows, [plan.change(feature)], output)
     rising = sign * lines[:, : len(axis.grid), 0]
     falls = np.maximum.accumulate(rising, axis=1) - rising

@@ -8,8 +8,10 @@ from interplay.context.context import Context
 from interplay.context.query import Query
 from interplay.engines.base import Pair
 from interplay.methods.effects.averages import average
+from interplay.methods.effects.edges import find_edges
 from interplay.methods.effects.exemplar import typical_row
 from interplay.methods.effects.hull import within_data
+from interplay.methods.over_folds import critical_value
 from interplay.results.surfaces import Surface, Surfaces
 
 _MOST_CELLS = 1 << 27
@@ -54,11 +56,12 @@ def dependence_surfaces(query: Query, pairs: NamedPairs, *, hull: bool, approx: 
     averaged = query.over(typical_row(query.rows)) if approx else query
     found = average(averaged, [query.grids.change(*pair) for pair in numbers])
     surfaces = [
-        Surface(axes=(axes[j], axes[k]), means=means, errors=errors)
+        Surface(axes=(axes[j], axes[k]), means=means, errors=errors, critical_value=critical_value(query))
         for (j, k), means, errors in zip(numbers, found.means, found.errors, strict=True)
     ]
     return Surfaces(
         surfaces={one.features: one for one in (within_data(query, surfaces) if hull else surfaces)},
         info=query.info(used=[found.plan], exact=not approx),
         method="approx" if approx else "pd",
+        edges=find_edges(averaged, numbers, surfaces),
     )

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colorbar import Colorbar
-from matplotlib.colors import Colormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.colors import Colormap, Normalize, is_color_like, to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from interplay.data.axis import Observed
 from interplay.plots.core import style, text
-from interplay.plots.core.feature_axis import FeatureAxis, Limits, resolve_limits, round_ticks
+from interplay.plots.core.feature_axis import FeatureAxis, Limits, resolve_limits
+from interplay.plots.core.ticks import set_ticks
+from interplay.results.info import Info
 from interplay.wording import MISSING
 
 LegendEntry = tuple[Artist, str]
+
+_MOST_QUALITATIVE = 20  # a colormap that lists more colours is a gradient
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class ColourScale:
     colormap: Colormap
     norm: Normalize
     extend: str
-    tick_rule: Callable[[float], dict[float, str]] | None = None  # replaces `ticks`, as for dates
+    side: FeatureAxis | None = None  # what the bar's ticks mean, unless plain numbers
 
     @classmethod
     def fit(
@@ -59,24 +60,13 @@ class ColourScale:
     def colours(self, values: np.ndarray) -> np.ndarray:
         return self.colormap.with_extremes(bad=style.UNKNOWN)(self.norm(np.asarray(values)))
 
-    def ticks(self, length: float) -> dict[float, str]:
-        """Round values and their labels, for a bar of this many inches."""
-        if self.tick_rule:
-            return self.tick_rule(length)
-        low, high = np.asarray(self.norm.inverse([0.0, 1.0]), float)
-        locator = MaxNLocator(int(np.clip(length / 0.35, 2, 5)), steps=[1, 2, 5, 10])
-        slack = 1e-9 * (high - low)
-        inside = [tick for tick in locator.tick_values(low, high) if low - slack <= tick <= high + slack]
-        return {tick: f"{tick if abs(tick) > slack else 0:,.7g}" for tick in inside}
-
-    def draw_bar(self, ax: Axes, length: float, label: str, size: float, location: Any = "right") -> None:
-        mappable = ScalarMappable(self.norm, self.colormap)
-        bar = Colorbar(ax, mappable, extend=self.extend, extendfrac=0.07, location=location)  # type: ignore[arg-type]
-        ticks = self.ticks(length)
-        bar.set_ticks(list(ticks), labels=list(ticks.values()))
-        bar.set_label(label, labelpad=4, **text.literal(label, size))
-        ax.spines["outline"].set(edgecolor=style.RULE, linewidth=0.6)
-        ax.tick_params(length=2, pad=2, color=style.RULE, labelcolor=style.INK, labelsize=size - 0.5)
+    def draw_bar(self, figure: Any, **place: Any) -> None:
+        bar = figure.colorbar(ScalarMappable(self.norm, self.colormap), extend=self.extend, **place)
+        bar.set_label(self.label, size=style.note_size("axes.labelsize"), **text.literal(self.label))
+        bar.ax.tick_params(labelsize=style.note_size("ytick.labelsize"))
+        text.keep_within(bar.ax.yaxis.label, bar.ax.bbox)
+        if self.side:
+            set_ticks(bar.ax.yaxis, self.side)
 
 
 @dataclass(frozen=True)
@@ -86,73 +76,108 @@ class Colouring:
     colours: np.ndarray  # (rows, [outputs], 4)
     scales: Sequence[ColourScale] = ()
     legend: Sequence[LegendEntry] = ()
+    groups: np.ndarray | None = None  # each row's place in the legend, if levels colour the rows
 
 
-def group_colours(n_groups: int) -> np.ndarray:
-    """(groups, 4) colours that differ. Too many for the safe ones are spread along a rainbow."""
-    if n_groups <= len(style.GROUPS):
-        return to_rgba_array(style.GROUPS)[:n_groups]
-    return mpl.colormaps["turbo"](np.linspace(0.04, 0.96, n_groups))
+def group_colours(n_groups: int, chosen: style.Palette | None = None) -> np.ndarray:
+    """(groups, 4) colours that differ, from the user's palette if one is `chosen`.
+
+    Too many for the safe ones are spread along a rainbow.
+    """
+    if chosen is not None:
+        colormap = style.as_colormap(chosen, "palette")
+        listed = getattr(colormap, "colors", ()) if isinstance(chosen, str | Colormap) else chosen
+        if n_groups <= len(listed) <= _MOST_QUALITATIVE and not is_color_like(chosen):
+            return to_rgba_array(listed)[:n_groups]
+        return colormap(np.linspace(0.3 if is_color_like(chosen) else 0, 1, n_groups))
+    if n_groups <= len(palette := style.group_palette()):
+        return to_rgba_array(palette)[:n_groups]
+    return to_rgba_array(
+        [style.accent(one) for one in mpl.colormaps["turbo"](np.linspace(0.04, 0.96, n_groups))]
+    )
 
 
-def line_entry(label: str, colour: Any, linestyle: Any = "-") -> LegendEntry:
-    return Line2D([], [], color=colour, linestyle=linestyle, linewidth=2), label
+def line_look(colour: Any, group: int = 0) -> dict[str, Any]:
+    """Keywords for a group's line. All but the first have dashes and a marker."""
+    size = 0.67 * mpl.rcParams["lines.markersize"] * style.zoom()
+    return {
+        "color": colour,
+        "ls": style.linestyle(group),
+        "marker": style.marker(group) if group else "",
+        "ms": size,
+    }
+
+
+def dot_look(colour: Any, group: int = 0, size: float = 1.0) -> dict[str, Any]:
+    """Keywords for a group's dots."""
+    size *= mpl.rcParams["lines.markersize"] * style.zoom()
+    return {"color": colour, "ls": "", "marker": style.marker(group), "ms": size}
+
+
+def line_entry(label: str, colour: Any, group: int = 0) -> LegendEntry:
+    return Line2D([], [], **line_look(colour, group)), label
 
 
 def as_dots(legend: Sequence[LegendEntry], longest: int = 48) -> list[LegendEntry]:
     """Line entries redrawn for points, with labels of at most `longest` characters."""
     lines = [handle for handle, _ in legend if isinstance(handle, Line2D)]
-    dots = [
-        Line2D([], [], color=line.get_color(), linestyle="", marker="o", markersize=4.5) for line in lines
-    ]
+    dots = [Line2D([], [], **dot_look(line.get_color(), group, 0.75)) for group, line in enumerate(lines)]
     return list(zip(dots, text.shorten((label for _, label in legend), longest), strict=True))
 
 
-def group_legend(name: str, labels: Sequence[Any], colours: np.ndarray) -> list[LegendEntry]:
-    """A legend entry for each group, such as "zone: north"."""
+def group_legend(
+    name: str, labels: Sequence[Any], colours: np.ndarray, dashed: bool = False
+) -> list[LegendEntry]:
+    """A legend entry for each group, such as "zone: north". They are `dashed` as mean curves are."""
     prefix = f"{text.shorten([name], 18)[0]}: " if name else ""
     return [
-        line_entry(prefix + label, colour)
-        for label, colour in zip(text.shorten(labels), colours, strict=True)
+        line_entry(prefix + label, colour, group if dashed else 0)
+        for group, (label, colour) in enumerate(zip(text.shorten(labels), colours, strict=True))
     ]
 
 
 def colour_by_column(
     column: Observed,
-    palette: style.Palette = style.COLUMN,
-    most_levels: int = len(style.GROUPS) - 1,
+    palette: style.Palette | None = None,
+    most_levels: int = style.MOST_GROUPS - 1,
     weights: np.ndarray | None = None,
 ) -> Colouring:
     """Colour rows by a column: a bar for numbers and dates, a legend for levels, and grey for missing."""
     axis = FeatureAxis.of_observed(column, most_levels, weights)
     positions = np.where(column.missing, np.nan, axis.place_rows(column))
-    found = _by_level(axis, positions) if axis.kind == "levels" else _by_number(axis, positions, palette)
+    found = (_by_level if axis.kind == "levels" else _by_number)(axis, positions, palette)
     if not column.missing.any():
         return found
     found.colours[column.missing] = to_rgba(style.UNKNOWN)
+    if found.groups is not None:
+        found.groups[column.missing] = len(found.legend)
     return replace(
         found, legend=[*found.legend, *group_legend(column.name, [MISSING], to_rgba_array(style.UNKNOWN))]
     )
 
 
-def _by_level(axis: FeatureAxis, positions: np.ndarray) -> Colouring:
-    colours = group_colours(len(axis.levels) + 1)
+def _by_level(axis: FeatureAxis, positions: np.ndarray, palette: style.Palette | None) -> Colouring:
     labels = [*axis.levels, f"{axis.n_hidden} more"] if axis.n_hidden else list(axis.levels)
-    legend = group_legend(axis.name, labels, colours[: len(labels)])
-    return Colouring(colours[np.nan_to_num(positions, nan=-1).astype(int)], legend=legend)
+    colours = group_colours(max(len(labels), 1), palette)
+    groups = np.nan_to_num(positions, nan=len(colours) - 1).astype(int)
+    return Colouring(colours[groups], [], group_legend(axis.name, labels, colours[: len(labels)]), groups)
 
 
-def _by_number(axis: FeatureAxis, positions: np.ndarray, palette: style.Palette) -> Colouring:
+def _by_number(axis: FeatureAxis, positions: np.ndarray, palette: style.Palette | None) -> Colouring:
     # A few outliers would leave every other row the same colour.
     low, high = np.nanquantile(positions, [0.02, 0.98], method="nearest")
     if low < high:
         axis = replace(axis, low=low, high=high)
     span = (axis.low, axis.high) if axis.low < axis.high else axis.ends
-    scale = ColourScale.fit(positions, text.shorten([axis.name])[0], palette, None, span=span)
-    scale = replace(
-        scale, tick_rule=lambda length: round_ticks(replace(axis, pad=0), 2 if length < 1.2 else 4)
-    )
+    palette = style.COLUMN if palette is None else palette
+    scale = ColourScale.fit(positions, text.shorten([axis.name], 48)[0], palette, None, span=span)
+    scale = replace(scale, side=replace(axis, missing_share=None))
     return Colouring(scale.colours(positions), [scale])
+
+
+def as_shown(column: Observed, info: Info) -> Observed:
+    """The column under the name that its legend or its colour bar gets."""
+    return replace(column, name=(info.naming.name if column.has_levels else info.naming.label)(column.name))
 
 
 def check_column_name(color: object) -> None:

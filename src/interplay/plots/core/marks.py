@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba_array
+from matplotlib.markers import MarkerStyle
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
@@ -17,12 +19,9 @@ from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.grids import Grid
 from interplay.data.profile import Profile
 from interplay.plots.core import style, text
-from interplay.plots.core.feature_axis import STRIP, FeatureAxis, TickLabels
-from interplay.plots.core.figure_frame import inner_size
-from interplay.plots.core.panels import Panel
+from interplay.plots.core.colours import ColourScale, dot_look, line_look
+from interplay.plots.core.feature_axis import STRIP, FeatureAxis
 from interplay.results.info import Z_95
-
-# A 95% interval reaches this many standard errors each way.
 
 _SMOOTH_POINTS = 120
 _FEWEST_TO_SMOOTH = 5
@@ -35,6 +34,7 @@ _MOST_UNPRUNED = 5000
 _DEEPEST_PILE = 4
 _SEED = 731_902_584_116
 _DENSITY_BINS = 160
+_WARPED_BARS = 30
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,15 @@ class CurvePath:
         slots, x = x_axis.place_grid(axis)
         if bandwidth and x_axis.kind != "levels" and len(np.unique(x)) >= _FEWEST_TO_SMOOTH:
             # Resample evenly first, so that crowded grid points do not outvote the others.
-            even = np.linspace(x[0], x[-1], _SMOOTH_POINTS)
-            between = np.interp(even, x, np.arange(len(x)))
+            places = x_axis.warp.forward(x)
+            even = np.linspace(places[0], places[-1], _SMOOTH_POINTS)
+            between = np.interp(even, places, np.arange(len(x)))
             between = np.ceil(between) if axis.is_stepped else between
             resample = np.maximum(1 - np.abs(np.arange(len(x))[:, None] - between), 0)
-            weights = np.exp(-0.5 * ((even[:, None] - even) / (bandwidth * (x[-1] - x[0]))) ** 2)
-            return cls(x_axis, axis, even, slots, resample @ (weights / weights.sum(axis=0)))
+            weights = np.exp(-0.5 * ((even[:, None] - even) / (bandwidth * np.ptp(places))) ** 2)
+            return cls(
+                x_axis, axis, x_axis.warp.inverse(even), slots, resample @ (weights / weights.sum(axis=0))
+            )
         if axis.is_stepped:
             return cls(x_axis, axis, np.repeat(x, 2)[:-1], np.repeat(slots, 2)[1:])
         return cls(x_axis, axis, x, slots)
@@ -82,7 +85,7 @@ def draw_mean(
     means: np.ndarray,
     errors: np.ndarray,
     colour: Any,
-    linestyle: Any = "-",
+    group: int = 0,
     *,
     dodge: float = 0.0,
     joined: bool = False,
@@ -90,46 +93,50 @@ def draw_mean(
 ) -> None:
     """A line in its 95% band. Levels and the missing slot get dots with bars, moved by `dodge` of a slot.
 
-    Levels have no values between them, so they are `joined` only to stand out among ICE curves.
+    Each `group` has its own dashes and marker. Levels have no values between them, so they are `joined`
+    only to stand out among ICE curves.
     """
     x, y, reach = path.x, path.y(means), Z_95 * path.y(errors)
     if path.is_line:
-        if reach.any():
-            ax.fill_between(
-                x, y - reach, y + reach, color=colour, alpha=0.18, linewidth=0, zorder=2, gid="band"
-            )
-        halo = [withStroke(linewidth=3.2, foreground=style.PAPER, alpha=0.7)]
-        marker = "o" if len(x) <= _MOST_DOTTED and not path.axis.is_stepped else ""
-        ax.plot(
-            x,
-            y,
-            color=colour,
-            linestyle=linestyle,
-            linewidth=1.9,
-            marker=marker,
-            markersize=4,
-            path_effects=halo,
-            zorder=3,
-            gid=gid,
+        draw_band(ax, x, y - reach, y + reach, colour)
+        halo = [withStroke(linewidth=style.line_width(1.9), foreground=style.paper(), alpha=0.7)]
+        is_dotted = len(x) <= _MOST_DOTTED and not path.axis.is_stepped
+        look = line_look(colour, group) | (
+            {"marker": style.marker(group)} if is_dotted else {"markevery": [-1]}
         )
+        ax.plot(x, y, path_effects=halo, zorder=3, gid=gid, **look)
     else:
         x = x + dodge * path.x_axis.slot_width
         if joined:
-            ax.plot(x, y, color=colour, linestyle=linestyle, linewidth=1.3, zorder=3)
-        _draw_dots(ax, x, y, reach, colour, linestyle, gid)
+            ax.plot(x, y, color=colour, ls=style.linestyle(group), linewidth=style.line_width(0.8), zorder=3)
+        _draw_dots(ax, x, y, reach, colour, group, gid)
     if path.axis.has_missing:
         at = np.array([path.x_axis.missing_at + dodge * path.x_axis.slot_width])
-        _draw_dots(ax, at, means[-1:], Z_95 * errors[-1:], colour, linestyle, f"{gid}-missing")
+        _draw_dots(ax, at, means[-1:], Z_95 * errors[-1:], colour, group, f"{gid}-missing")
 
 
 def _draw_dots(
-    ax: Axes, x: np.ndarray, y: np.ndarray, reach: np.ndarray, colour: Any, linestyle: Any, gid: str
+    ax: Axes, x: np.ndarray, y: np.ndarray, reach: np.ndarray, colour: Any, group: int, gid: str
 ) -> None:
-    if reach.any():
-        ax.vlines(x, y - reach, y + reach, colors=[colour], linewidth=1.2, zorder=3, gid="bars")
-    face, edge = (colour, style.PAPER) if linestyle == "-" else (style.PAPER, colour)
-    size = 6 if len(x) < 15 else 4.5
-    ax.plot(x, y, "o", color=colour, mfc=face, mec=edge, mew=0.8, markersize=size, zorder=4, gid=gid)
+    draw_error_bars(ax, x, y - reach, y + reach, colour)
+    look = dot_look(colour, group, 1 if len(x) < 15 else 0.75)
+    ax.plot(x, y, mec=style.paper(), mew=0.5, zorder=4, gid=gid, **look)
+
+
+def draw_band(ax: Axes, x: np.ndarray, low: np.ndarray, high: np.ndarray, colour: Any) -> None:
+    """A band round a line, unless it has no width."""
+    if (high > low).any():
+        ax.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0, zorder=2, gid="band")
+
+
+def draw_error_bars(
+    ax: Axes, at: Any, low: Any, high: Any, colours: Any, sideways: bool = False, weight: float = 0.7
+) -> None:
+    """A bar for each interval that has a length, in one colour or in one each."""
+    if (some := high > low).any():
+        colours = np.broadcast_to(to_rgba_array(colours), (len(some), 4))[some]
+        draw = ax.hlines if sideways else ax.vlines
+        draw(at[some], low[some], high[some], colours, lw=style.line_width(weight), zorder=3, gid="bars")
 
 
 def draw_individuals(
@@ -144,7 +151,7 @@ def draw_individuals(
         collection = LineCollection(
             list(np.stack(np.broadcast_arrays(x, y), axis=-1)),
             colors=colours,
-            linewidths=0.8 if len(lines) <= 200 else 0.5,
+            linewidths=style.line_width(0.5 if len(lines) <= 200 else 0.35),
             alpha=float(np.clip(5.5 / np.sqrt(max(len(lines), 1)), 0.15, 0.85)) * (0.45 if faint else 1),
             rasterized=y.size > _MOST_VECTOR_VERTICES,
             zorder=1.5,
@@ -153,27 +160,25 @@ def draw_individuals(
         ax.add_collection(collection, autolim=False)
 
 
-def draw_backdrop(ax: Axes, panel: Panel, zero: bool = False) -> dict[float, str]:
-    """Rules at the vertical ticks, at 0 if wanted, and before the missing slot. Returns the ticks."""
-    ticks = TickLabels.fit(panel.y, "left", inner_size(ax)[1]).ticks
-    rules = LineCollection([[(0, y), (1, y)] for y in ticks], colors=style.FAINT, linewidths=0.7, zorder=0.5)
-    rules.set_transform(ax.get_yaxis_transform())
-    ax.add_collection(rules, autolim=False)
+def draw_backdrop(ax: Axes, x_axis: FeatureAxis, zero: bool = False) -> None:
+    """Rules at the vertical ticks, at 0 if wanted, and before the missing slot."""
+    draw_rules(ax)
     if zero:
-        ax.axhline(0, color=style.DATA, linewidth=0.8, zorder=1)
-    draw_divider(ax, panel.x)
-    return ticks
+        ax.axhline(0, color=style.grey(), linewidth=style.line_width(0.5), zorder=1)
+    draw_divider(ax, x_axis)
 
 
 def draw_divider(ax: Axes, along: FeatureAxis, vertical: bool = False) -> None:
     """A dotted rule between the known values and the missing slot, if there is one."""
     if along.missing_share is not None:
         between = (along.ends[1] + along.missing_at - along.slot_width / 2) / 2
-        (ax.axhline if vertical else ax.axvline)(between, color=style.DATA, linewidth=0.8, linestyle=":")
+        (ax.axhline if vertical else ax.axvline)(
+            between, color=style.grey(), linewidth=style.line_width(0.5), linestyle=":"
+        )
 
 
 def draw_row_marks(
-    ax: Axes, values: np.ndarray, reach: np.ndarray, null: float, colours: Sequence[Any], kind: str
+    ax: Axes, values: np.ndarray, reach: np.ndarray, null: float, colours: Any, kind: str
 ) -> None:
     """Draw (rows, series) values as "dots", or as "bars" from `null`, with error bars of `reach` each way."""
     rows, step = np.arange(len(values)), (0.72 if kind == "bars" else 0.55) / len(colours)
@@ -184,16 +189,27 @@ def draw_row_marks(
         if kind == "bars":
             ax.barh(y, x - null, step, left=null, color=colour, gid="importance")
         else:
-            size = 5.5 if len(colours) == 1 else 4
-            ax.plot(x, y, "o", color=colour, markersize=size, zorder=3, gid="importance")
-        if (some := half > 0).any():
-            ink = style.INK if kind == "bars" else colour
-            ax.hlines(y[some], (x - half)[some], (x + half)[some], colors=[ink], linewidth=1.1, gid="bars")
+            ax.plot(
+                x,
+                y,
+                zorder=4,
+                gid="importance",
+                **dot_look(colour, series, 0.9 if len(colours) == 1 else 0.7),
+            )
+        draw_error_bars(ax, y, x - half, x + half, style.ink() if kind == "bars" else colour, sideways=True)
 
 
-def draw_row_rules(ax: Axes, n_rows: int) -> None:
-    """A faint line along each row, to lead the eye from its name to its marks."""
-    ax.hlines(range(n_rows), *ax.get_xlim(), colors=style.FAINT, linewidth=0.7, zorder=0.5)
+def draw_row_backdrop(ax: Axes, null: float = 0.0) -> None:
+    """Rules along the rows, and a line at the value that means no effect."""
+    draw_rules(ax)
+    ax.axvline(null, color=style.muted(), linewidth=style.line_width(0.5), zorder=1.5, gid="reference")
+
+
+def draw_rules(ax: Axes) -> None:
+    """A faint line from each vertical tick, to lead the eye to the marks, unless the style has a grid."""
+    ax.set_axisbelow(True)
+    if not mpl.rcParams["axes.grid"]:
+        ax.grid(axis="y", color=style.faint())
 
 
 def jitter_rng() -> np.random.Generator:
@@ -202,15 +218,22 @@ def jitter_rng() -> np.random.Generator:
 
 
 def draw_points(
-    ax: Axes, x: np.ndarray, y: np.ndarray, colours: np.ndarray, crowd: int, gid: str = "points", **look: Any
+    ax: Axes,
+    x: np.ndarray,
+    y: np.ndarray,
+    colours: np.ndarray,
+    crowd: int,
+    gid: str = "points",
+    groups: np.ndarray | None = None,
+    **look: Any,
 ) -> None:
-    """Points with (n, 4) colours, smaller and fainter the larger the `crowd` that they are part of."""
-    diameter = float(np.clip(13 * crowd**-0.2, 1.7, 4.5))
+    """Points with (n, 4) colours, smaller and fainter the larger their `crowd`. `groups` choose their markers."""
+    diameter = float(np.clip(13 * crowd**-0.2, 1.7, 4.5)) * style.zoom()
     # Shuffled, so that neither the table's order nor the last group decides which colour is on top.
     order = jitter_rng().permutation(np.flatnonzero(np.isfinite(x)))
     if len(order) > _MOST_UNPRUNED:
         order = order[_uncovered(ax, x[order], y[order], diameter)]
-    ax.scatter(
+    points = ax.scatter(
         x[order],
         y[order],
         diameter**2,
@@ -220,17 +243,45 @@ def draw_points(
         gid=gid,
         **{"linewidths": 0, "zorder": 2, **look},
     )
+    if groups is not None and groups.any():
+        markers = (MarkerStyle(style.marker(group)) for group in range(groups.max() + 1))
+        shapes = [marker.get_path().transformed(marker.get_transform()) for marker in markers]
+        points.set_paths([shapes[group] for group in groups[order]])
 
 
 def _uncovered(ax: Axes, x: np.ndarray, y: np.ndarray, diameter: float) -> np.ndarray:
     """The places of the points that are not buried under others of about the same position."""
-    cells_across = np.array(inner_size(ax)) * text.POINTS_PER_INCH / diameter
-    cells = np.floor(ax.transLimits.transform(np.column_stack([x, y])).clip(-1, 2) * cells_across)
-    codes = (cells[:, 0] * 4 * np.ceil(cells_across[1]) + cells[:, 1]).astype(np.int64)
+    inches = ax.transData.transform(np.column_stack([x, y])) / ax.figure.dpi
+    cells = np.floor(inches * text.POINTS_PER_INCH / diameter)
+    codes = cells[:, 0] + 1j * cells[:, 1]
     order = np.argsort(codes, kind="stable")
     is_buried = np.zeros(len(codes), bool)
     is_buried[order[:-_DEEPEST_PILE]] = codes[order[:-_DEEPEST_PILE]] == codes[order[_DEEPEST_PILE:]]
     return np.flatnonzero(~is_buried)
+
+
+def draw_cells(ax: Axes, values: np.ndarray, scale: ColourScale, gid: str, unknown: Any = "none") -> None:
+    """Colour a table of (rows, columns) values, with cells of one unit that are centred on their numbers."""
+    rows, columns = (np.arange(count + 1) - 0.5 for count in values.shape)
+    colormap, is_dense = scale.colormap.with_extremes(bad=unknown), values.size > MOST_VECTOR_TILES
+    seams = {"edgecolors": style.paper(), "linewidth": min(12 / max(values.shape), 1), "antialiased": True}
+    ax.pcolormesh(
+        columns, rows, values, cmap=colormap, norm=scale.norm, rasterized=is_dense, gid=gid, **seams
+    )
+    ax.grid(False)
+
+
+def draw_outlines(
+    ax: Axes, polygons: Any, gid: str, weight: float = 0.7, has_halo: bool = False, **look: Any
+) -> None:
+    """Unfilled polygons, over the other marks. A halo makes them show on dark cells."""
+    if has_halo:
+        look["path_effects"] = [
+            withStroke(linewidth=style.line_width(1.9 * weight), foreground=style.paper())
+        ]
+    usual: dict[str, Any] = {"facecolor": "none", "edgecolor": style.ink(), "zorder": 3, "clip_on": False}
+    outlines = PolyCollection(list(polygons), linewidths=style.line_width(weight), gid=gid, **usual | look)
+    ax.add_collection(outlines, autolim=False)
 
 
 def box_corners(x: ArrayLike, y: ArrayLike) -> np.ndarray:
@@ -249,7 +300,12 @@ def draw_counts(ax: Axes, along: FeatureAxis, column: Observed, weights: np.ndar
     if along.kind == "levels":
         bars = profile.distinct[:, None] + [-0.35, 0.35], profile.weights / profile.total
     else:
-        bars = _bars(along, Axis.of(Grid(profile, NumpyColumn("", np.array([along.low, along.high])), False)))
+        points = (
+            along.warp.spaced(along.low, along.high, _WARPED_BARS + 1)
+            if along.warp
+            else [along.low, along.high]
+        )
+        bars = _bars(along, Axis.of(Grid(profile, NumpyColumn("", np.array(points)), False)))
     missing = None if along.missing_share is None else np.average(column.missing, weights=weights)
     _draw_bars(ax, along, *bars, missing, vertical=False)
 
@@ -276,9 +332,9 @@ def draw_density(
         0.85 * STRIP * heights,
         where=(heights > 0).tolist(),
         transform=ax.get_yaxis_transform(),
-        facecolor=style.DATA if colour is None else (colour, 0.25),
-        edgecolor=style.DATA if colour is None else colour,
-        linewidth=0.6,
+        facecolor=style.grey() if colour is None else (colour, 0.25),
+        edgecolor=style.grey() if colour is None else colour,
+        linewidth=style.line_width(0.4),
         zorder=1.2,
         gid="density",
     )
@@ -296,7 +352,7 @@ def _draw_bars(
     bars = PolyCollection(
         list(corners[..., ::-1] if vertical else corners),
         transform=ax.get_yaxis_transform() if vertical else ax.get_xaxis_transform(),
-        facecolors=style.DATA,
+        facecolors=style.grey(),
         linewidths=0,
         gid="distribution",
     )
@@ -307,6 +363,14 @@ def _bars(along: FeatureAxis, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
     if along.kind == "levels":
         order, positions = along.place_grid(axis)
         return positions[:, None] + [-0.35, 0.35], axis.shares[order]
+    if along.warp:  # the histogram's bins are even on a linear scale only, so spread out the slots' shares
+        order, positions = along.place_grid(axis)
+        borders = np.concatenate([positions[:1], along.warp.middles(positions), positions[-1:]])
+        even = along.warp.spaced(borders[0], borders[-1], _WARPED_BARS + 1)
+        below = np.interp(
+            along.warp.forward(even), along.warp.forward(borders), np.append(0, axis.shares[order].cumsum())
+        )
+        return np.column_stack([even[:-1], even[1:]]), np.diff(below)
     edges = axis.histogram_edges
     if axis.kind == "datetime":
         edges = along.numbers(edges.astype(np.int64).astype(axis.grid.dtype))

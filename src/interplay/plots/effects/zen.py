@@ -8,14 +8,14 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import ConnectionPatch
+from mpl_toolkits.axes_grid1.inset_locator import BboxConnectorPatch
 
 from interplay.errors import check_count
 from interplay.plots.core import captions, style
-from interplay.plots.core.feature_axis import FeatureAxis, Limits
-from interplay.plots.core.figure_frame import FigureFrame, inner_size
+from interplay.plots.core.canvas import Canvas, FigureSize
+from interplay.plots.core.feature_axis import AxisOptions, Limits
+from interplay.plots.core.figure_frame import FigureFrame
 from interplay.plots.core.panels import GridPosition, Panel, open_together, repeat_for_targets
-from interplay.plots.core.text import POINTS_PER_INCH
 from interplay.plots.effects.surfaces import draw_tiles, fit_scale, tile_legend
 from interplay.results.surfaces import Zen
 
@@ -30,6 +30,9 @@ def plot_zen(
     distribution: bool = True,
     max_levels: int = 30,
     caption: bool = True,
+    log: Any = None,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
     ax: Any = None,
 ) -> Figure:
     """Draw the surfaces along each path, from the top left.
@@ -43,11 +46,16 @@ def plot_zen(
     limits : (low, high) of the colour scale, either of which may be None.
     distribution, caption : whether to draw these.
     max_levels : how many of a feature's commonest levels to draw.
+    log : True, False, or the features to put on a log axis; by default those that are skewed.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many targets or models stand side by side.
     ax : one Axes, whose place the whole display takes.
     """
     info, surfaces = zen.info, list(zen.surfaces.values())
+    canvas = Canvas(ax, figsize, columns)
+    sides = AxisOptions.of(info, max_levels, log, {name for path in zen.paths for name in path})
     feature_axes = {
-        axis.name: replace(FeatureAxis.of_axes([axis], max_levels), has_strip=distribution)
+        axis.name: replace(sides.for_grids(axis), has_strip=distribution, longest_level=16)
         for surface in surfaces
         for axis in surface.axes
     }
@@ -57,12 +65,11 @@ def plot_zen(
     no_x = {max(link) for link in links if link[0][1] == link[1][1]}
     panels = [
         Panel(
-            cell,
             feature_axes[x],
             feature_axes[y],
             None if cell in no_x else "bottom",
             None if cell in no_y else "left",
-            longest_level=16,
+            cell=cell,
         )
         for cell, (x, y) in steps.items()
     ]
@@ -72,10 +79,10 @@ def plot_zen(
         "Panels joined by a band share the axis on it." if links else "",
         "Panels with no band between them share no axis." if len(zen.paths) > 1 else "",
         "Grey bars: the data." if distribution else "",
-        *captions.hidden_levels(feature_axes.values(), info),
+        *captions.axis_notes(feature_axes.values(), info),
     )
     frame = FigureFrame([scale], tile_legend(surfaces), words if caption else "")
-    axes = open_together(repeat_for_targets(panels, info.labels), frame, (1.8, 1.8), ax, gap=0.12)
+    axes = open_together(repeat_for_targets(panels, info.labels, canvas), frame, (1.8, 1.8), canvas)
 
     placed = dict(zip(product(range(len(info.targets)), steps), axes, strict=True))
     for (target, cell), one in placed.items():
@@ -99,21 +106,9 @@ def zen_steps(
 
 
 def _draw_link(one: Axes, other: Axes, sideways: bool) -> None:
-    width = POINTS_PER_INCH * inner_size(one)[sideways]
-    middle = (0.5, 0.5)
-    band = ConnectionPatch(
-        middle,
-        middle,
-        one.transAxes,
-        other.transAxes,
-        color=style.FAINT,
-        linewidth=width,
-        capstyle="butt",
-        zorder=-1,
-        gid="link",
-    )
-    band.set_in_layout(False)
-    one.figure.add_artist(band)
+    corners = (2, 2, 3, 3) if sideways else (1, 1, 2, 2)  # the left sides, or the tops
+    look = {"facecolor": style.faint(), "linewidth": 0, "zorder": -1, "in_layout": False}
+    one.figure.add_artist(BboxConnectorPatch(one.bbox, other.bbox, *corners, gid="link", **look))
 
 
 def zigzag_columns(n_panels: int) -> int:

@@ -1,5 +1,6 @@
 """One row's way from the base to its prediction, feature by feature."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -8,10 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from interplay.plots.core import captions, style, text
+from interplay.plots.core.canvas import Canvas, FigureSize
+from interplay.plots.core.colours import dot_look
 from interplay.plots.core.feature_axis import FeatureAxis, span_of
 from interplay.plots.core.figure_frame import FigureFrame
-from interplay.plots.core.marks import draw_row_rules
-from interplay.plots.core.panels import open_each
+from interplay.plots.core.marks import draw_error_bars, draw_rules
+from interplay.plots.core.panels import Panel, open_each
 from interplay.plots.shapley import shared
 from interplay.results.info import Z_95
 from interplay.results.shapley import Shapley
@@ -24,7 +27,14 @@ _NUMBER_ROOM = 0.24
 
 
 def plot_waterfall(
-    shapley: Shapley, row: int = 0, *, top: int | None = 10, caption: bool = True, ax: Any = None
+    shapley: Shapley,
+    row: int = 0,
+    *,
+    top: int | None = 10,
+    caption: bool = True,
+    figsize: FigureSize | None = None,
+    columns: int | None = None,
+    ax: Any = None,
 ) -> Axes | Figure:
     """Draw a bar for each feature, largest first, each starting where the last one ended.
 
@@ -33,7 +43,9 @@ def plot_waterfall(
     row : a position in `shapley.values`; negative ones count from the end.
     top : how many features to draw before the sum of the rest; None for all.
     caption : whether to say below the figure what is shown.
-    ax : an Axes for each target. Each holds its panel with all the labels.
+    figsize : (width, height) in inches, or only a width.
+    columns : how many panels stand side by side.
+    ax : an Axes for each target.
 
     Returns
     -------
@@ -44,7 +56,7 @@ def plot_waterfall(
     values = shapley.by_target.values[row]
     base = info.by_output(np.broadcast_to(shapley.base, shapley.predictions.shape))[row]
     places = shared.leading(np.abs(values).mean(axis=1), top)
-    names = text.shorten(shapley.features[place] for place in places)
+    names = text.shorten(info.naming.name(shapley.features[place]) for place in places)
     labels = [name + _value(shapley, place, row) for name, place in zip(names, places, strict=True)]
     [steps], labels = shared.with_rest(values[None], places, labels)
     reach = np.zeros_like(steps)  # errors of different features are not independent, so the rest has none
@@ -53,8 +65,8 @@ def plot_waterfall(
 
     low, high = span_of(totals, totals[1:] - reach, totals[1:] + reach)
     x = FeatureAxis.of_values("", [np.array([low, high + _NUMBER_ROOM * (high - low)])])
-    y = FeatureAxis.of_levels("", ["prediction", *labels[::-1], "base"])
-    panels = shared.target_panels(info.labels, x, y, 52, ax)
+    y = FeatureAxis.of_levels("", ["prediction", *labels[::-1], "base"], 52)
+    panels = [Panel(replace(x, name=label), y) for label in info.labels]
     has_offset = np.ndim(shapley.base) > info.has_output_axis
     words = captions.join(
         shared.source([shapley], f"row {shapley.rows[row]}"),
@@ -64,7 +76,9 @@ def plot_waterfall(
         "Error bars: 95% intervals." if reach.any() else "",
     )
     size = (2.9 if info.has_output_axis else 4.4, len(y.levels) * _INCHES_PER_ROW)
-    axes = open_each(panels, FigureFrame([], [], words if caption else ""), size, ax)
+    axes = open_each(
+        panels, FigureFrame([], [], words if caption else ""), size, Canvas(ax, figsize, columns)
+    )
     for target, one in enumerate(axes):
         _draw_steps(one, totals[:, target], steps[:, target], reach[:, target], np.abs(steps).max())
     return style.drawn(axes)
@@ -86,27 +100,27 @@ def _value(shapley: Shapley, place: int, row: int) -> str:
     if column.missing[row]:
         return f" ({MISSING})"
     value = column.values[[row]]
+    unit = f" {shapley.info.naming.units.get(column.name, '')}".rstrip()
     if column.kind == "numeric":
-        return f" = {value[0]:{'.0f' if 1e4 <= abs(value[0]) < 1e12 else '.4g'}}"
+        return f" = {value[0]:{'.0f' if 1e4 <= abs(value[0]) < 1e12 else '.4g'}}{unit}"
     if value.dtype.kind == "m":
         return f" = {value.astype('timedelta64[us]')[0].item()}"
-    return f" = {text.shorten(as_text(value), 20)[0]}"
+    return f" = {text.shorten(as_text(value), 20)[0]}{unit}"
 
 
 def _draw_steps(ax: Axes, totals: np.ndarray, steps: np.ndarray, reach: np.ndarray, largest: float) -> None:
     """Draw the bars and their numbers. `totals` are the base, then the running total after each step."""
     rows = np.arange(len(steps), 0, -1)
-    colours = style.SIGNED(np.where(steps > 0, 0.85, 0.15))
-    draw_row_rules(ax, len(steps) + 2)
+    colours = style.as_colormap(style.SIGNED, "palette")(np.where(steps > 0, 0.85, 0.15))
+    draw_rules(ax)
     ax.barh(rows, steps, _BAR, left=totals[:-1], color=colours, zorder=2, gid="step")
-    ax.vlines(totals, np.append(rows, 0), np.append(rows, 0) + 1, colors=style.MUTED, linewidth=0.7, zorder=1)
-    ax.plot(totals[[0, -1]], [len(steps) + 1, 0], "o", color=style.INK, markersize=5.5, gid="ends")
-    if (some := reach > 0).any():
-        ends = (totals[1:] - reach)[some], (totals[1:] + reach)[some]
-        ax.hlines(rows[some], *ends, colors=style.INK, linewidth=1.1, zorder=3, gid="bars")
-    first, last = shared.numbers(totals[[0, -1]], largest or abs(totals[0]), signed=False)
-    numbers = [first, *shared.numbers(steps, largest), last]
+    below = np.append(rows, 0)
+    ax.vlines(totals, below, below + 1, colors=style.muted(), linewidth=style.line_width(0.5), zorder=1)
+    ax.plot(totals[[0, -1]], [len(steps) + 1, 0], gid="ends", **dot_look(style.ink(), size=0.9))
+    draw_error_bars(ax, rows, totals[1:] - reach, totals[1:] + reach, style.ink(), sideways=True)
+    first, last = text.numbers(totals[[0, -1]], largest or abs(totals[0]))
+    numbers = [first, *text.numbers(steps, largest, sign="+"), last]
     rights = [totals[0], *np.maximum(totals[:-1], totals[1:] + reach), totals[-1]]
     for height, (right, number) in enumerate(zip(rights[::-1], numbers[::-1], strict=True)):
-        font = text.literal(number, style.NOTE_SIZE)
-        ax.annotate(number, (right, height), (5, 0), textcoords="offset points", va="center_baseline", **font)
+        font: dict[str, Any] = {"fontsize": style.note_size(), "va": "center_baseline"}
+        ax.annotate(number, (right, height), (5, 0), textcoords="offset points", **font)
