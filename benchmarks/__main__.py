@@ -20,7 +20,17 @@ options = parser.parse_args()
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
     os.environ[variable] = str(options.threads)
 os.environ["MPLBACKEND"] = "agg"
-for module in ("importance_and_h", "effects", "shapley", "real", "startup", "scale", "sparse", "sweep"):
+for module in (
+    "importance_and_h",
+    "effects",
+    "shapley",
+    "selection",
+    "real",
+    "startup",
+    "scale",
+    "sparse",
+    "sweep",
+):
     import_module(f"benchmarks.{module}")
 if unknown := set(options.names) - {*BENCHMARKS, *SURVEYS, "targets"}:
     parser.error(

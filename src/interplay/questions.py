@@ -121,9 +121,12 @@ class Questions(Generic[Answers]):
     def _on_held_out(
         self, X: Any, y: Any, sample_weight: Any, offset: Any, features: Any = None, **keywords: Any
     ) -> dict[str, Query]:
-        """Resolve a question about other rows than the Explainer's."""
+        """Resolve a question about other rows than the Explainer's or, without X, about its own."""
+        if X is None and any(given is not None for given in (y, sample_weight, offset)):
+            raise ValueError("y, sample_weight and offset belong to X. Pass X too, or leave them out.")
         held_out = {
-            name: on_other_rows(one, X, y, sample_weight, offset) for name, one in self._contexts.items()
+            name: one if X is None else on_other_rows(one, X, y, sample_weight, offset)
+            for name, one in self._contexts.items()
         }
         notes: tuple[Note, ...] = ()
         if features is None:
@@ -198,8 +201,8 @@ class Questions(Generic[Answers]):
     @question
     def select(
         self,
-        X: Any,
-        y: Any,
+        X: Any = None,
+        y: Any = None,
         *,
         fdr: float = 0.1,
         loss: Any = None,
@@ -211,8 +214,9 @@ class Questions(Generic[Answers]):
     ) -> Selection:
         """The features that add something given the others, at a false discovery rate of at most `fdr`.
 
-        `X` and `y` must be rows that the model was not fitted to. Two copies of one feature add nothing given
-        each other, so test such features as `groups`. For simply the top k, use `importance().top(k)`.
+        `X` and `y` must be rows that the model was not fitted to; by default, the Explainer's own. Two copies
+        of one feature add nothing given each other, so test such features as `groups`. For simply the top k,
+        use `importance().top(k)`.
 
         Parameters
         ----------
@@ -225,8 +229,8 @@ class Questions(Generic[Answers]):
     @question
     def select_interactions(
         self,
-        X: Any,
-        y: Any,
+        X: Any = None,
+        y: Any = None,
         *,
         fdr: float = 0.1,
         features: Any = None,
@@ -236,8 +240,9 @@ class Questions(Generic[Answers]):
     ) -> PairSelection:
         """The pairs whose interaction held-out rows confirm, at a false discovery rate of at most `fdr`.
 
-        `X` and `y` must be rows that the model was not fitted to. The 20 pairs with the largest H are tested:
-        in log-odds for classes, in logs for counts or a log link, and else in the units of `y`.
+        `X` and `y` must be rows that the model was not fitted to; by default, the Explainer's own. The 20 pairs
+        with the largest H are tested: in log-odds for classes, in logs for counts or a log link, and else in
+        the units of `y`.
 
         Parameters
         ----------

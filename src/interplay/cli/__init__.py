@@ -14,7 +14,7 @@ from click.exceptions import Exit, NoArgsIsHelpError
 
 from interplay.cli.commands.demo import demo
 from interplay.cli.commands.report import report
-from interplay.cli.commands.results import effects, importance, interactions, shapley
+from interplay.cli.commands.results import effects, importance, interactions, select, shapley
 from interplay.cli.options import OPTION_OF_KEYWORD
 from interplay.cli.output import first_line, say
 from interplay.errors import keywords_as
@@ -80,7 +80,7 @@ def _unwinding_when_terminated() -> Iterator[None]:
 
 @click.group(
     cls=OneLineFailures,
-    commands=[report, importance, interactions, effects, shapley, demo],
+    commands=[report, importance, interactions, select, effects, shapley, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.option("--debug", is_flag=True, help="Show the traceback of an error.")

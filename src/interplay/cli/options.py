@@ -213,14 +213,15 @@ _READING_OPTIONS = (
         "--skip-line", "skip_lines", type=int, metavar="N", multiple=True, help="Ignore a line. Repeatable."
     ),
 )
+output_option = click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A .csv, .json, .parquet, .png, .svg or .pdf file. [default: print a table]",
+)
 _RESULT_OPTIONS = (
-    click.option(
-        "-o",
-        "--output",
-        type=click.Path(path_type=Path),
-        metavar="FILE",
-        help="A .csv, .json, .parquet, .png, .svg or .pdf file. [default: print a table]",
-    ),
+    output_option,
     click.option("--features", metavar="A,B", multiple=True, help="Only these features. Repeatable."),
     click.option("--scale", type=click.Choice(["response", "link"]), help="Such as probability or log-odds."),
     click.option(

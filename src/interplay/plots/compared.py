@@ -77,6 +77,7 @@ def _stacked_matrices(results: Mapping[str, Vivi]) -> Vivi:
             std_error=None,
             association=association,
             uncertain=widened(one, one.uncertain, 0.0),
+            confirmed=None if one.confirmed is None else widened(one, one.confirmed, 0.0),
             caption=caption,
         )
         for name, one in results.items()

@@ -168,7 +168,7 @@ def select(inputs: InputOptions, pairs: bool, fdr: float, output: Path | None) -
 
     def answer(study: Study, features: None, **options: Any) -> CommandResult:
         def ask(models: Any) -> Compared[Any]:
-            return (models.select_interactions if pairs else models.select)(None, None, fdr=fdr, **options)
+            return (models.select_interactions if pairs else models.select)(fdr=fdr, **options)
 
         return _by_segment(study, ask)
 

@@ -40,7 +40,7 @@ class HeldOut:
     @classmethod
     def of(cls, query: Query, fdr: Any, least_rows: int) -> "HeldOut":
         _check(query, fdr, least_rows)
-        query = budget.for_selection(query)
+        query = budget.for_selection(query.in_memory())
         context, table = query.context, query.rows.table
         actual = observed(context.y, context.model, context.model.targets)[query.rows.numbers]
         if (actual == actual[0]).all():
@@ -109,5 +109,5 @@ def _check(query: Query, fdr: Any, least_rows: int) -> None:
     if context.is_training_data:
         raise ValueError(
             "These are the model's training rows, or mostly so, and on them noise looks useful. "
-            "Pass held-out rows."
+            "Test on held-out rows."
         )
