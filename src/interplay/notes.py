@@ -41,7 +41,7 @@ class Topic(Enum):
     BACKGROUND_SAMPLED = "The background is a sample of {0:,} of {1:,} rows"
     ADJUSTED_FOR_SOME = "The tests adjust for only the {0:,} features on which the model relies most"
     TRAINING_ROWS_UNKNOWN = (
-        "The model cannot tell whether it was fitted on these rows, so the tests take no direction from it"
+        "The model may have learned from these rows, so the tests take no direction from it"
     )
     BUDGET_SPENT = "{0:,} rows used up the budget of {1:,} predictions before reaching the tolerance"
 

@@ -12,7 +12,8 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 
-from interplay import Explainer, compare
+from interplay import Explainer, compare, refits
+from interplay.notes import Topic
 
 QUICK = {"max_iter": 30, "max_leaf_nodes": 12, "learning_rate": 0.2}
 # How y follows a score, the model for it, and the scale on which the score adds up.
@@ -110,6 +111,16 @@ def test_a_function_is_tested_without_its_own_direction():
     X, score = draw(rng, 500)
     ex = Explainer(lambda X: X.a * (X.c > 0) + X.b * X.d, X, rng.normal(score))
     assert ex.select_interactions().selected == [("a", "c")]
+
+
+def test_refits_are_tested_on_every_row_and_give_no_direction():
+    rng = np.random.default_rng(0)
+    X, score = draw(rng, 500)
+    folds = refits(HistGradientBoostingRegressor(**QUICK), X, rng.normal(score), cv=2)
+    found = folds.select_interactions()
+    assert found.selected == [("a", "c")]
+    assert Topic.TRAINING_ROWS_UNKNOWN in [note.topic for note in found.info.facts]
+    assert set(folds.select().selected) == {"a", "b", "c"}
 
 
 def test_the_table_holds_each_pair_with_its_h():

@@ -29,6 +29,7 @@ _LONGEST_TRIPLE = 72
 _INTERACTIONS = {
     "total": "Interaction among all the features,",
     "overall": "Interaction of each feature with all the others,",
+    "pairwise": "Interaction of each pair in the model,",
     "three-way": "Interaction of three features beyond that of their pairs,",
 }
 _SELECTION_NOTE = "Selection allows for the number of tests (Benjamini-Yekutieli); the error bars do not."
@@ -119,6 +120,8 @@ def _plot(
     what, longest = "most important features", _LONGEST_NAME
     if listed[0].kind == "three-way":
         what, longest = "strongest triples", _LONGEST_TRIPLE
+    elif listed[0].kind == "pairwise":
+        what, longest = "strongest pairs", _LONGEST_TRIPLE
     elif listed[0].kind in _INTERACTIONS:
         what = "most interacting features"
     names, cut = captions.strongest(ranked, len(ranked) if top is None else top, what)

@@ -1,11 +1,12 @@
 """Features, and pairs of them, selected at a false discovery rate."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from interplay.results.base import PlotMethod, Result
+from interplay.results.base import Drawing, PlotMethod, Result
 from interplay.results.importance import Importance
 from interplay.results.info import Info
 from interplay.results.tables import describe, tidy
@@ -106,9 +107,10 @@ class PairSelection(Result):
         keys = {"feature_1": first, "feature_2": second}
         return tidy(self.info, keys, values | {"selected": self.q_values <= self.fdr})
 
-    def plot(self, **options: Any) -> Drawing:
+    @property
+    def plot(self) -> Callable[..., Drawing]:
         """The tested pairs ranked by H, with the confirmed ones marked. Options are those of `Selection.plot`."""
-        return self.tests.plot(**options)
+        return self.tests.plot
 
     def __repr__(self) -> str:
         h, q = self.tests.importance.values, self.q_values

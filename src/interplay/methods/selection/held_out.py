@@ -54,7 +54,8 @@ class HeldOut:
             family=family_of(context.model, actual),
             given=list(range(table.width)) if has_few else strongest(context, budget.SHORTLIST),
             bases=lru_cache(2 * budget.SHORTLIST)(lambda j: Bases.of(table[j])),
-            trusts_model=context.is_training_data is False,
+            # A row's refit did not see it, but saw the other rows, and that ties their directions together.
+            trusts_model=context.is_training_data is False and query.rows.fold is None,
         )
 
     @property
