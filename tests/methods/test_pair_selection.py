@@ -102,7 +102,7 @@ def test_several_outputs_and_a_choice_of_features():
     model = RandomForestRegressor(10, min_samples_leaf=5, random_state=0).fit(X[:600], y[:600])
     ex = Explainer(model, X[600:], y[600:])
     assert set(ex.select_interactions().selected) == {("a", "b"), ("a", "c")}
-    assert ex.select_interactions(target=1).selected == [("a", "b")]
+    assert ex.select_interactions(target="y1").selected == [("a", "b")]
     assert ex.select_interactions(features=["a", "c"]).pairs == (("a", "c"),)
 
 

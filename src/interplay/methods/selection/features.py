@@ -16,7 +16,7 @@ from interplay.methods.losses.named import LOSSES
 from interplay.methods.selection.adjustment import Block, Dictionary, Scope, Span
 from interplay.methods.selection.held_out import HeldOut
 from interplay.methods.selection.responses import Response
-from interplay.methods.selection.significance import Alternative, Trial, p_value, q_values
+from interplay.methods.selection.significance import Alternative, NullFit, p_value, q_values
 from interplay.models import Output
 from interplay.results.importance import Importance
 from interplay.results.selection import Selection
@@ -151,7 +151,7 @@ class _FeatureTests:
                 span = self._dictionary.extend(span, target, scope)
             spare = 1.0 if alternatives else 1 / (1 - _MODEL_SHARE)
             alternatives += self._free_alternatives(members, span, target, spare)
-            trials.append(Trial(response, span, target, alternatives))
+            trials.append(NullFit(response, span, target, alternatives))
         return p_value(trials, self._dictionary, Scope(barred=scope.barred, conjunctions=True))
 
     def _full_fits(self) -> Iterator[_Fit]:

@@ -16,7 +16,7 @@ from interplay.methods.interactions.pairwise import pairwise_h
 from interplay.methods.selection.adjustment import Block, Dictionary, Scope, Span
 from interplay.methods.selection.held_out import HeldOut
 from interplay.methods.selection.responses import Family, Response
-from interplay.methods.selection.significance import Alternative, Trial, p_value, q_values
+from interplay.methods.selection.significance import Alternative, NullFit, p_value, q_values
 from interplay.results.importance import Importance
 from interplay.results.info import Measure
 from interplay.results.selection import PairSelection, Selection
@@ -122,7 +122,7 @@ class _PairFit:
             full = dictionary.extend(full, self._target, scope)
         self._blocks = full.blocks
 
-    def trial(self, pair: Pair) -> Trial:
+    def trial(self, pair: Pair) -> NullFit:
         """The model's direction against all else that was fitted; or without a model, any products of the pair."""
         scope, direction = Scope(barred_pair=frozenset(pair)), self._directions.get(pair)
         kept = [block for block in self._blocks if scope.allows(block.features)]
@@ -131,12 +131,12 @@ class _PairFit:
         if set(self._blocks) - {*kept, direction}:
             span = self._dictionary.extend(span, self._target, scope)
         if direction is not None:
-            return Trial(
+            return NullFit(
                 self._response, span, self._target, [Alternative(direction.columns, 1.0, signed=True)]
             )
         products = self._dictionary.products(*pair)
         alternatives = [Alternative(block.columns, 1 / len(products)) for block in products]
-        return Trial(self._response, span, self._target, alternatives)
+        return NullFit(self._response, span, self._target, alternatives)
 
     def _own_curves(self, pair: tuple[int, ...]) -> list[Block]:
         return [Block(frozenset([j]), self._dictionary.bases(j).alone[-1]) for j in pair]

@@ -29,7 +29,7 @@ class Alternative:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class NullFit:
     """One response under a hypothesis: the `span` that explains its linearised `target`, and what else might."""
 
     response: Response
@@ -42,7 +42,7 @@ class Trial:
 class _Lead:
     """The direction within an alternative that the response follows best."""
 
-    trial: Trial
+    trial: NullFit
     alternative: Alternative
     direction: np.ndarray
     width: int
@@ -57,7 +57,7 @@ class _Lead:
         return float(np.log(tail / self.alternative.share)) if tail > 1e-300 else -700 - z
 
 
-def p_value(trials: Sequence[Trial], dictionary: Dictionary, scope: Scope) -> float:
+def p_value(trials: Sequence[NullFit], dictionary: Dictionary, scope: Scope) -> float:
     """Test the best alternative, with Bonferroni's factor for all. `scope` is for the blocks that predict it."""
     leads = [lead for trial in trials for one in trial.alternatives if (lead := _lead(trial, one))]
     if not leads:
@@ -83,7 +83,7 @@ def q_values(p_values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
     return false_discovery_control(weighted, method="by")
 
 
-def _lead(trial: Trial, alternative: Alternative) -> _Lead | None:
+def _lead(trial: NullFit, alternative: Alternative) -> _Lead | None:
     span, columns = trial.span, alternative.columns
     novel, residual = span.novel(columns), span.residual(trial.target)
     width = novel.shape[1]
