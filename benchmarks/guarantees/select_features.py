@@ -203,7 +203,7 @@ def pure_noise(rng):
     return World(X, rng.exponential(size=160), [], booster(n_estimators=20, min_child_samples=5))
 
 
-# These were written once the method was fixed.
+# These were written later, and played no part in that.
 LATER = {
     "Overdispersed counts with an offset": insurance,
     "Uneven weights and uneven noise": survey,

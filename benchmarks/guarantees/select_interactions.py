@@ -97,7 +97,7 @@ def diamonds(rng):
     return World(X, rng.normal(mean, 0.5), [], booster(n_estimators=40))
 
 
-# These were written once the method was fixed.
+# These were written later, and played no part in that.
 LATER = {
     "Overdispersed counts with an offset, one pair": counts,
     "Three classes, one pair": three_classes,

@@ -6,6 +6,7 @@ predict either of them (double selection). Its bias is then the product of two f
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -48,27 +49,44 @@ class _Lead:
     width: int
     z: float
 
-    def log_p(self, z: float, n_free: int) -> float:
+    def log_p(self, z: float, span: Span) -> float:
         """The log of the p-value, multiplied for the alternative's share. It keeps falling where that is 0."""
         from scipy.special import fdtrc, stdtr
 
-        is_signed, width = self.alternative.signed, self.width
+        is_signed, width, n_free = self.alternative.signed, self.width, max(span.n_free - self.width, 1)
         tail = stdtr(n_free, -z) if is_signed else fdtrc(width, n_free, max(z, 0) ** 2 / width)
         return float(np.log(tail / self.alternative.share)) if tail > 1e-300 else -700 - z
+
+    @cached_property
+    def first_log_p(self) -> float:
+        """By least squares, which is quick, but trusts a fit to a few outlying rows."""
+        return self.log_p(self.z, self.trial.span)
+
+    def checked_log_p(self, span: Span) -> float:
+        """The larger of that and the robust score test's within a span."""
+        return max(self.first_log_p, self.log_p(self.trial.response.z_score(span, self.direction), span))
 
 
 def p_value(trials: Sequence[NullFit], dictionary: Dictionary, scope: Scope) -> float:
     """Test the best alternative, with Bonferroni's factor for all. `scope` is for the blocks that predict it."""
     leads = [lead for trial in trials for one in trial.alternatives if (lead := _lead(trial, one))]
-    if not leads:
-        return 1.0
-    logs = [lead.log_p(lead.z, lead.trial.span.n_free - lead.width) for lead in leads]
-    lead, log_p = leads[int(np.argmin(logs))], min(logs)
-    if log_p + np.log(len(trials)) < np.log(_HOPELESS):
-        span = _doubly_selected(lead, dictionary, scope)
-        z = lead.trial.response.z_score(span, lead.direction)
-        log_p = max(log_p, lead.log_p(z, max(span.n_free - lead.width, 1)))
+    leads.sort(key=lambda lead: lead.first_log_p)
+    hopeful = [lead for lead in leads if len(trials) * np.exp(lead.first_log_p) < _HOPELESS]
+    if hopeful:
+        best = _soundest(hopeful)
+        log_p = best.checked_log_p(_doubly_selected(best, dictionary, scope))
+    else:
+        log_p = leads[0].first_log_p if leads else 0.0
     return min(1.0, len(trials) * float(np.exp(log_p)))
+
+
+def _soundest(leads: list[_Lead]) -> _Lead:
+    """The lead with the least checked p-value, of some in the order of their first."""
+    best, least = leads[0], np.inf
+    for lead in leads if len(leads) > 1 else ():
+        if lead.first_log_p < least and (log_p := lead.checked_log_p(lead.trial.span)) < least:
+            best, least = lead, log_p
+    return best
 
 
 def q_values(p_values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
