@@ -26,6 +26,7 @@ for module in (
     "shapley",
     "selection",
     "real",
+    "refits",
     "startup",
     "scale",
     "sparse",
