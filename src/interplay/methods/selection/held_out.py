@@ -40,7 +40,7 @@ class HeldOut:
     @classmethod
     def of(cls, query: Query, fdr: Any, least_rows: int) -> "HeldOut":
         _check(query, fdr, least_rows)
-        query = budget.for_selection(query)
+        query = budget.for_selection(query.in_memory())
         context, table = query.context, query.rows.table
         actual = observed(context.y, context.model, context.model.targets)[query.rows.numbers]
         if (actual == actual[0]).all():
@@ -54,7 +54,8 @@ class HeldOut:
             family=family_of(context.model, actual),
             given=list(range(table.width)) if has_few else strongest(context, budget.SHORTLIST),
             bases=lru_cache(2 * budget.SHORTLIST)(lambda j: Bases.of(table[j])),
-            trusts_model=context.is_training_data is False,
+            # A row's refit did not see it, but saw the other rows, and that ties their directions together.
+            trusts_model=context.is_training_data is False and query.rows.fold is None,
         )
 
     @property
@@ -109,5 +110,5 @@ def _check(query: Query, fdr: Any, least_rows: int) -> None:
     if context.is_training_data:
         raise ValueError(
             "These are the model's training rows, or mostly so, and on them noise looks useful. "
-            "Pass held-out rows."
+            "Test on held-out rows."
         )
