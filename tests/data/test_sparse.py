@@ -207,3 +207,13 @@ def test_the_grid_holds_zero_and_spans_the_stored_values(density):
 def test_the_exemplar_of_a_sparse_table_is_sparse():
     row = exemplar(sparse.csr_array([[0, 1], [0, 3], [5, 2]]))
     np.testing.assert_array_equal(row.toarray(), [[0, 2]])
+
+
+def test_stored_zeros_that_a_frame_would_lose_are_refused():
+    matrix = sparse.random(200, 3, density=0.5, format="csr", random_state=0)
+    matrix.data[::3] = 0
+    frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=list("abc"))
+    model = make_pipeline(MaxAbsScaler(), xgboost.XGBRegressor(n_estimators=5, n_jobs=1))
+    model.fit(frame, np.diff(matrix.indptr))
+    with pytest.raises(ValueError, match=r"X.sparse.to_coo"):
+        Explainer(model, frame)

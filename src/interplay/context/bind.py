@@ -28,7 +28,7 @@ from interplay.engines.runner import Runner
 from interplay.errors import keyword
 from interplay.models import Model, Task, adapt
 from interplay.models.model import sample_rows
-from interplay.models.probing import require_rows_alone, tells_absent_from_zero
+from interplay.models.probing import require_no_lost_zeros, require_rows_alone, tells_absent_from_zero
 
 
 def _is_label(key: Any, table: Table) -> bool:
@@ -114,6 +114,7 @@ def bind(
     chosen = choose_engine(engine, model, rows, runner)
     if chosen.name == "predict":
         require_rows_alone(model.estimator, model.raw, rows.table.take(sample_rows(rows.table)))
+        require_no_lost_zeros(model.raw, all_rows.table)
     return Context(
         engine=chosen,
         table=table,

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 
 from interplay.data.backends.sparse_table import with_zeros_stored
@@ -41,6 +42,20 @@ def tells_absent_from_zero(predict: Callable[[Any], np.ndarray], table: Table) -
             return bool(np.isfinite(gaps).all() and gaps.max() > 1e-4 * np.abs(given).max())
     except Exception:  # a model that cannot take a stored 0, as with a logarithm, must never be given one
         return False
+
+
+def require_no_lost_zeros(predict: Callable[[Any], np.ndarray], table: Table) -> None:
+    """Refuse a sparse pandas frame whose stored zeros matter to the model, since pandas drops them from any rows."""
+    if not nw.dependencies.is_pandas_dataframe(table.native):
+        return
+    arrays = (column.array for _, column in table.native.items() if hasattr(column.dtype, "fill_value"))
+    if any((array.sp_values == array.fill_value).any() for array in arrays) and not np.allclose(
+        predict(table.native.copy()), predict(table.build(np.arange(len(table))))
+    ):
+        raise ValueError(
+            "X's sparse columns store some zeros, which this model tells from absent entries and pandas does "
+            "not keep. Pass X.sparse.to_coo(), with feature_names."
+        )
 
 
 def depends_on_other_rows(estimator: Any) -> ValueError:
