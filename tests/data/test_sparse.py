@@ -1,7 +1,9 @@
 """Sparse matrices: each library's meaning of an absent entry, and twins through the model's own predict."""
 
 import numpy as np
+import pandas as pd
 import pytest
+import xgboost
 from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
 from scipy import sparse
