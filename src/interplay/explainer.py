@@ -35,6 +35,7 @@ class _QuestionsAndReport(Questions[Answers]):
         target: Any = None,
         notes: str | Sequence[str] = (),
         max_features: int | None = None,
+        min_rows: int = 10,
     ) -> Path:
         """Write one offline HTML file that says what the model has learned and where not to trust it.
 
@@ -46,13 +47,15 @@ class _QuestionsAndReport(Questions[Answers]):
         by : a column of X, or a label for each row, to compare segments.
         monotone : directions to check, as in `diagnose`.
         notes : sentences to show at the top, such as how the model was fitted.
-        max_features : how many of the most important features get a panel; by default 15, or fewer for
-            several targets. The tables hold them all.
+        max_features : how many of the most important features get a full panel; by default 15, or fewer for
+            several targets. The others get one curve each, up to 200 features in all.
+        min_rows : the fewest rows that a level, bin, segment, point or line of the page may stand for, so that it
+            can be passed on. 1 shows single rows, for private use.
         """
         from interplay.report.build import write_report
 
         options = {"by": by, "monotone": monotone, "target": target, "max_features": max_features}
-        return write_report(path, self._contexts, title=title, notes=notes, **options)
+        return write_report(path, self._contexts, title=title, notes=notes, min_rows=min_rows, **options)
 
 
 class Explainer(_QuestionsAndReport[OneResult]):

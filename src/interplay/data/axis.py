@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -124,11 +125,46 @@ class Observed(Frozen):
         )
 
 
-def observe(table: Table, shown: Collection[str]) -> dict[str, Observed]:
-    """The values of all columns or, of a wide table, only of those that are `shown`."""
-    wanted = set(shown if table.is_wide else table.names)
+class ObservedColumns(dict[str, Observed]):
+    """Some rows' values of the features, by name.
+
+    Another column of their table is read if it is asked for by name. It is not listed, and does not go with a
+    result that is saved or sent.
+    """
+
+    def __init__(self, columns: Mapping[str, Observed], table: Table) -> None:
+        super().__init__(columns)
+        self._table = table
+
+    def __missing__(self, name: str) -> Observed:
+        if name not in self._table.names or not self._table.named(name).is_plain:
+            raise KeyError(name)
+        return Observed.of(self._table.named(name))
+
+    def __reduce__(self) -> Any:
+        return dict, (dict(self),)
+
+    def holding(self, columns: Mapping[str, Observed]) -> ObservedColumns:
+        return ObservedColumns(columns, self._table)
+
+    def take(self, rows: np.ndarray) -> ObservedColumns:
+        return ObservedColumns({name: one.take(rows) for name, one in self.items()}, self._table.take(rows))
+
+
+def observe(table: Table, features: Collection[str], shown: Collection[str]) -> ObservedColumns:
+    """The values of all the features or, of a wide table, only of those that are `shown`."""
+    wanted = set(shown if table.is_wide else features)
     columns = (table[j] for j, name in enumerate(table.names) if name in wanted)
-    return {column.name: Observed.of(column) for column in columns if column.is_plain}
+    return ObservedColumns({column.name: Observed.of(column) for column in columns if column.is_plain}, table)
+
+
+def with_asked(columns: Mapping[str, Observed], *asked: Any) -> dict[str, Observed]:
+    """The columns, and any others of their table that these options of a plot name."""
+    found = dict(columns)
+    for name in (str(key) for key in asked if key is not None and np.ndim(key) == 0):
+        with suppress(KeyError):
+            found[name] = columns[name]
+    return found
 
 
 def slot_texts(axis: Axis) -> list[str]:

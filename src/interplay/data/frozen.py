@@ -20,7 +20,7 @@ def _read_only(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         value = value.view()
         value.flags.writeable = False
-    elif isinstance(value, dict):
+    elif type(value) is dict:
         value = {key: _read_only(part) for key, part in value.items()}
     elif isinstance(value, tuple) and value and isinstance(value[0], np.ndarray):
         value = tuple(map(_read_only, value))

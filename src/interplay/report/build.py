@@ -14,6 +14,7 @@ from interplay.report.sections import (
     diagnostics,
     features,
     findings,
+    fit,
     models,
     overview,
     pairs,
@@ -23,7 +24,7 @@ from interplay.report.sections import (
 from interplay.wording import counted
 
 # The sections between Findings and Record, in the order of the page.
-_SECTIONS = (overview, models, segments, features, pairs, diagnostics)
+_SECTIONS = (overview, fit, models, segments, features, pairs, diagnostics)
 
 
 def write_report(
@@ -39,7 +40,7 @@ def write_report(
     with replacing(path) as temporary:
         data = ReportData(contexts, **options)
         page = templates.get_template("report.html").render(
-            title=title or ("Model comparison" if data.each else "Model report"),
+            title=title or ("Model comparison" if data.is_comparison else "Model report"),
             sections=_sections(data, sentences),
             subtitle=_subtitle(data),
         )
@@ -60,5 +61,6 @@ def _sections(data: ReportData, notes: list[str]) -> dict[str, Section]:
 
 def _subtitle(data: ReportData) -> str:
     names = ", ".join(model.name or model.kind for model in data.models)
-    sizes = counted(data.info.n_rows, "row"), counted(len(data.first.features), "feature")
+    sizes = counted(data.info.n_rows, "row"), counted(len(data.features), "feature")
+    names += f", the mean over {data.info.n_refits} refits" if data.info.n_refits else ""
     return " \N{MIDDLE DOT} ".join([names, *sizes, ", ".join(data.info.labels)])

@@ -14,15 +14,26 @@ class Name(NamedTuple):
 
 
 class Links:
-    """Leads a feature or pair to its panel or, if it is not among the `panels`, to its row in a table."""
+    """Leads a feature or pair to its panel, or else to its row in a table, or else nowhere.
 
-    def __init__(self, features: Sequence[str], panels: Iterable[Sequence[str]], vivi: Vivi) -> None:
+    It is made from every model's features, those that are `listed` in the table of features, the features and
+    pairs that have `panels`, and the features that have a panel of all the `compared` models.
+    """
+
+    def __init__(
+        self,
+        features: Sequence[str],
+        listed: Iterable[str],
+        panels: Iterable[Sequence[str]],
+        compared: Iterable[str],
+        vivi: Vivi,
+    ) -> None:
         self._number = {name: place for place, name in enumerate(features)}
-        self._panels = set(map(frozenset, panels))
-        self._strengths, self._order = vivi.pair_strength(), vivi.features
+        self._listed, self._panels, self._compared = set(listed), set(map(frozenset, panels)), set(compared)
+        self._strengths, self._order, self._naming = vivi.pair_strength(), vivi.features, vivi.info.naming
 
-    def feature_id(self, name: str) -> str:
-        return f"feature-{self._number[name]}"
+    def feature_id(self, name: str, section: str = "feature") -> str:
+        return f"{section}-{self._number[name]}"
 
     def pair_id(self, first: str, second: str) -> str:
         return "pair-{}-{}".format(*sorted((self._number[first], self._number[second])))
@@ -33,12 +44,12 @@ class Links:
     def strength(self, first: str, second: str) -> float:
         return self._strengths[self._order.index(first), self._order.index(second)]
 
-    def feature(self, name: str) -> Name:
-        """A link to the feature. One that only a challenger takes leads nowhere."""
-        return Name(name, f"#{self.feature_id(name)}" if name in self._number else "")
+    def feature(self, name: str, is_first_model: bool = True) -> Name:
+        """A link to the feature in the first model, or else to the panel that shows it in every model."""
+        section, reached = ("feature", self._listed) if is_first_model else ("model", self._compared)
+        return Name(self._naming.name(name), f"#{self.feature_id(name, section)}" if name in reached else "")
 
     def pair(self, first: str, second: str) -> Name:
-        """A link to the pair, or to the head of the table, which lists only the pairs that interact."""
         is_listed = self.has_panel(first, second) or self.strength(first, second) > 0
-        href = f"#{self.pair_id(first, second)}" if is_listed else "#interaction-table"
-        return Name(f"{first} \N{MULTIPLICATION SIGN} {second}", href)
+        text = f"{self._naming.name(first)} \N{MULTIPLICATION SIGN} {self._naming.name(second)}"
+        return Name(text, f"#{self.pair_id(first, second)}" if is_listed else "")

@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from interplay.files import spreadsheet_safe
 from interplay.report.blocks import html
+from interplay.report.coarse import rounded
 from interplay.report.links import Name
 from interplay.results.info import Info
-from interplay.wording import number
 
 
 class TableCell(NamedTuple):
@@ -24,14 +24,19 @@ class TableCell(NamedTuple):
 
 
 def table(
-    name: str, title: str, records: Sequence[dict[str, Any]], ids: Sequence[str] = (), if_empty: str = ""
+    name: str,
+    title: str,
+    records: Sequence[dict[str, Any]],
+    ids: Sequence[str] = (),
+    if_empty: str = "",
+    most_printed: int | None = None,
 ) -> Markup:
     """A table of records, which map headings to entries. An entry of None leaves its column out."""
     rows = [{key: as_cell(entry) for key, entry in record.items() if entry is not None} for record in records]
     header = (
         [as_cell(key)._replace(is_number=cell.is_number) for key, cell in rows[0].items()] if rows else []
     )
-    return html.table(name, title, header, [row.values() for row in rows], ids, if_empty)
+    return html.table(name, title, header, [row.values() for row in rows], ids, if_empty, most_printed)
 
 
 def as_cell(entry: Any) -> TableCell:
@@ -40,7 +45,11 @@ def as_cell(entry: Any) -> TableCell:
     if isinstance(entry, int):
         return TableCell(f"{entry:,}", str(entry), True)
     if isinstance(entry, float | np.floating):
-        return TableCell(number(float(entry)), "" if np.isnan(entry) else f"{entry:.8g}", True)
+        return TableCell(
+            rounded(float(entry), 4 if abs(entry) >= 1000 else 3),
+            "" if np.isnan(entry) else f"{entry:.8g}",
+            True,
+        )
     text, href = entry if isinstance(entry, Name) else (str(entry), "")
     safe = spreadsheet_safe(text)
     return TableCell(text, None if safe == text else safe, href=href)

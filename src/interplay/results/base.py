@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 
+from interplay.data.axis import ObservedColumns
 from interplay.data.frozen import Frozen
 from interplay.errors import unknown
 from interplay.results.info import Info
@@ -182,7 +183,8 @@ def _merge(
             shared = [key for key in first if all(key in part for part in parts)]
             if first and not shared:
                 raise ValueError("The results have nothing in common. Name features that all models take.")
-            return {key: walk([part[key] for part in parts], name, has_target_axis) for key in shared}
+            walked = {key: walk([part[key] for part in parts], name, has_target_axis) for key in shared}
+            return first.holding(walked) if isinstance(first, ObservedColumns) else walked
         if all(isinstance(part, Frozen) for part in parts):
             declared = _target_fields(first)
             kept = _fields_of_one_model(first)

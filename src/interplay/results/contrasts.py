@@ -23,6 +23,7 @@ class Contrast:
     lower, upper : its interval. Taking the rows as a sample, all of a result's hold at once with 95%
         confidence. `lower` is 0 for a size too small to matter. Too few rows give 0 and NaN.
     at, gap : the value at which the difference is widest, and the signed difference there.
+    point : the grid's own value for which `at` is the label; None for missing.
     """
 
     feature: str
@@ -34,6 +35,7 @@ class Contrast:
     upper: float
     at: str
     gap: float
+    point: Any = None
 
     @property
     def differs(self) -> bool:

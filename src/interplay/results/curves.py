@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from interplay.data.axis import Axis, Observed
+from interplay.data.axis import Axis, Observed, ObservedColumns
 from interplay.data.frozen import Frozen
 from interplay.errors import unknown
 from interplay.fitting.clusters import cluster_curves
@@ -159,6 +159,8 @@ class IceRows(Frozen):
     def part(self, segments: slice) -> IceRows:
         places = np.arange(self.numbers.size).reshape(self.numbers.shape)[segments].ravel()
         columns = {name: column.take(places) for name, column in self.columns.items()}
+        if isinstance(self.columns, ObservedColumns):
+            columns = self.columns.take(places)
         return IceRows(
             numbers=self.numbers[segments], predictions=self.predictions[segments], columns=columns
         )

@@ -28,7 +28,8 @@ class Shapley(Result):
     predictions : (rows, [output]).
     rows : the position of each row in the table that it came from.
     weights : of the rows, for summaries.
-    data : the rows' values in every column, by name.
+    data : the rows' values of the features, by name. Another column of X is read only if it is asked for by
+        name, and is not saved with the result.
     pairs, pair_values : with `interactions=True`, the pairs that can interact and their whole interaction
         index, (rows, pairs, [output]). Each of the two players' values holds half of it.
     """

@@ -37,8 +37,29 @@ def _directions(context: click.Context, option: click.Parameter, texts: tuple[st
     callback=_directions,
     help="Check that the prediction only moves this way. Repeatable.",
 )
+@click.option(
+    "--max-features",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many features get a full panel; by default 15. The others get one curve each.",
+)
+@click.option(
+    "--min-rows",
+    type=click.IntRange(min=1),
+    metavar="N",
+    default=10,
+    show_default=True,
+    help="The fewest rows that anything shown may stand for. 1 shows single rows, for private use.",
+)
 @input_options
-def report(inputs: InputOptions, output: Path, title: str | None, monotone: dict[str, str]) -> None:
+def report(
+    inputs: InputOptions,
+    output: Path,
+    title: str | None,
+    monotone: dict[str, str],
+    max_features: int | None,
+    min_rows: int,
+) -> None:
     """Write one HTML page on what the model learned from DATA.
 
     DATA is a CSV, TSV, Parquet or xlsx file.
@@ -58,4 +79,6 @@ def report(inputs: InputOptions, output: Path, title: str | None, monotone: dict
             monotone=directions or None,
             target=study.target,
             notes=tuple(study.log),
+            max_features=max_features,
+            min_rows=min_rows,
         )

@@ -55,7 +55,10 @@ def read_text(path: Path, stated: str | None, log: MessageLog) -> tuple[str, str
             "Name the encoding with --encoding, or save the file as CSV in UTF-8."
         ) from None
     if guess and (example := re.search(r"\w{0,12}[^\x00-\x7f]\w{0,12}", text)):
-        log.add(f"{path.name} was read as {guess}. If {example[0]!r} is misspelled, pass --encoding.")
+        log.add(
+            f"{path.name} was read as {guess}. If {example[0]!r} is misspelled, pass --encoding.",
+            quotes_cells=True,
+        )
     return text.replace("\0", ""), guess  # zeros pad fixed-width exports
 
 

@@ -83,7 +83,7 @@ def _without_titles(body: pd.DataFrame, file: str, log: MessageLog) -> pd.DataFr
         place, label = filled.index[0], filled.iloc[0]
         if len(filled) > 1 or as_number(label) is not None or (body[place] == label).sum() > 1:
             break
-        log.add(f"Line {first.name} of {file} ({label[:40]!r}) was left out as a title.")
+        log.add(f"Line {first.name} of {file} ({label[:40]!r}) was left out as a title.", quotes_cells=True)
         body = body.iloc[1:]
     return body
 
@@ -98,7 +98,10 @@ def _without_footer(body: pd.DataFrame, file: str, log: MessageLog) -> pd.DataFr
         is_total = _TOTAL.fullmatch(folded(label)) and (body[place] == label).sum() == 1
         if not (is_remark or is_total):
             break
-        log.add(f"Line {last.name} of {file} ({label[:40]!r}) was left out as a total or a remark.")
+        log.add(
+            f"Line {last.name} of {file} ({label[:40]!r}) was left out as a total or a remark.",
+            quotes_cells=True,
+        )
         body = body.iloc[:-1]
     return body
 

@@ -123,7 +123,8 @@ class SpreadsheetFile(DataFile):
         if n_strays > max(1, _MOST_STRAYS * len(fits)):
             self._log.add(
                 f"Column {name!r} was read as text, because of {self._text[name][row][:60]!r} in "
-                f"{self.place(row)} and others. If they mark missing values, pass --missing."
+                f"{self.place(row)} and others. If they mark missing values, pass --missing.",
+                quotes_cells=True,
             )
             return False
         raise self._refuse(
@@ -207,13 +208,16 @@ class SpreadsheetFile(DataFile):
                 reading = "as missing, as it is among the numbers. To keep it, pass --categorical"
             else:
                 reading = f"as a level. If it means missing, pass --missing {marker!r}"
-            self._log.add(f"{marker!r} in column {name!r} was read {reading}.")
+            self._log.add(f"{marker!r} in column {name!r} was read {reading}.", quotes_cells=True)
         levels = _tidied_levels(texts)
         alike = defaultdict(list)
         for row, level in levels.drop_duplicates().items():
             alike[folded(level)].append(f"{level} ({self.place(row)})")
         if twins := next((group for group in alike.values() if len(group) > 1), None):
-            self._log.add(f"Column {name!r} has levels that are spelled almost alike: {listing(twins)}.")
+            self._log.add(
+                f"Column {name!r} has levels that are spelled almost alike: {listing(twins)}.",
+                quotes_cells=True,
+            )
         return levels
 
 

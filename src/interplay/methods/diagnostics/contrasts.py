@@ -223,4 +223,5 @@ def _judged(gaps: Sequence[_Gap], query: Query, rounding: np.ndarray, risk: floa
         widest = np.argmax(np.abs(curve.values) * (shares > 0)[:, None], axis=0)
         for k, (target, slot) in enumerate(zip(query.output.targets, widest, strict=True)):
             size, low, high, there = map(float, (sizes[k], lower[k], upper[k], curve.values[slot, k]))
-            yield Contrast(gap.axis.name, *gap.groups, target, size, low, high, texts[slot], there)
+            point = gap.axis.grid[slot] if slot < len(gap.axis.grid) else None
+            yield Contrast(gap.axis.name, *gap.groups, target, size, low, high, texts[slot], there, point)

@@ -146,4 +146,6 @@ def _individual(query: Query, chosen: np.ndarray, changes: list[Change]) -> tupl
     predictions, *lines = map(by_segment, found)
     shown = query.plan.table.take(rows.numbers[np.where(real, chosen, chosen.max()).ravel()])
     numbers = np.where(real, query.plan.positions(rows.numbers[chosen]), -1)
-    return IceRows(numbers=numbers, predictions=predictions, columns=observe(shown, query.names)), lines
+    return IceRows(
+        numbers=numbers, predictions=predictions, columns=observe(shown, query.context.names, query.names)
+    ), lines

@@ -108,7 +108,7 @@ def shapley_values(query: Query, explained: RowPlan, effort: ShapleyEffort) -> S
         predictions=base + totals,
         rows=explained.positions(rows.numbers),
         weights=np.array(rows.weights_of()),
-        data=observe(with_unseen_missing(query.context.model.levels, table), alone),
+        data=observe(with_unseen_missing(query.context.model.levels, table), query.context.names, alone),
         members=members,
         n_background=sum(map(len, backgrounds)),
         info=replace(info, n_rows=len(rows)),

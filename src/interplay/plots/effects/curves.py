@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from interplay.data.axis import Axis
+from interplay.data.axis import Axis, with_asked
 from interplay.errors import unknown
 from interplay.plots.core import captions, style, text
 from interplay.plots.core.canvas import Canvas, FigureSize
@@ -171,7 +171,7 @@ def _colour_rule(curves: Curves, color: str | None) -> str:
             )
         return "none"
     check_column_name(color)
-    if color in curves.ice_rows.columns:
+    if color in with_asked(curves.ice_rows.columns, color):
         return "column"
     is_clustered = any(curve.cluster_lines is not None for curve in curves.values())
     offered = {"cluster": is_clustered, "segment": bool(curves.segments), "prediction": True, "none": True}

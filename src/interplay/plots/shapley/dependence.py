@@ -13,7 +13,7 @@ from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from interplay.data.axis import Observed
+from interplay.data.axis import Observed, with_asked
 from interplay.data.backends.numpy_table import NumpyColumn
 from interplay.data.intake import as_column
 from interplay.data.segments import Segments, segment_column
@@ -96,6 +96,7 @@ def plot_dependence(
     The Axes of a single panel, or the Figure of several.
     """
     results = {"": results} if isinstance(results, Shapley) else results
+    results = {name: replace(one, data=with_asked(one.data, color, by)) for name, one in results.items()}
     listed = list(results.values())
     if len({len(result.rows) for result in listed}) != 1:
         raise ValueError("results must explain the same rows. Compute them with interplay.compare.")

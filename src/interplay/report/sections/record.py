@@ -9,7 +9,6 @@ from markupsafe import Markup
 
 from interplay.report.blocks import RecordEntry, Section, html
 from interplay.report.data import ReportData
-from interplay.report.privacy import shareable_notes
 from interplay.report.tables import table
 
 _PACKAGES = ("interplay", "numpy", "numba", "matplotlib")
@@ -49,13 +48,11 @@ def _facts(data: ReportData) -> dict[str, str]:
         "Seed": data.seed,
         "Rows": f"{data.info.n_rows:,}{weighted}{offsets}",
         "Task": data.task.name or "unknown",
-        "Response": "given" if data.has_response else "not given",
-        "Data in this file": "It holds no raw rows beyond the plotted points. It does name the levels of "
-        "features and segments. It leaves out the levels of categorical features that look like identifiers, "
-        "and any other column that no model takes.",
+        "Response": "given" if data.models[0].has_response else "not given",
+        "Data in this file": data.privacy.statement(),
     }
-    infos = [data.importance.info, data.interactions.info, data.shapley.info]
-    infos += [model.diagnostics.info for model in data.models]
-    if notes := shareable_notes(infos, data.privacy.unnamed):
+    infos = [data.importance.info, data.interactions.info, data.shapley_importance.info]
+    infos += [model.checked_info for model in data.models]
+    if notes := data.privacy.notes(infos):
         facts["Notes"] = Markup("<br>").join([*notes, ""])  # joining escapes the notes
     return facts
