@@ -1,5 +1,4 @@
 import re
-from html import unescape
 
 import dask.dataframe as dd
 import matplotlib as mpl
@@ -17,21 +16,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from interplay import Explainer, compare
 from interplay.context.dask import sampling as intake
+from tests.report.pages import words, write
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"])
-
-
-def write(source, tmp_path, **options):
-    html = source.report(tmp_path / "report.html", **options).read_text(encoding="utf-8")
-    ids = re.findall(r'<[^<>]* id="([^"]+)"', html)
-    assert len(ids) == len(set(ids))
-    assert set(re.findall(r'<[^<>]*(?:href="|url\()#([^")]+)', html)) <= set(ids)
-    return html
-
-
-def words(html):
-    return " ".join(unescape(re.sub(r"<(style|script|svg).*?</\1>|<[^>]+>", "", html, flags=re.S)).split())
 
 
 def test_one_feature_without_y_leaves_out_what_it_cannot_show(tmp_path):
@@ -39,7 +27,7 @@ def test_one_feature_without_y_leaves_out_what_it_cannot_show(tmp_path):
     text = words(write(Explainer(lambda X: X[:, 0], X[["a"]].to_numpy(), rng=7), tmp_path, notes="Held out."))
     assert "Held out." in text and "No response was given" in text and "Seed7" in text
     assert "Observed against predicted" not in text and "Heatmap" not in text
-    assert "no raw rows beyond the plotted points" in text
+    assert "stands for at least 10 rows" in text
     assert dict(mpl.rcParams) == settings and plt.get_fignums() == figures
 
 
@@ -64,8 +52,10 @@ def test_wide_data_gets_some_panels_and_whole_tables(tmp_path):
     wide = rng.normal(size=(100, 24))
     model = LinearRegression().fit(wide, wide @ np.arange(24))
     html = write(Explainer(model, wide), tmp_path, max_features=2)
-    assert html.count('<article id="feature-') == 2 and len(re.findall(r'id="feature-\d', html)) == 24
-    assert "2 most important of 24 features" in words(html) and "20 strongest of 24" in words(html)
+    assert html.count('<article id="feature-') == 2 and html.count('class="chart" id="feature-') == 22
+    assert "2 most important of 24 features" in words(html) and "20 most important of 24" in words(html)
+    heatmap = html[html.index("<b>Heatmap") : html.index("<b>Network")]
+    assert set(re.findall(r"#feature-(\d+)", heatmap)) == {str(j) for j in range(4, 24)}
 
 
 def test_identifiers_and_unused_columns_stay_out(tmp_path):
@@ -81,7 +71,9 @@ def test_models_with_other_rows_and_features_are_compared(tmp_path):
     both = compare(
         {"old": Explainer(lambda X: X.a, X[["a"]]), "new": Explainer(lambda X: X.a - X.b, X[:120])}
     )
-    text = words(write(both, tmp_path, monotone={"b": 1}))
+    html = write(both, tmp_path, monotone={"b": 1})
+    text = words(html)
+    assert 'broken by <a href="#model-1">b</a>' in html
     assert "most clearly for b: model new" in text and "new: The declared direction is broken by b" in text
     assert "have different rows" in text
 
@@ -119,7 +111,13 @@ def test_a_failure_leaves_the_old_report(tmp_path):
     # These fail before the model is called.
     with pytest.raises(FileNotFoundError, match="no folder"):
         ex.report(tmp_path / "absent" / "report.html")
-    for options in ({"by": "c"}, {"by": [0] * 200}, {"monotone": {"a": 2}}, {"max_features": 0}):
+    for options in (
+        {"by": "c"},
+        {"by": [0] * 200},
+        {"monotone": {"a": 2}},
+        {"max_features": 0},
+        {"min_rows": 0},
+    ):
         with pytest.raises(ValueError, match=next(iter(options))):
             ex.report(path, **options)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]

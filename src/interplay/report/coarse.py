@@ -40,7 +40,7 @@ class CoarseAxis:
         has_missing = bool(column.missing.sum() >= least)
         self.axis = Axis(column.name, kind, grid, has_missing, np.zeros(0), np.zeros((0, 2)), np.zeros(0))
         slots = self.slots(column)
-        bins, size = self.bins(slots, least), self.axis.n_slots
+        bins, size = self.bins(slots, least, len(grid)), self.axis.n_slots
         totals = np.bincount(bins[slots[slots >= 0]], weights[slots >= 0], size)
         shares = totals[bins] / np.bincount(bins, minlength=size)[bins] / weights.sum()
         self.axis = replace(self.axis, shares=shares)
@@ -49,7 +49,8 @@ class CoarseAxis:
         counts = np.bincount(column.positions[~column.missing].astype(int), minlength=len(column.levels))
         self.level_counts = dict(zip(as_text(column.levels), counts.tolist(), strict=True))
         is_named = counts >= self.least
-        is_named[np.argsort(-counts, kind="stable")[most:]] = False
+        if np.count_nonzero(counts) > most + 1:  # or a pool would take the room of its one level
+            is_named[np.argsort(-counts, kind="stable")[most:]] = False
         names = as_text(column.levels[is_named])
         if counts[~is_named].sum() >= self.least:
             self.pooled = len(names)
@@ -81,10 +82,11 @@ class CoarseAxis:
         is_number = (positions >= 0) & (positions < len(self.axis.grid)) & (not self.axis.has_levels)
         return np.where(is_number, 0, positions).astype(np.intp)
 
-    def bins(self, slots: np.ndarray, least: int) -> np.ndarray:
-        """For each slot the one that stands for it. Neighbouring numbers join until they have `least` rows."""
+    def bins(self, slots: np.ndarray, least: int, most: int) -> np.ndarray:
+        """For each slot the one that stands for it. Neighbouring numbers join into at most `most` bins of `least` rows."""
         found, size = np.arange(self.axis.n_slots), len(self.axis.grid)
         if size and not self.axis.has_levels:
+            least = max(least, len(slots) // most) if size > most else least
             found[:size] = middles_of_runs(np.bincount(slots[slots >= 0], minlength=size)[:size], least)
         return found
 

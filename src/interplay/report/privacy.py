@@ -217,7 +217,7 @@ class Privacy:
         """Each group of `trends` and of `points` is a result, and a mask of its rows."""
         coarse, found = self._coarse(name), Influence(self._coarse(name).axis, {}, {})
         every = coarse.slots(next(iter(trends.values()))[0].data[name])
-        bins = coarse.bins(every, max(self.least * len(trends), len(every) // _N_TREND_BINS))
+        bins = coarse.bins(every, self.least * len(trends), _N_TREND_BINS)
         for label, (shapley, mask) in trends.items():
             slots, values = coarse.slots(shapley.data[name]), shapley.info.by_output(shapley[name])
             found.trends[label] = means = np.full((len(bins), values.shape[1]), np.nan)
@@ -235,7 +235,7 @@ class Privacy:
         """Observed and predicted by level or tenth of a feature."""
         coarse, query = self._coarse(name), outcomes.query
         axis, slots = coarse.axis, coarse.slots(Observed.of(query.rows.table[query.context.number_of[name]]))
-        cell = np.where(slots < 0, -1, coarse.bins(slots, max(self.least, len(slots) // _N_BINS))[slots])
+        cell = np.where(slots < 0, -1, coarse.bins(slots, self.least, _N_BINS)[slots])
         cell, host = self._absorbed(cell, axis.n_slots)
         if axis.has_levels and 0 <= host < len(axis.grid):
             names = [f"{level} + rare" if slot == host else level for slot, level in enumerate(axis.grid)]
@@ -294,7 +294,7 @@ class Privacy:
         def coarsened(row: Contrast) -> Contrast:
             coarse = self._coarse(row.feature)
             if (slot := coarse.nearest(row.point)) < 0 or slot == coarse.pooled:
-                return replace(row, at="a rare value", point=None, gap=np.nan)
+                return replace(row, at="a rare level" if coarse.axis.has_levels else "an extreme", point=None, gap=np.nan)
             point = coarse.axis.grid[slot] if slot < len(coarse.axis.grid) else None
             return replace(row, at=slot_texts(coarse.axis)[slot], point=point, gap=float(f"{row.gap:.3g}"))
 

@@ -26,8 +26,8 @@ _CAUTIONS = {
 _PASSED = {
     "extrapolation": "Partial dependence stays close to the data for",
     "pd_vs_ale": "Partial dependence and ALE agree for",
-    "cliff": "There is no cliff in",
-    "thin_levels": "No level is thin in",
+    "cliff": "The curve is free of cliffs for",
+    "thin_levels": "Every level has enough rows for",
 }
 
 
