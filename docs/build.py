@@ -33,7 +33,7 @@ def draw_gallery():
 
 def api_reference():
     parts = ["# API reference\n\nWritten from the docstrings by `python -m docs.build`.\n"]
-    first = ["Explainer", "compare", "Comparison", "exemplar"]
+    first = ["Explainer", "refits", "compare", "Comparison", "exemplar"]
     public = {name: getattr(interplay, name) for name in dict.fromkeys([*first, *interplay.__all__])}
     public |= {
         f"datasets.{name}": item

@@ -8,7 +8,15 @@ from pathlib import Path
 from benchmarks.harness import show
 
 PAGE = Path(__file__).parents[2] / "docs" / "guarantees.md"
-MODULES = ["select_features", "select_interactions"]
+MODULES = [
+    "select_features",
+    "select_interactions",
+    "intervals",
+    "refit_bands",
+    "default_loss",
+    "contrasts",
+    "diagnose",
+]
 LEAST_RUNS = 100
 
 parser = argparse.ArgumentParser(description="Measure error rates where the truth is known.")

@@ -5,14 +5,18 @@ That mean is taken from the other runs of the same setting, each of which draws 
 
 import lightgbm
 import numpy as np
-from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import RepeatedKFold, ShuffleSplit
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import RepeatedKFold, ShuffleSplit, TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
 from sklearn.tree import DecisionTreeRegressor
 
 from interplay import refits
 
 POINTS = np.array([-1.0, 0.0, 1.0])
 BOOSTER = lightgbm.LGBMRegressor(n_estimators=30, num_leaves=8, learning_rate=0.2, n_jobs=1, verbose=-1)
+CLASSIFIER = lightgbm.LGBMClassifier(n_estimators=20, num_leaves=4, n_jobs=1, verbose=-1)
+QUADRATIC = make_pipeline(PolynomialFeatures(), Ridge())
 
 
 def signal(X):
@@ -49,6 +53,9 @@ SETTINGS = {
         0.0,
         RepeatedKFold(n_splits=3, n_repeats=2),
     ),
+    "Quadratic regression, 10 folds \N{DAGGER}": (QUADRATIC, numbers, 0.3, 10),
+    "Boosted classifier, 3 folds \N{DAGGER}": (CLASSIFIER, classes, 0.3, 3),
+    "Ridge regression, forward in time \N{DAGGER}": (Ridge(50), numbers, 0.5, TimeSeriesSplit(4)),
 }
 STATISTICS = ("Permutation", "Drop", "Partial dependence", "ALE", "H")
 

@@ -50,7 +50,7 @@ def require_no_lost_zeros(predict: Callable[[Any], np.ndarray], table: Table) ->
         return
     arrays = (column.array for _, column in table.native.items() if hasattr(column.dtype, "fill_value"))
     if any((array.sp_values == array.fill_value).any() for array in arrays) and not np.allclose(
-        predict(table.native.copy()), predict(table.build(np.arange(len(table))))
+        predict(table.native.copy()), predict(table.build(np.arange(len(table))[::-1]))[::-1]
     ):
         raise ValueError(
             "X's sparse columns store some zeros, which this model tells from absent entries and pandas does "
