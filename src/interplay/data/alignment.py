@@ -15,7 +15,7 @@ from interplay.errors import listing
 def named_like(
     other: Any, whole: Sequence[str], taken: Sequence[str], argument: str, needed: Sequence[str] | None = None
 ) -> Table:
-    """`other` with names: its own or, for an array, those of X (`whole`) or of the columns that the model takes."""
+    """Name another table: an array gets the names of X (`whole`), or of the columns that the model takes."""
     table = as_table(other, argument=argument)
     if isinstance(table, NumpyTable | SparseTable):
         for names in (whole, taken):
@@ -32,7 +32,7 @@ def named_like(
 
 
 def conform(other: Table, reference: Table) -> Table:
-    """`other` in the reference's container, column order and dtypes, widened where a value would not fit."""
+    """Give a table the reference's container, column order and dtypes, widened where a value would not fit."""
     other = other.select(reference.names)
     if other.is_sparse and reference.is_sparse:
         dtype = np.promote_types(other.native.dtype, reference.native.dtype)

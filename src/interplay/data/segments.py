@@ -28,7 +28,7 @@ class Segments:
 
 
 def segment(by: Any, n_bins: int | None, rows: Rows, table: Table) -> Segments:
-    """By a column of `table`, or by a label for each of its rows. Numbers with many values are binned."""
+    """Split rows by a column of `table`, or by a label for each. Numbers with many values are binned."""
     if by is None:
         return Segments("", (), np.zeros(len(rows), np.intp))
     is_name = is_key(by, table.names)

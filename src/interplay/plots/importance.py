@@ -174,7 +174,7 @@ def _plot(
 def _draw_ranks(ax: Axes, ranks: Mapping[str, str], names: Sequence[str]) -> None:
     side = ax.secondary_yaxis("right", gid="ranks")
     side.set_ticks(range(len(names)), [ranks.get(name, "") for name in names])
-    side.set_ylabel("rank among the refits")
+    side.set_ylabel("ranks")
     side.tick_params(length=0)
     side.spines[:].set_visible(False)
 

@@ -30,7 +30,7 @@ class Strengths(Scores):
 
     @property
     def share(self) -> Any:
-        """Of the total: the share of the prediction's variance that the features' own curves leave, ([output])."""
+        """The share of the prediction's variance that the features' own curves leave, ([output]), for the total H."""
         if self.kind != "total" or not self.normalized:
             raise ValueError("share belongs to total_interaction(normalize=True). Use values or squared.")
         return np.maximum(self.squared[0], 0.0)

@@ -48,7 +48,7 @@ class Surrogate(Result):
         return tuple(name for name, weight in self.weights.items() if np.any(weight))
 
     def predict(self, X: Any) -> np.ndarray:
-        """(rows, [output]). Curves are interpolated, and flat beyond their ends.
+        """Predict each row of a table, (rows, [output]). Curves are interpolated, and flat beyond their ends.
 
         An unknown level, or a missing value where the data had none, adds nothing to the intercept.
         """

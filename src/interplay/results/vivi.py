@@ -92,7 +92,7 @@ class Vivi(Result):
 
     @property
     def dependent(self) -> np.ndarray:
-        """(p, p) bool: the pairs of strongly dependent features."""
+        """Which pairs of features depend strongly on each other, (p, p)."""
         off_diagonal = ~np.eye(len(self.features), dtype=bool)
         association = 0.0 if self.association is None else self.association
         return off_diagonal & (association >= STRONG_ASSOCIATION)

@@ -184,7 +184,7 @@ def _colour_rule(curves: Curves, color: str | None) -> str:
 
 
 def _colour_rows(curves: Curves, color: str | None, palette: style.Palette | None) -> Colouring | None:
-    """Colours for the ICE rows, flat over segments. NodeClusters differ by feature: panels colour those."""
+    """Colours for the ICE rows, flat over segments. Clusters differ by feature: panels colour those."""
     rule, rows = _colour_rule(curves, color), curves.ice_rows
     if rows is None:
         return None
