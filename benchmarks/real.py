@@ -1,10 +1,13 @@
 """Pipelines and reports, on real data."""
 
+import re
+import shutil
 import tempfile
 from pathlib import Path
 
 import lightgbm
 import numpy as np
+from playwright.sync_api import sync_playwright
 
 from benchmarks import workloads
 from benchmarks.harness import Row, benchmark, deadline, duration, ours, race, timed
@@ -48,10 +51,18 @@ def pipeline(threads):
     )
 
 
+def _printed_pages(path):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(path.as_uri())
+        return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4")))
+
+
 @benchmark
 def reports(threads):
     X, y = workloads.friedman(5000, 200)
     wide = lightgbm.LGBMRegressor(verbose=-1).fit(X, y), X, y
+    ames = real_data.ames()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "report.html"
         yield deadline(
@@ -61,6 +72,16 @@ def reports(threads):
         )
         size = path.stat().st_size / 1e6
         yield Row("The same: its size", f"{size:.1f} MB", "", "", "under 5 MB", size < 5)
+        yield deadline(
+            "Ames, 2,930 x 73, one-hot Pipeline of 100 trees: the report, two threads",
+            ours(lambda: Explainer(*ames, n_jobs=2).report(path))[0],
+            12,
+        )
+        size, n_pages = path.stat().st_size / 1e6, _printed_pages(path)
+        yield Row("The same: its size", f"{size:.1f} MB", "", "", "under 6 MB", size < 6)
+        yield Row(
+            "The same: printed on A4 by Chromium", f"{n_pages} pages", "", "", "at most 35", n_pages <= 35
+        )
         yield deadline(
             "LightGBM, 5,000 x 200: the report, two threads",
             timed(lambda: Explainer(*wide, n_jobs=2).report(path))[0],

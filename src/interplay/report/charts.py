@@ -265,7 +265,7 @@ def surface_chart(title: str, surface: Surface, info: Info, target: int, caption
         (x0, x1), (y0, y1) = across[column], down[row]
         tiles[shade] = tiles.get(shade, "") + f"M{x0:g} {y0:g}H{x1:g}V{y1:g}H{x0:g}z"
     below, height = _labels_below(x, bottom)
-    marks = [_path("tiles", steps, fill=shade) for shade, steps in tiles.items()]
+    marks = [_path("tiles", steps, fill=shade, stroke=shade) for shade, steps in tiles.items()]
     marks += [_path("axis", f"M{left} {_TOP}V{bottom}H{_RIGHT}"), *_labels_left(y_ticks, left), *below]
     sides = {"x": probe_side(first, info, x.at), "y": probe_side(second, info, y.at)}
     probe = sides | {"series": [probe_series(info.labels[target], values.ravel())]}

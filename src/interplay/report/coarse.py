@@ -153,7 +153,7 @@ def _points(column: Observed, least: int, most: int) -> np.ndarray:
     low, high = values[least - 1], values[-least]
     distinct, counts = np.unique(values, return_counts=True)
     shared = distinct[counts >= least]
-    if len(distinct) <= most and counts[counts >= least].sum() > len(values) / 2:
+    if len(shared) > 1 and len(distinct) <= most and counts[counts >= least].sum() > len(values) / 2:
         points = shared
     else:
         profile = Profile(NumpyColumn(column.name, np.clip(values, low, high)))

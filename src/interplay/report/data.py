@@ -42,6 +42,8 @@ _MOST_PANELS = 15
 _MOST_POINTS = 1500
 _MOST_SEGMENTS_DRAWN = 6
 _N_LINES = 30
+_SHAPLEY_COST = 1_000_000  # in predictions, beyond which these sizes are used:
+_FEW_POINTS, _FEW_BACKGROUND = 500, 64
 
 
 class ReportData:
@@ -126,15 +128,17 @@ class ReportData:
 
     @cached_property
     def _shapley(self) -> Shapley:
-        found = self._first.shapley(
-            rows=_plotted_rows({"": self._context}, self._target), target=self._target
-        )
-        shown = self.privacy.showable(name for name in found.data if name in self.curve_features)
+        found = self._first.shapley(**_shapley_rows({"": self._context}, self._target))
+        shown = [name for name in found.data if name in self.curve_features]
         return replace(found, data={name: found.data[name] for name in shown})
 
     @cached_property
     def shapley_importance(self) -> Importance:
-        return self._shapley.importance()
+        found = self._shapley.importance()
+        if (n_background := self._shapley.n_background) < self.info.n_rows:
+            rows = f"{found.rows} against a sample of {n_background:,}"
+            return replace(found, rows=rows, info=replace(found.info, exact=False))
+        return found
 
     @cached_property
     def curve_features(self) -> list[str]:
@@ -275,7 +279,7 @@ class ReportData:
     def _model_shapley(self) -> ComparedShapley | None:
         if not self.have_same_rows:
             return None
-        return self._each.shapley(rows=_plotted_rows(self._contexts, self._target), target=self._target)
+        return self._each.shapley(**_shapley_rows(self._contexts, self._target))
 
     def model_influence(self, name: str) -> tuple[Influence, Sequence[str]] | None:
         """A feature's influence in each model and the labels of its targets, if the models have the same rows."""
@@ -338,11 +342,19 @@ def _class_counts(context: Context) -> np.ndarray:
     )
 
 
-def _plotted_rows(contexts: Mapping[str, Context], target: Any) -> np.ndarray:
-    """The rows that get Shapley values, and so a part in the plots."""
+def _shapley_rows(contexts: Mapping[str, Context], target: Any) -> dict[str, Any]:
+    """The `rows` that get Shapley values and, for a large forest, a sample as the `background`."""
     queries = list(resolve(contexts, default_scale="additive", target=target).values())
-    rows = queries[0].rows
+    rows, rng, effort = queries[0].rows, queries[0].context.rng("rows"), ShapleyEffort()
     numbers = rows.numbers if rows.fold is None else rows.numbers[rows.fold >= 0]
-    size = min(_MOST_POINTS, len(numbers), *map(ShapleyEffort().n_explained, queries))
-    # Not drawn by weight, because the rows keep their weights.
-    return np.sort(queries[0].context.rng("rows").choice(numbers, size, replace=False))
+    size, background = min(_MOST_POINTS, len(numbers), *map(effort.n_explained, queries)), None
+    parts = filter(None, (effort.parts(query.of_refit(0)) for query in queries))
+    if len(rows) > _FEW_POINTS and any(one.shapley_cost(size, len(rows)) > _SHAPLEY_COST for one in parts):
+        size, background = min(size, _FEW_POINTS), np.zeros(len(queries[0].context.all_rows), bool)
+        background[rng.choice(rows.numbers, _FEW_BACKGROUND, replace=False)] = True
+    # Neither is drawn by weight, because the rows keep their weights.
+    return {
+        "rows": np.sort(rng.choice(numbers, size, replace=False)),
+        "background": background,
+        "target": target,
+    }

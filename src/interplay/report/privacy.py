@@ -294,7 +294,9 @@ class Privacy:
         def coarsened(row: Contrast) -> Contrast:
             coarse = self._coarse(row.feature)
             if (slot := coarse.nearest(row.point)) < 0 or slot == coarse.pooled:
-                return replace(row, at="a rare level" if coarse.axis.has_levels else "an extreme", point=None, gap=np.nan)
+                return replace(
+                    row, at="a rare level" if coarse.axis.has_levels else "an extreme", point=None, gap=np.nan
+                )
             point = coarse.axis.grid[slot] if slot < len(coarse.axis.grid) else None
             return replace(row, at=slot_texts(coarse.axis)[slot], point=point, gap=float(f"{row.gap:.3g}"))
 

@@ -104,7 +104,9 @@ def _zen_picture(data: ReportData, whole: Zen, target: int) -> Markup:
         return [hotspots.over_surface(ax, zen.surfaces[pair], zen.info, data.links.pair(*pair).href)]
 
     first = ", confirmed ones first" if data.models[0].tested_pairs else ""
-    caption = f"The model's strongest pairs{first}, on one colour scale."
+    caption = (
+        f"The model's strongest pairs{first}, on one colour scale. A grey tile has too few rows to show."
+    )
     drawn = zen.plot(distribution=False, figsize=PAGE_WIDTH)
     return picture(drawn, for_target("Zen plot", whole.info, target), hotspots_of, caption)
 
