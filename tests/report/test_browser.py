@@ -150,10 +150,11 @@ READ = """() => [...document.querySelectorAll(".reading")].map((ring) => {
   const heights = [...svg.querySelector(".grid").getAttribute("d").matchAll(/ ([\\d.]+)H/g)].map((one) => +one[1]);
   const ticks = [...svg.querySelectorAll("text.end")].map((one) => +one.textContent);
   const slope = (ticks[1] - ticks[0]) / (heights[1] - heights[0]);
+  const vertex = `${+at.x.toFixed(1)} ${+at.y.toFixed(1)}`;
   return {
     value: ticks[0] + slope * (at.y - heights[0]),
     pixel: Math.abs(slope),
-    isOnLine: [...svg.querySelectorAll(".curve")].some((line) => line.getAttribute("d").includes(`${+at.x.toFixed(1)} ${+at.y.toFixed(1)}`)),
+    isOnLine: [...svg.querySelectorAll(".curve")].some((line) => line.getAttribute("d").includes(vertex)),
   };
 })"""
 TIP = "() => document.querySelector('#tip:not([hidden])')?.textContent"
@@ -189,7 +190,9 @@ def test_tooltips_equal_the_drawn_lines_by_pointer_and_by_keys(tab, address):
 def test_a_phone_has_no_tiny_text_and_shows_a_linked_row(tab, address):
     tab.open(address, 390)
     sizes = tab.run(
-        """() => [...document.querySelectorAll("main *")].filter((one) => one.textContent && !one.children.length && one.getClientRects().length).map((one) => {
+        """() => [...document.querySelectorAll("main *")]
+        .filter((one) => one.textContent && !one.children.length && one.getClientRects().length)
+        .map((one) => {
           const scale = one.getScreenCTM?.() ?? { a: 1, b: 0 };
           return parseFloat(getComputedStyle(one).fontSize) * Math.hypot(scale.a, scale.b);
         })"""

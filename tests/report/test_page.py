@@ -142,3 +142,35 @@ def test_notes_quote_no_values_of_the_data(tmp_path):
     page = ex.report(tmp_path / "report.html").read_text()
     assert "new to the model count as missing" in page
     assert "customer-" not in page and "secret" not in page
+
+
+def test_columns_of_every_kind_get_a_curve_or_a_reason(tmp_path):
+    table = pd.DataFrame(
+        {
+            "when": pd.date_range("2020-01-01", periods=200, freq="37h", tz="Europe/Paris"),
+            "wait": pd.to_timedelta(rng.integers(1, 900, 200), "min"),
+            "ratio": np.where(X.a > 1.2, np.inf, np.where(X.a < -1, np.nan, X.b)).astype(np.float32),
+            "flag": pd.array(rng.choice([True, False, None], 200), "boolean"),
+            "empty": np.nan,
+            "same": 7,
+        }
+    )
+
+    def model(table):
+        own = table.when.dt.dayofyear / 100 + table.wait.dt.total_seconds() / 3e4
+        return own * (1 + table.flag.fillna(False).astype(float)) + np.tanh(table.ratio.fillna(0))
+
+    html = write(Explainer(model, table, model(table), sample_weight=np.arange(200) % 9), tmp_path, by="flag")
+    assert (
+        html.count('<article id="feature-') == 4 and words(html).count("too few rows or values to show") == 2
+    )
+    assert not re.search(r' d="[^"]*(nan|inf)', html)
+
+
+@pytest.mark.parametrize("n_rows", [6, 15, 25])
+def test_a_few_rows_give_a_report_of_what_can_be_shown(n_rows, tmp_path):
+    few = X[:n_rows]
+    html = write(Explainer(lambda X: X.a * X.b, few, few.a), tmp_path)
+    assert ("Partial dependence and ICE" in html) == (n_rows >= 20) and ("Mean observed" in html) == (
+        n_rows >= 10
+    )

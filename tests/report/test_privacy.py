@@ -130,7 +130,7 @@ def test_each_line_point_and_tile_stands_for_ten_rows():
 
 
 def test_segments_of_numbers_and_dates_name_no_rows_value(staff):
-    X, y = staff
+    X, _ = staff
     born = pd.Timestamp("1950-01-02") + pd.to_timedelta(np.arange(N) * 61, "D")
     ex = Explainer(lambda X: X.account / 1e9 * X.born.dt.year, X[["account"]].assign(born=born))
     for by in (X.account, X.household, X.wealth, "born"):
@@ -139,7 +139,7 @@ def test_segments_of_numbers_and_dates_name_no_rows_value(staff):
         assert not {*X.account, *X.household, *X.wealth} & numbers_in(labels)
         assert set(re.findall(r"\d{4}-(\d\d-\d\d)", labels)) <= {"01-01"}
     assert (data.curves["born"].grid == data.curves["born"].grid.astype("M8[Y]")).all()
-    with pytest.raises(ValueError, match="at least 10 rows.*min_rows"):
+    with pytest.raises(ValueError, match=r"at least 10 rows.*min_rows"):
         data_of(ex, by=X.person)
 
 

@@ -83,7 +83,7 @@ class CoarseAxis:
         return np.where(is_number, 0, positions).astype(np.intp)
 
     def bins(self, slots: np.ndarray, least: int, most: int) -> np.ndarray:
-        """For each slot the one that stands for it. Neighbouring numbers join into at most `most` bins of `least` rows."""
+        """For each slot the one that stands for it. Numbers join into at most `most` bins of `least` rows."""
         found, size = np.arange(self.axis.n_slots), len(self.axis.grid)
         if size and not self.axis.has_levels:
             least = max(least, len(slots) // most) if size > most else least

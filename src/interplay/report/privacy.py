@@ -314,6 +314,8 @@ class Privacy:
                 where = f" {'at' if coarse.axis.has_levels else 'near'} {slot_texts(coarse.axis)[slot]}"
         if check.kind == "thin_levels":
             detail = f"{counted(int(check.value), 'level')} with fewer than {FEWEST_ROWS} rows."
+            if not curve.axis.has_levels:
+                detail = f"It is missing in fewer than {FEWEST_ROWS} rows, too few to learn from."
         elif check.kind == "monotonicity":
             declared = "increasing, but falls" if direction > 0 else "decreasing, but rises"
             detail = f"Declared {declared} somewhere for {share} of the rows."

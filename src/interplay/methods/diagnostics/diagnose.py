@@ -114,9 +114,10 @@ def _out_to_cliffs(query: Query, spreads: np.ndarray) -> tuple[Query, Curves]:
 
 def _extrapolation(context: Context, name: str, unlike: Unlike) -> Check:
     if unlike.culprits and unlike.share >= MOST_UNLIKE:
+        culprits = [context.naming.name(context.names[j]) for j in unlike.culprits]
         detail = (
             f"{percent(unlike.share)} of the partial dependence rests on rows unlike any in the data, mostly "
-            f"because the feature depends on {in_words([context.names[j] for j in unlike.culprits])}."
+            f"because the feature depends on {in_words(culprits)}."
         )
         return Check(name, "extrapolation", unlike.share, detail)
     if unlike.stretch_share >= _LEAST_EMPTY:
