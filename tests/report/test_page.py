@@ -157,7 +157,7 @@ def test_columns_of_every_kind_get_a_curve_or_a_reason(tmp_path):
     )
 
     def model(table):
-        own = table.when.dt.dayofyear / 100 + table.wait.dt.total_seconds() / 3e4
+        own = table.when.dt.day_of_year / 100 + table.wait.dt.total_seconds() / 3e4
         return own * (1 + table.flag.fillna(False).astype(float)) + np.tanh(table.ratio.fillna(0))
 
     html = write(Explainer(model, table, model(table), sample_weight=np.arange(200) % 9), tmp_path, by="flag")

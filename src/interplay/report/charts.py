@@ -82,7 +82,7 @@ class _Side:
         if own.duration:
             wanted = [(at, rounded(x)) for (at, _), x in zip(wanted, own.numbers(axis.grid), strict=True)]
         elif own.kind != "dates" and size > 2:
-            numbers = MaxNLocator(5, steps=[1, 2, 5, 10], integer=own.kind == "integers").tick_values(
+            numbers: Any = MaxNLocator(5, steps=[1, 2, 5, 10], integer=own.kind == "integers").tick_values(
                 own.low, own.high
             )
             if own.warp:
@@ -215,7 +215,9 @@ def curve_chart(
         x = (np.interp(own[:, 0], np.arange(axis.n_slots), side.at) + jitter).round(1)
         shade = colours[label] if colours[label] != _INK else to_hex(style.group_palette()[0])
         marks.append(_path("point", _dots(x, heights(own[:, 1])), stroke=shade))
-    legend = [(label, colours[label], None) for label in points if label not in {one.name for one in series}]
+    legend: list[tuple[str, str, str | None]] = [
+        (label, colours[label], None) for label in points if label not in {one.name for one in series}
+    ]
     read, is_apart = [], np.arange(axis.n_slots) >= n_joined
     is_read = np.isfinite([one.values for one in series]).any(axis=0)
     for place, (one, dashes) in enumerate(zip(series, cycle(_DASHES))):

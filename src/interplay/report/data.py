@@ -307,7 +307,7 @@ def _segments(context: Context, by: Any, privacy: Privacy) -> Segments:
 def _drawn_targets(context: Context, target: Any, privacy: Privacy) -> tuple[Any, list[str]]:
     """The target to ask for, and what the reader must know of the choice."""
     output, every, model = context.output(None, target, "response"), context.model.targets, context.model
-    noun, notices = model.task.name if model.head.classifies else "outputs", []
+    noun, notices, which = model.task.name if model.head.classifies else "outputs", [], ""
     if target is None and model.is_classifier and len(every) > 1 and (context.y or len(every) > 2):
         counts = _class_counts(context)
         common = privacy.common_classes(every, counts)
@@ -320,14 +320,19 @@ def _drawn_targets(context: Context, target: Any, privacy: Privacy) -> tuple[Any
             target = common
             notices.append(f"Classes of fewer than {privacy.least} rows are neither named nor explained.")
         if len(common) > _MOST_TARGETS:
+            which = "commonest"
             target = [every[place] for place in np.sort(np.argsort(-counts, kind="stable")[:_MOST_TARGETS])]
     elif target is None and len(output.targets) > _MOST_TARGETS:
-        target = list(every[:_MOST_TARGETS])
+        target, which = list(every[:_MOST_TARGETS]), "first"
     shown = context.output(None, target, "response").targets
-    if len(shown) < len(every):
-        names = in_words([f"\u201c{label}\u201d" for label in shown], len(every))
-        cure = f" Pass {keyword('target')} for others." if len(shown) == _MOST_TARGETS else ""
-        notices.append(f"Of the model's {len(every)} {noun}, this report explains {names}.{cure}")
+    names = in_words([f"\u201c{label}\u201d" for label in shown], len(every))
+    if which:
+        notices.append(
+            f"Of {len(every)} {noun}, the {_MOST_TARGETS} {which} are explained: {names}. "
+            f"Pass {keyword('target')} for others."
+        )
+    elif len(shown) < len(every):
+        notices.append(f"Of the model's {len(every)} {noun}, this report explains {names}.")
     return target, notices
 
 

@@ -79,10 +79,10 @@ class ModelFacts:
     @property
     def calibration_info(self) -> Info | None:
         """None if observed cannot fairly be set against predicted."""
-        return self._outcomes and self._outcomes.info
+        return None if self._outcomes is None else self._outcomes.info
 
     def calibration(self, feature: str) -> CellMeans | None:
-        return self._outcomes and self._privacy.calibration(self._outcomes, feature)
+        return None if self._outcomes is None else self._privacy.calibration(self._outcomes, feature)
 
     def reliability(self) -> list[CellMeans]:
         """For each target, observed against predicted along the prediction."""

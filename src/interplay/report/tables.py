@@ -46,7 +46,7 @@ def as_cell(entry: Any) -> TableCell:
         return TableCell(f"{entry:,}", str(entry), True)
     if isinstance(entry, float | np.floating):
         return TableCell(
-            rounded(float(entry), 4 if abs(entry) >= 1000 else 3),
+            rounded(float(entry), 4 if abs(float(entry)) >= 1000 else 3),
             "" if np.isnan(entry) else f"{entry:.8g}",
             True,
         )

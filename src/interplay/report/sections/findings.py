@@ -188,7 +188,7 @@ def _interactions(data: ReportData) -> Words:
             if found.info.exact
             else "No interaction was told apart from 0."
         )
-    own = ["The model's own ", Name("pairs", "#pairs")]
+    own: Words = ["The model's own ", Name("pairs", "#pairs")]
     if tested:
         return [
             f"No interaction is confirmed. {_how_tested(data)} ",

@@ -58,7 +58,8 @@ def _finding(data: ReportData, model: ModelFacts) -> Words:
     ]
     over = ", over the targets" if data.info.has_output_axis else ""
     scores = f"{in_words(measures)}{over}, on {model.n_rows:,} rows. " if measures else ""
-    return [*([Name(model.name), ": "] if model.name else []), scores, _ROWS[model.rows][1]]
+    prefix: Words = [Name(model.name), ": "] if model.name else []
+    return [*prefix, scores, _ROWS[model.rows][1]]
 
 
 def _table(data: ReportData) -> Markup:

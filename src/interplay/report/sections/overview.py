@@ -1,5 +1,7 @@
 """Overview: the heatmap, network and importance of the most important features, and a table of all."""
 
+from typing import Any
+
 import numpy as np
 from markupsafe import Markup
 
@@ -32,7 +34,7 @@ def _heatmap_and_network(data: ReportData, whole: Vivi, target: int) -> Markup:
     vivi, size, cut = whole.sel(whole.info.targets[target]), len(whole.features), ""
     if size < len(data.features):
         cut = f"The {size} most important of {len(data.features)} features. "
-    shared = {"figsize": min(PAGE_WIDTH, 5 + 0.1 * size), "max_features": size}
+    shared: dict[str, Any] = {"figsize": min(PAGE_WIDTH, 5 + 0.1 * size), "max_features": size}
     if whole.info.has_output_axis and (largest := np.nanmax(np.nan_to_num(whole.pair_strength()))) > 0:
         shared["interaction_limits"] = (0, largest)  # one scale for all targets
     heatmap = picture(
