@@ -220,7 +220,8 @@ class Questions(Generic[Answers]):
 
         Parameters
         ----------
-        loss : of the result's `importance`, as a mean over rows. The tests do not depend on it.
+        loss : of the result's `importance`, as a mean over rows: by default Poisson deviance for counts,
+            pinball loss for quantiles, and else MSE. The tests do not depend on it.
         n_repeats : how often each feature is resampled given the others.
         """
         queries = self._on_held_out(X, y, sample_weight, offset, target=target, groups=groups)

@@ -61,8 +61,9 @@ def select_features(query: Query, fdr: float, loss: Any, n_repeats: int) -> Sele
 
 def _evaluator(query: Query, loss: Any) -> LossEvaluator:
     evaluator = LossEvaluator.of(query, loss)
-    if evaluator.loss is LOSSES["rmse"]:  # a root is no mean over rows
-        return replace(evaluator, loss=LOSSES["mse"])
+    # Neither a root nor a classifier's default loss is a mean over rows.
+    if evaluator.loss is LOSSES["rmse"] or (loss is None and evaluator.loss.per_row is None):
+        return LossEvaluator.of(query, "mse")
     if evaluator.loss.per_row is None:
         raise ValueError(
             f"Selection needs a loss for each row, which {evaluator.loss.name} is not. Use 'mse' or 'log_loss'."
@@ -79,7 +80,7 @@ def _rises(
     return (per_row(actual, resampled) - per_row(actual, intact[:, None])).mean(axis=(1, 2))
 
 
-class _Fit(NamedTuple):
+class _FullFit(NamedTuple):
     """A response's linearised problem, and the blocks that explain it when no feature is barred."""
 
     response: Response
@@ -154,7 +155,7 @@ class _FeatureTests:
             trials.append(NullFit(response, span, target, alternatives))
         return p_value(trials, self._dictionary, Scope(barred=scope.barred, conjunctions=True))
 
-    def _full_fits(self) -> Iterator[_Fit]:
+    def _full_fits(self) -> Iterator[_FullFit]:
         """One for each target. Quantiles depend on the centre and the spread of y, so they get one for each."""
         held_out, weights = self._held_out, self._held_out.query.rows.weights_of()
         responses = [
@@ -167,9 +168,9 @@ class _FeatureTests:
         else:
             yield from (self._fit(one, column) for column, one in enumerate(responses) if one.varies)
 
-    def _fit(self, response: Response, column: int | None) -> _Fit:
+    def _fit(self, response: Response, column: int | None) -> _FullFit:
         start, target = response.linearised(self._dictionary, self._held_out.offsets)
-        return _Fit(
+        return _FullFit(
             response, column, start, target, self._dictionary.extend(start, target, Scope(conjunctions=True))
         )
 
