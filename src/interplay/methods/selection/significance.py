@@ -14,6 +14,7 @@ from interplay.methods.selection.adjustment import Block, Dictionary, Scope, Spa
 from interplay.methods.selection.bases import smooth_functions
 from interplay.methods.selection.responses import Response
 
+_DECISIVE = 1e-6
 _HOPELESS = 0.1  # a first p-value above this is not checked further, which could only raise it
 
 
@@ -81,9 +82,13 @@ def p_value(trials: Sequence[NullFit], dictionary: Dictionary, scope: Scope) -> 
 
 
 def _soundest(leads: list[_Lead]) -> _Lead:
-    """The lead with the least checked p-value, of some in the order of their first."""
-    best, least = leads[0], np.inf
-    for lead in leads if len(leads) > 1 else ():
+    """The first of some leads in order, unless another's checked p-value is both smaller and decisive.
+
+    A second chance on weaker evidence lets in features that stand in for a rule which was fitted only in part.
+    """
+    best, *others = leads
+    least = min(best.checked_log_p(best.trial.span), np.log(_DECISIVE)) if others else -np.inf
+    for lead in others:
         if lead.first_log_p < least and (log_p := lead.checked_log_p(lead.trial.span)) < least:
             best, least = lead, log_p
     return best
