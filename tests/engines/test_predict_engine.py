@@ -85,7 +85,8 @@ def test_an_interruption_leaves_the_remaining_work_undone(n_jobs):
     calls = []
 
     def model(X):
-        calls.append(len(X))
+        if len(X) > 100:  # not the few rows on which the model is first tried
+            calls.append(len(X))
         if len(calls) == 5:
             _thread.interrupt_main()
         return product(X)

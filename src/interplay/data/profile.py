@@ -83,7 +83,11 @@ class Profile:
     def summary(self, size: int = SUMMARY_SIZE) -> Profile:
         """A small copy that holds on to none of the rows. Its quantiles are within `slack`."""
         small = copy.copy(self)
-        small.column, small.exact_quantiles = self.column.take(np.zeros(1, np.intp)), None
+        # A column of objects has a type only as long as it holds a value.
+        small.column, small.exact_quantiles = (
+            self.column.take(self.column.missing.argmin(keepdims=True)),
+            None,
+        )
         if len(self.distinct) > size and not self.column.has_levels:
             totals = np.cumsum(self.weights)
             kept = np.unique(

@@ -91,7 +91,8 @@ class _BaggedTrees(OutOfBag):
 def _misplaces_rows(inputs: np.ndarray) -> bool:
     import sklearn
 
-    return sklearn.__version__.startswith(("1.6.", "1.7.")) and bool((inputs != inputs).any())
+    values: Any = inputs.data if is_sparse(inputs) else inputs
+    return sklearn.__version__.startswith(("1.6.", "1.7.")) and bool((values != values).any())
 
 
 def find_out_of_bag(
