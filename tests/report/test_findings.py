@@ -46,6 +46,12 @@ def test_pure_noise_gives_no_findings(kind):
     assert all("appear to be held out" in text for text in texts)
 
 
+def test_a_model_without_signal_confirms_no_pair_even_by_chance():
+    X, y = simulated(lambda X: 16 * (X.a - 0.5) * (X.b - 0.5), 0)
+    ex = Explainer(lambda X: (X.a - 0.5) * (0.5 - X.b), X, y)  # the right pair, the wrong way round
+    assert ex.select_interactions(X, y).selected and "No interaction is confirmed" in found(ex)
+
+
 def test_a_real_pair_is_named():
     for seed in range(3):
         text = found(held_out(*simulated(lambda X: 16 * (X.a - 0.5) * (X.b - 0.5) + 3 * X.c, seed)))

@@ -107,7 +107,7 @@ class ModelFacts:
     @cached_property
     def tested_pairs(self) -> PairSelection | None:
         """The test of the strongest pairs on rows that the model has not seen, if there can be one."""
-        if not self.has_response or self.rows in ("training", "out of bag"):
+        if not self.has_response or self.rows in ("training", "out of bag") or self.lacks_signal:
             return None
         context = self._context
         query = resolve({"": context}, self._listed, default_scale="additive", target=self._target)[""]

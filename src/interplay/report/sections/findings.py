@@ -195,6 +195,8 @@ def _interactions(data: ReportData) -> Words:
             *own,
             " may be noise, or too weak to confirm.",
         ]
+    if model.lacks_signal:
+        return ["No interaction is confirmed, for the same reason. ", *own, " may be noise."]
     if model.has_response:
         reason = "these rows are too few, or the model predicts no mean"
         if model.rows in ("training", "out of bag"):
