@@ -1,7 +1,6 @@
 import csv
 import re
 import subprocess
-import unicodedata
 from xml.etree import ElementTree
 
 import pytest
@@ -239,7 +238,7 @@ def test_it_prints_whole(tab, address, tmp_path):
     ]
     pages = ElementTree.fromstring(subprocess.run(line, capture_output=True, check=True).stdout)
     texts = [" ".join("".join(text.itertext()) for text in page.iter("text")) for page in pages.iter("page")]
-    whole = unicodedata.normalize("NFKC", " ".join(texts))  # without ligatures
+    whole = " ".join(texts)
     assert {word for cell in cells for word in cell.split()} <= set(whole.split())
     assert "Filtered by" in whole and "1 of 3 rows" in whole
     assert all("Monotonicity" in text for text in texts if "decreasing:" in text)
