@@ -173,11 +173,15 @@ class ReportData:
         if name not in shapley.data:
             return None
         everyone = {"mean influence": (shapley, np.ones(len(shapley.rows), bool))}
+        plain = self.privacy.influence(name, everyone, everyone)
         if (partner := shapley.partner(name)) is None:
-            return self.privacy.influence(name, everyone, everyone), None
+            return plain, None
         parts = self.privacy.segments(shapley.data[partner], COLOURS)
         groups = {label: (shapley, parts.of_row == place) for place, label in enumerate(parts.labels)}
-        return self.privacy.influence(name, everyone, groups), partner
+        coloured = self.privacy.influence(name, everyone, groups)
+        # Parting each level by the partner may leave too few rows together for a point.
+        n_coloured, n_plain = (sum(map(len, one.points.values())) for one in (coloured, plain))
+        return (coloured, partner) if n_coloured >= 0.7 * n_plain else (plain, None)
 
     @cached_property
     def matrix_features(self) -> list[str]:

@@ -25,7 +25,7 @@ from interplay.results.surfaces import Pairs, Surface, Surfaces
 from interplay.wording import counted, percent
 
 # The most points and levels of an axis.
-CURVE, SURFACE, SEGMENTS, COLOURS = (50, 20), (20, 10), (8, 100), (4, 3)
+CURVE, SURFACE, SEGMENTS, COLOURS = (50, 16), (20, 10), (8, 100), (4, 3)
 _N_BINS = 10
 _N_TREND_BINS = 20
 # These pass on the message of another library's error, which may quote a cell.
