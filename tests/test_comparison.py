@@ -67,7 +67,9 @@ def test_what_cannot_be_compared_is_refused():
     with pytest.raises(ValueError, match="different targets"):
         compare({"two": BOOSTED, "three": three}).interactions()
     with pytest.raises(ValueError, match="links differ"):
-        compare({"boosted": BOOSTED, "plain": Explainer(lambda X: X.a, X)}).shapley(scale="link")
+        compare({"boosted": BOOSTED, "plain": Explainer(lambda X: X.a, X, link="identity")}).shapley(
+            scale="link"
+        )
     with pytest.raises(ValueError, match="at least two"):
         compare({"one": BOOSTED})
     with pytest.raises(TypeError, match="Explainers"):

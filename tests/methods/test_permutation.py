@@ -52,7 +52,7 @@ def negated(score):
         ("binary", "accuracy", lambda y, p, **w: -metrics.accuracy_score(y == "yes", p > 0.5, **w)),
         ("multiclass", "log_loss", metrics.log_loss),
         ("multiclass", metrics.log_loss, metrics.log_loss),
-        ("multiclass", "brier", metrics.brier_score_loss),
+        ("multiclass", "brier", lambda y, p, **w: 3 * metrics.mean_squared_error(np.eye(3)[y - 1], p, **w)),
         ("multiclass", "accuracy", lambda y, p, **w: -metrics.accuracy_score(y, p.argmax(axis=1) + 1, **w)),
     ],
 )
@@ -114,7 +114,10 @@ def test_training_rows_of_a_bagged_model_are_predicted_out_of_bag(model, engine)
             tree.predict_proba(table)[:, 1] if is_classifier else tree.predict(table[:, used])
             for tree, used in zip(model.estimators_, columns, strict=True)
         ]
-        return metrics.root_mean_squared_error(y, np.average(votes, axis=0, weights=unseen))
+        predictions = np.average(votes, axis=0, weights=unseen)
+        if is_classifier:
+            return 1 - metrics.roc_auc_score(y, predictions.round(12))
+        return metrics.root_mean_squared_error(y, predictions)
 
     ex = Explainer(model, X, y, engine=engine)
     expected = [

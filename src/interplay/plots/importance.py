@@ -195,9 +195,13 @@ def _table(result: Scores, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray
     """(names, targets) values, NaN where the result lacks a name, and the half widths of their intervals."""
     place = {name: j for j, name in enumerate(result.features)}
     rows = [place.get(name, -1) for name in names]
-    blank, found = np.full(len(result.info.targets), np.nan), result.by_target
-    values, errors = (np.vstack([array, blank])[rows] for array in (found.values, found.std_error))
-    return values, result.critical_value * np.nan_to_num(errors)
+    found: Any = result  # both kinds of scores have an interval
+    margins = np.maximum(found.upper - found.values, found.values - found.lower)
+    blank = np.full(len(result.info.targets), np.nan)
+    values, margins = (
+        np.vstack([result.info.by_output(one), blank])[rows] for one in (result.values, margins)
+    )
+    return values, np.nan_to_num(margins, posinf=0.0)
 
 
 def _sources(titles: Sequence[str], results: Sequence[Scores]) -> list[str]:

@@ -54,7 +54,7 @@ class Calibration(Result):
     def gap(self, name: str) -> float:
         """The mean absolute gap between observed and predicted, over the feature's slots and the outputs."""
         part = self[name]
-        return float(np.average(np.abs(part.observed - part.predicted).mean(axis=1), weights=part.shares))
+        return float(np.nansum(np.abs(part.observed - part.predicted).mean(axis=1) * part.shares))
 
     def ranked(self) -> list[str]:
         """The features, widest gap first."""
@@ -79,7 +79,7 @@ class Calibration(Result):
         for name in self.ranked():
             part = self[name]
             gaps = np.abs(part.observed - part.predicted)
-            cell = np.unravel_index(gaps.argmax(), gaps.shape)
+            cell = np.unravel_index(np.nanargmax(gaps), gaps.shape)
             at = slot_texts(part.axis)[cell[0]]
             rows.append((name, self.gap(name), at, part.observed[cell], part.predicted[cell]))
         header = ("feature", "mean gap", "widest at", "observed", "predicted")

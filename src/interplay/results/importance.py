@@ -25,7 +25,6 @@ class Scores(Result):
     measure: Measure
     rows: str
     info: Info
-    critical_value: float = Z_95
     can_average = True
 
     @property
@@ -69,6 +68,7 @@ class Importance(Scores):
     rows : which rows were used, such as "350 out-of-bag rows".
     """
 
+    critical_value: float = Z_95
     rank_range: np.ndarray | None = per_target(2, default=None)
 
     @property

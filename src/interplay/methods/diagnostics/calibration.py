@@ -26,11 +26,15 @@ def calibration(query: Query, n_bins: int) -> Calibration:
     """The mean response and the mean prediction in each bin of each feature."""
     outcomes, found = Outcomes.of(query), {}
     check_count("n_bins", n_bins)
-    query = outcomes.query
+    # Bins and shares are of all the rows, even any that have no out-of-bag prediction.
+    query = query.in_memory()
+    exposures = query.context.exposures(query.rows)
+    weights = query.rows.weights_of() * (1.0 if exposures is None else exposures)
     for j, profile in zip(query.features, query.plan.profiles(query.features), strict=True):
         bins = Bins.of(profile, n_bins, CHECKED_LEVELS)
         axis = Axis.of(Grid.of(query.grids.grids[j].profile, bins.middles(profile)))
-        means = outcomes.by_cell(bins.place(query.rows.table[j]), bins.size)
+        means = outcomes.by_cell(bins.place(outcomes.query.rows.table[j]), bins.size)
+        means["shares"] = np.bincount(bins.place(query.rows.table[j]), weights, bins.size) / weights.sum()
         found[axis.name] = FeatureCalibration(
             axis=axis, span=query.grids.axes[j], **{name: one[: axis.n_slots] for name, one in means.items()}
         )

@@ -32,7 +32,7 @@ def cell_means(
     def sums(values: np.ndarray) -> np.ndarray:
         return np.bincount(cell, values, n_cells)
 
-    observed, predicted = sums(own * actual), sums(own * predictions)
+    observed, predicted = (np.where(totals > 0, sums(own * one), np.nan) for one in (actual, predictions))
     deviations = own * (actual - predictions - (observed - predicted)[cell])
     inverse_rows = sums(own**2)
     inverse_rows[(inverse_rows == 0) | (inverse_rows > 1 - 1e-9)] = np.nan

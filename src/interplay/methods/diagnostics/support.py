@@ -199,9 +199,10 @@ def _shares_nearby(grid: Grid, usual: np.ndarray) -> np.ndarray:
 
 
 def _empty_stretches(profile: Profile, points: np.ndarray) -> list[tuple[np.ndarray, float]]:
-    """The ends of each wide stretch that holds grid points but no row, and its share of the grid's span.
+    """The ends of each wide stretch without rows that the curve crosses, and its share of the grid's span.
 
-    The widest comes last. A tail's stretches count as 0, as any tail thins out.
+    The widest comes last. A tail's stretches count as 0, as any tail thins out. A few values,
+    such as 0 and 1, have no stretches between them.
     """
     if profile.column.has_levels or len(points) < 2:
         return []
@@ -212,6 +213,6 @@ def _empty_stretches(profile: Profile, points: np.ndarray) -> list[tuple[np.ndar
     found = [
         (profile.distinct[i : i + 2], float(shares[i]))
         for i in np.flatnonzero(widths >= _LEAST_EMPTY_STRETCH)
-        if ((profile.distinct[i] < points) & (points < profile.distinct[i + 1])).any()
+        if len(profile.distinct) > len(points) or not np.isin(points, profile.distinct).all()
     ]
     return sorted(found, key=lambda one: one[1])

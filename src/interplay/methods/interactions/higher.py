@@ -16,7 +16,7 @@ from interplay.errors import check_count, check_memory
 from interplay.methods.interactions import terms
 from interplay.methods.interactions.refitted import also_over_refits
 from interplay.methods.interactions.sampling import Estimate, sample_terms
-from interplay.results.info import Z_95, Measure
+from interplay.results.info import Measure
 from interplay.results.strengths import Strengths
 
 _MOST_TRIPLES = 10_000
@@ -153,6 +153,5 @@ def _strengths(
         normalized=bool(normalize),
         rows=f"{info.n_rows:,} rows" if info.exact else f"a sample of {info.n_rows:,} rows",
         info=info,
-        critical_value=Z_95,
         **estimate.roots(),
     )

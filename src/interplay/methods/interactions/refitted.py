@@ -41,7 +41,6 @@ def also_over_refits(
         if isinstance(results[0], Interactions):
             own["association"] = np.mean([one.association for one in results], axis=0)
         else:
-            own["critical_value"] = critical_value(query)
             own["rows"] = f"the held-out rows of {info.n_refits} refits"
         lower, upper = np.maximum(values - margin, 0.0), values + margin
         return replace(

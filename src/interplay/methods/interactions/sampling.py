@@ -28,7 +28,7 @@ _MOST_ROUNDS = 3
 _GROWTH = 4
 _NEGLIGIBLE = 0.05  # of the prediction's standard deviation
 _RARE = 0.03  # share of the sample that carries an interaction
-_LONG_TAIL = 5.0  # a sample sees only the start of a tail such as that of rare events' probabilities
+_LONG_TAIL = 6.0
 _TERMS_AT_ONCE = 64
 _SUBSETS_AT_ONCE = WIDE + 2
 
@@ -57,22 +57,23 @@ class Estimate:
         )
         with np.errstate(invalid="ignore"):
             error = np.where(upper == lower, 0.0, np.maximum(upper - h, h - lower) / Z_95)
+            # A sample sees only the start of a long tail, such as that of rare events' probabilities.
+            lopsided = np.nan_to_num(self.upper + self.lower - 2 * self.value, nan=0.0, posinf=0.0).clip(0)
+        upper = np.sqrt(np.maximum(self.upper + _LONG_TAIL * lopsided, 0.0))
         return {"values": h, "std_error": error, "lower": lower, "upper": upper, "squared": self.value}
 
     @classmethod
-    def of_mean(cls, terms: np.ndarray, value: np.ndarray | None = None, tail: float = 1.0) -> Estimate:
+    def of_mean(cls, terms: np.ndarray, value: np.ndarray | None = None) -> Estimate:
         """The mean of terms (points, ...). Its interval reaches further on the side of their long tail.
 
-        Where few points carry the mean, its variance grows with it, as a Poisson count's does, or `tail`
-        times as fast.
+        Where few points carry the mean, its variance grows with it, as a Poisson count's does.
         """
         deviations = terms - terms.mean(axis=0)
         value, variance = terms.mean(axis=0) if value is None else value, (deviations**2).mean(axis=0)
         growth = np.divide(
             (deviations**3).mean(axis=0), variance, out=np.zeros_like(variance), where=variance > 0
         )
-        shift = tail * Z_95**2 * growth / (2 * len(terms))
-        error = Z_95 * np.sqrt(variance / (len(terms) - 1))
+        shift, error = Z_95**2 * growth / (2 * len(terms)), Z_95 * np.sqrt(variance / (len(terms) - 1))
         reach = np.hypot(error, shift)
         return cls(value, value - np.maximum(error, reach - shift), value + np.maximum(error, reach + shift))
 
@@ -206,7 +207,7 @@ def sample_terms(query: Query, terms: Sequence[Term], normalize: bool) -> tuple[
 
 
 def _estimate(residual: Draws, joint: Draws, normalize: bool) -> Estimate:
-    plain = Estimate.of_mean(residual.terms, tail=_LONG_TAIL)
+    plain = Estimate.of_mean(residual.terms)
     if not normalize:
         return plain
     # The delta method. Where the joint effect is not positive, the ratio has no upper limit.
@@ -214,7 +215,7 @@ def _estimate(residual: Draws, joint: Draws, normalize: bool) -> Estimate:
     known = denominator > 0
     scale = np.divide(1.0, denominator, out=np.zeros_like(denominator), where=known)
     ratio = Estimate.of_mean(
-        (residual.terms - plain.value * scale * joint.terms) * scale, plain.value * scale, _LONG_TAIL
+        (residual.terms - plain.value * scale * joint.terms) * scale, plain.value * scale
     )
     unbounded = (Estimate.of_mean(joint.terms).lower <= 0) & (plain.upper > 0)
     return Estimate(
