@@ -40,16 +40,16 @@ def first_line(error: BaseException) -> str:
 
 
 class MessageLog(list[str]):
-    """Decisions made on the user's behalf: said once as they are made, and kept for the report."""
+    """Decisions made on the user's behalf, said once as they are made. A page may repeat the `shareable` ones."""
 
     def __init__(self) -> None:
-        self._said: set[str] = set()
+        self.shareable: list[str] = []
 
     def add(self, note: str, *, quotes_cells: bool = False) -> None:
-        """A note that quotes cells of the data is for the user's eyes only, and is not kept."""
-        if note not in self._said:
-            self._said.add(note)
-            self.extend([] if quotes_cells else [note])
+        if note not in self:
+            self.append(note)
+            if not quotes_cells:
+                self.shareable.append(note)
             say(f"Note: {note}")
 
 

@@ -16,7 +16,7 @@ from interplay.methods.losses.fit import MEAN_OBSERVED, MEAN_PREDICTION, Fit
 from interplay.methods.over_folds import on_held_out_rows
 from interplay.methods.selection.pairs import select_pairs
 from interplay.questions import OneResult, Questions, only_result
-from interplay.report.privacy import CellMeans, Privacy
+from interplay.report.privacy import ShownMeans, Privacy
 from interplay.results.diagnostics import Check, Evidence
 from interplay.results.info import Info
 from interplay.results.selection import PairSelection
@@ -81,10 +81,10 @@ class ModelFacts:
         """None if observed cannot fairly be set against predicted."""
         return None if self._outcomes is None else self._outcomes.info
 
-    def calibration(self, feature: str) -> CellMeans | None:
+    def calibration(self, feature: str) -> ShownMeans | None:
         return None if self._outcomes is None else self._privacy.calibration(self._outcomes, feature)
 
-    def reliability(self) -> list[CellMeans]:
+    def reliability(self) -> list[ShownMeans]:
         """For each target, observed against predicted along the prediction."""
         if self._outcomes is None or self._context.model.task.quantiles:
             return []

@@ -15,7 +15,7 @@ from interplay.report.blocks import html
 from interplay.report.charts import Series, curve_chart
 from interplay.report.hotspots import Hotspot
 from interplay.report.links import Name
-from interplay.report.privacy import CellMeans, Influence
+from interplay.report.privacy import ShownMeans, Influence
 from interplay.results.curves import Curve
 from interplay.results.importance import Importance
 from interplay.results.info import Info
@@ -46,7 +46,7 @@ def mean_series(name: str, curve: Curve, target: int, segment: int = 0) -> Serie
     return Series(name, means, (means - reach, means + reach) if np.nan_to_num(reach).any() else None)
 
 
-def calibration_chart(title: str, cells: CellMeans, info: Info, target: int) -> Markup:
+def calibration_chart(title: str, cells: ShownMeans, info: Info, target: int) -> Markup:
     prefix = f"{info.targets[target]}: " if info.has_output_axis else ""
     series = [
         Series(

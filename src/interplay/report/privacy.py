@@ -34,7 +34,7 @@ _RELAYED = (Topic.TREES_NOT_READ, Topic.NO_OUT_OF_BAG)
 Size = tuple[int, int]
 
 
-class CellMeans(NamedTuple):
+class ShownMeans(NamedTuple):
     """The response and its prediction at some of an axis's slots, each (slots, targets). NaN at the others."""
 
     axis: Axis
@@ -231,7 +231,7 @@ class Privacy:
                 found.points[label] = self._group_means([coarse], [shapley.data[name].take(mask)], values)
         return found
 
-    def calibration(self, outcomes: Outcomes, name: str) -> CellMeans:
+    def calibration(self, outcomes: Outcomes, name: str) -> ShownMeans:
         """Observed and predicted by level or tenth of a feature."""
         coarse, query = self._coarse(name), outcomes.query
         axis, slots = coarse.axis, coarse.slots(Observed.of(query.rows.table[query.context.number_of[name]]))
@@ -242,7 +242,7 @@ class Privacy:
             axis = replace(axis, grid=np.array(names, object))
         return self._cell_means(outcomes, axis, cell)
 
-    def reliability(self, outcomes: Outcomes, target: int) -> CellMeans:
+    def reliability(self, outcomes: Outcomes, target: int) -> ShownMeans:
         """Observed and predicted by tenth of one target's prediction, on an axis of those tenths' means."""
         _, place, counts = np.unique(outcomes.predicted[:, target], return_inverse=True, return_counts=True)
         runs = middles_of_runs(counts, max(self.least, len(place) // _N_BINS))
@@ -253,11 +253,11 @@ class Privacy:
         axis = Axis("predicted", "numeric", grid, False, 0 * totals, np.zeros((0, 2)), np.zeros(0))
         return self._cell_means(outcomes, axis, cell)
 
-    def _cell_means(self, outcomes: Outcomes, axis: Axis, cell: np.ndarray) -> CellMeans:
+    def _cell_means(self, outcomes: Outcomes, axis: Axis, cell: np.ndarray) -> ShownMeans:
         with np.errstate(divide="ignore", invalid="ignore"):
             found = outcomes.by_cell(cell, axis.n_slots)
         is_shown = (np.bincount(cell, minlength=axis.n_slots) >= self.least)[:, None]
-        return CellMeans(axis, *(np.where(is_shown, found[key], np.nan) for key in CellMeans._fields[1:]))
+        return ShownMeans(axis, *(np.where(is_shown, found[key], np.nan) for key in ShownMeans._fields[1:]))
 
     def _absorbed(self, cell: np.ndarray, n_cells: int) -> tuple[np.ndarray, int]:
         """Move rows that have no cell, or a thin one, to the smallest of the others. Also gives that, or -1.

@@ -78,7 +78,7 @@ def report(
             by=study.segments,
             monotone=directions or None,
             target=study.target,
-            notes=tuple(study.log),
+            notes=study.log.shareable,
             max_features=max_features,
             min_rows=min_rows,
         )
