@@ -1,6 +1,7 @@
 """The front door for a model that is fitted again on each fold of its data."""
 
 import inspect
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from interplay.context.cross_validation import FittedFolds, TrainingData, with_folds
 from interplay.engines.runner import Runner
 from interplay.explainer import Explainer
-from interplay.models.tasks import Task
+from interplay.models import Task, adapt
 
 
 class Refits(Explainer):
@@ -41,7 +42,9 @@ class Refits(Explainer):
         self.estimators: tuple[Any, ...] = tuple(folds.estimators)
         self.held_out: tuple[np.ndarray, ...] = tuple(folds.test)
         super().__init__(folds.estimators[0], X, y, sample_weight=sample_weight, offset=offset, **options)
-        self._context = with_folds(self._context, folds, data, stated, options["engine"])
+        self._context = with_folds(
+            self._context, folds, data, partial(adapt, stated=stated), options["engine"]
+        )
         self._contexts = {"": self._context}
 
     def __repr__(self) -> str:

@@ -26,6 +26,8 @@ OPTION_OF_KEYWORD = {
     "grid_resolution": "--points",
     "max_rows": "--max-rows",
     "query_groups": "--query-groups",
+    "cv": "--cv",
+    "groups": "--groups",
 } | {
     name: f"--{name}"
     for name in (
@@ -83,6 +85,8 @@ class InputOptions:
     offset: str | None
     drop: tuple[str, ...]
     keep: tuple[str, ...]
+    cv: int | None
+    groups: str | None
     engine: str
     seed: int
     threads: int | None
@@ -188,6 +192,13 @@ _MODEL_OPTIONS = (
     _column("--offset", "An offset on the link scale, such as log exposure."),
     _column("--drop", "Not a feature. Repeatable.", multiple=True),
     _column("--keep", "A feature, though it looks like an identifier. Repeatable.", multiple=True),
+    click.option(
+        "--cv",
+        type=click.IntRange(2, 100),
+        metavar="N",
+        help="Refit on N shuffled folds: explain each row by a fit that did not see it, with intervals.",
+    ),
+    _column("--groups", "Rows that share this column's value, such as a customer, are held out together."),
     click.option(
         "--engine",
         type=click.Choice(["auto", "tree", "predict"]),

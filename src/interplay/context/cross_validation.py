@@ -17,10 +17,12 @@ from interplay.engines import choose_engine
 from interplay.engines.out_of_fold import OutOfFoldEngine
 from interplay.engines.runner import Runner
 from interplay.errors import listing
-from interplay.models import Model, adapt
+from interplay.models import Model
 from interplay.models.model import sample_rows
 from interplay.models.origin import comes_from
-from interplay.models.tasks import Task
+
+Adapter = Callable[[Any, Table], Model]
+"""Binds a fitted estimator to a table, with whatever the user has stated of its task."""
 
 MOST_FOLDS = 1000
 _OFFSET_PARAMETERS = ("base_margin", "init_score", "baseline", "offset")
@@ -109,7 +111,7 @@ class FittedFolds:
                 )
             train, test = _checked(model["indices"]["train"], model["indices"]["test"], len(data.table))
             return cls(list(model["estimator"]), train, test)
-        if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "get_params")):
+        if not can_refit(model):
             raise TypeError(
                 f"model is a {type(model).__name__}, which cannot be copied and fitted again. Pass an estimator "
                 "with scikit-learn's interface, such as XGBRegressor() rather than a Booster."
@@ -120,6 +122,10 @@ class FittedFolds:
             data.fit(model, rows, data.table) for rows in runner.track(iter(train), len(train), "refits")
         ]
         return cls(fitted, train, test)
+
+
+def can_refit(model: Any) -> bool:
+    return not isinstance(model, type) and hasattr(model, "fit") and hasattr(model, "get_params")
 
 
 def _splitter(cv: Any, estimator: Any, data: TrainingData) -> Any:
@@ -153,7 +159,7 @@ def _checked(train: Any, test: Any, n_rows: int) -> tuple[list[np.ndarray], list
 
 
 def with_folds(
-    context: Context, folds: FittedFolds, data: TrainingData, stated: Task, engine: str
+    context: Context, folds: FittedFolds, data: TrainingData, adapted: Adapter, engine: str
 ) -> Context:
     """From the context of the first refit to one in which each row is predicted by a refit that did not see it."""
     table = context.all_rows.table
@@ -164,12 +170,12 @@ def with_folds(
         raise ValueError("A fold holds out no row of positive weight. Drop such rows, or use fewer folds.")
     engines = [context.engine]
     for number, estimator in enumerate(folds.estimators[1:], 2):
-        model = adapt(estimator, table, stated)
+        model = adapted(estimator, table)
         _require_alike(context.model, model, table, number)
         engines.append(choose_engine(engine, model, context.rows, context.engine.runner))
 
     def refit(estimator: Any, rows: np.ndarray, changed: Table) -> Model:
-        return adapt(data.fit(estimator, rows, changed), changed, stated)
+        return adapted(data.fit(estimator, rows, changed), changed)
 
     refits: list[Callable[[Table], Model]] = [
         partial(refit, *one) for one in zip(folds.estimators, folds.train, strict=True)

@@ -8,7 +8,7 @@ from typing import Any
 from interplay.context.context import Context
 from interplay.files import replacing
 from interplay.report import svg
-from interplay.report.blocks import Section, templates
+from interplay.report.blocks import Section, html, templates
 from interplay.report.data import ReportData
 from interplay.report.sections import (
     diagnostics,
@@ -45,6 +45,15 @@ def write_report(
         )
         temporary.write_text(page, encoding="utf-8", errors="replace")
     return Path(path).expanduser()
+
+
+def write_notice(path: Path, finding: str, *, title: str | None, notes: Sequence[str]) -> None:
+    """Write a page that says why there is no model to report on."""
+    sections = {"findings": Section("Findings", [html.paragraph(finding), html.notices(notes)])}
+    page = templates.get_template("report.html").render(
+        title=title or "Model report", sections=sections, subtitle="Nothing was learned"
+    )
+    path.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _sections(data: ReportData, notes: list[str]) -> dict[str, Section]:

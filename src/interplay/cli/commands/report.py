@@ -45,9 +45,13 @@ def report(inputs: InputOptions, output: Path, title: str | None, monotone: dict
     """
     with printing_to_stderr(), destination(output, PAGES, inputs) as path:
         from interplay.cli.loading.roles import open_study
+        from interplay.cli.own_model.nothing_learned import NothingLearned
         from interplay.report.build import write_report
 
-        study = open_study(inputs)
+        try:
+            study = open_study(inputs)
+        except NothingLearned as verdict:
+            return verdict.write_page(path, title)
         directions = {study.feature("--monotone", name): way for name, way in monotone.items()}
         say(f"Computing the report on {len(study.rows):,} rows")
         write_report(

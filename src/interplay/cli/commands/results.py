@@ -39,19 +39,27 @@ class CommandResult:
 
 def _deliver(
     answer: Callable[..., CommandResult],
+    columns: list[str],
     inputs: InputOptions,
     output: Path | None,
     features: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """Call `answer(study, features, **options)`, and print or write what it finds."""
+    """Call `answer(study, features, **options)`, and print or write what it finds.
+
+    A table with nothing to hold has just these `columns`.
+    """
     with (
         printing_to_stderr(),
         destination(output, TABLES + PICTURES, inputs) if output else nullcontext() as path,
     ):
         from interplay.cli.loading.roles import open_study
+        from interplay.cli.own_model.nothing_learned import NothingLearned
 
-        study = open_study(inputs)
+        try:
+            study = open_study(inputs)
+        except NothingLearned as verdict:
+            return verdict.deliver(path, columns)
         names = study.features(features)
         say(f"Computing on {len(study.rows):,} rows")
         found = answer(study, names, target=study.target, **options)
@@ -107,21 +115,25 @@ def _by_segment(study: Study, ask: Callable[[Any], Compared[Any]]) -> CommandRes
     default="permutation",
     show_default=True,
     metavar="KIND",
-    help="permutation, shapley, pd, impurity, oob, competing, or a model's own, such as gain.",
+    help="permutation, shapley, pd, drop (with --cv), impurity, oob, competing, or a model's own, such as gain.",
 )
-@click.option("--loss", metavar="NAME", help="For permutation: rmse, mae, log_loss, auc, poisson, ...")
+@click.option(
+    "--loss", metavar="NAME", help="For permutation and drop: rmse, mae, log_loss, auc, poisson, ..."
+)
 @click.option("--repeats", type=click.IntRange(1), metavar="N", help="Shuffles of each feature.")
 @result_options
 @input_options
 def importance(inputs: InputOptions, kind: str, loss: str | None, repeats: int | None, **shared: Any) -> None:
     """How much each feature of DATA matters."""
+    if kind == "drop" and inputs.cv is None:
+        raise click.UsageError("--kind drop fits the model again without each feature. Pass --cv 5.")
 
     def answer(study: Study, features: list[str] | None, **options: Any) -> CommandResult:
         options |= {"features": features, "loss": loss, "n_repeats": repeats}
         found = _by_segment(study, lambda models: models.importance(kind, **options))
         return replace(found, table=lambda: _most_important_first(found.table()))
 
-    _deliver(answer, inputs, **shared)
+    _deliver(answer, ["feature", "importance"], inputs, **shared)
 
 
 def _most_important_first(table: Any) -> Any:
@@ -143,7 +155,7 @@ def interactions(inputs: InputOptions, **shared: Any) -> None:
     def answer(study: Study, features: list[str] | None, **options: Any) -> CommandResult:
         return _by_segment(study, lambda models: models.interactions(features, **options))
 
-    _deliver(answer, inputs, **shared)
+    _deliver(answer, ["feature_1", "feature_2", "h"], inputs, **shared)
 
 
 @click.command()
@@ -177,7 +189,7 @@ def effects(
             results = study.questions.partial_dependence(features, **options)
         return CommandResult(results, lambda: results.to_frame(individual=method == "ice"), draw)
 
-    _deliver(answer, inputs, **shared)
+    _deliver(answer, ["feature", "value", "level", "effect"], inputs, **shared)
 
 
 @click.command()
@@ -223,4 +235,4 @@ def shapley(inputs: InputOptions, rows: tuple[int, ...], plot: str, **shared: An
 
         return CommandResult(results, table, draw)
 
-    _deliver(answer, inputs, **shared)
+    _deliver(answer, ["row", "feature", "shapley"], inputs, **shared)

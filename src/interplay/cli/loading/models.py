@@ -43,6 +43,10 @@ def load_model(path: Path, trust: bool, log: MessageLog) -> Any:
         ) from error
 
 
+def is_native_file(path: Path) -> bool:
+    return _format(path, trust=True).load not in (_pickle, _skops)
+
+
 def _format(path: Path, trust: bool) -> FileFormat:
     """Recognise a file. A pickle is known by its extension alone, so that no other file is tried as one."""
     if path.suffix.lower() in _PICKLES:

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from interplay.cli.loading.baseline import check_classes, fit_baseline
 from interplay.cli.loading.features import features_for
 from interplay.cli.loading.models import class_column, load_model, name_classes, stated_task
+from interplay.cli.loading.refitting import check_refittable, folds_for, refit_saved
 from interplay.cli.loading.study import BoundModel, Study
 from interplay.cli.loading.survival import check_uncensored, event_column, event_flags, upper_bounds
 from interplay.cli.options import InputOptions
 from interplay.cli.output import MessageLog, say
+from interplay.cli.own_model.columns import check_classes
+from interplay.cli.own_model.fitting import fit_own_model
+from interplay.cli.own_model.sample import Sample
 from interplay.cli.reading import open_data
 from interplay.cli.reading.data_file import DataFile
 from interplay.cli.spelling import matching_label
@@ -42,17 +45,24 @@ def open_study(inputs: InputOptions) -> Study:
         raise ValueError("--event and --upper-bound need the column of times as --response.")
     if inputs.event and inputs.upper_bound:
         raise ValueError("--event and --upper-bound both say which rows are censored. Pass one of them.")
+    if inputs.cv and inputs.response is None:
+        raise ValueError("--cv fits the model again, so it needs --response.")
+    if inputs.groups and inputs.models and not inputs.cv:
+        raise ValueError("--groups says how to hold rows out. With --model, that needs --cv.")
     log = MessageLog()
     names = _model_names(inputs.models)
     models = {
         name: load_model(path, inputs.trust, log) for name, path in zip(names, inputs.models, strict=True)
     }
+    if inputs.cv:
+        for path, estimator in zip(inputs.models, models.values(), strict=True):
+            check_refittable(path, estimator)
     fitted = {name: fitted_columns(model) for name, model in models.items()}
     expected = [inputs.response or "", *(name for columns in fitted.values() for name in columns.names)]
     say(f"Reading {inputs.data}")
     roles = _ColumnRoles(open_data(inputs.data, expected, inputs.reading, log), inputs, log)
     bound = {name: roles.bind_saved(name, models[name], fitted[name]) for name in models}
-    bound = bound or {"histogram boosting": roles.bind_baseline()}
+    bound = bound or {"histogram boosting": roles.bind_own_model()}
     return Study(
         bound,
         roles.rows.to_numpy(),
@@ -99,9 +109,10 @@ class _ColumnRoles:
             for role in ("response", "weight", "offset", "segment", "upper_bound", "query_groups")
         )
         self._event, self._event_mark = event_column(inputs.event, data)
+        self._groups = None if inputs.groups is None else data.find("--groups", inputs.groups)
         dropped = [data.find("--drop", text) for text in inputs.drop]
         roles = (self._response, self._event, self._upper_bound, self._query, self._weight, self._offset)
-        self._not_features = {name for name in (*roles, *dropped) if name}
+        self._not_features = {name for name in (*roles, self._groups, *dropped) if name}
         self.rows = pd.RangeIndex(data.n_rows)
         if self._response is not None:
             self.rows = self.rows[data.column(self._response).notna()]
@@ -110,7 +121,7 @@ class _ColumnRoles:
             if n_missing := data.n_rows - len(self.rows):
                 log.add(f"Rows without a value of {self._response!r} were left out: {n_missing:,}.")
 
-    def bind_baseline(self) -> BoundModel:
+    def bind_own_model(self) -> BoundModel:
         data, inputs, y = self.data, self._inputs, self._labels()
         classifies = (
             y.dtype.kind not in "fiumM"
@@ -124,17 +135,13 @@ class _ColumnRoles:
         else:
             y = self._finite(self._response, "--response")
         names = [name for name in data.names if name not in self._not_features]
-        model, X = fit_baseline(
-            pd.DataFrame({name: data.column(name)[self.rows] for name in names}, self.rows),
-            y,
-            self.weights(),
-            classifies=classifies,
-            keep=[data.find("--keep", text) for text in inputs.keep],
-            seed=inputs.seed,
-            log=self._log,
-        )
-        self.rows = X.index
-        return BoundModel(adapt(model, as_table(X)), X, y[self.rows])
+        X = pd.DataFrame({name: data.column(name)[self.rows] for name in names}, self.rows)
+        weights = None if self._weight is None else np.asarray(self.weights())
+        sample = Sample(X, np.asarray(y), weights, self._group_numbers(), classifies)
+        keep = [data.find("--keep", text) for text in inputs.keep]
+        bound = fit_own_model(sample, y, keep, inputs, self._log)
+        self.rows = bound.X.index
+        return bound
 
     def bind_saved(self, name: str, estimator: Any, fitted: FittedColumns) -> BoundModel:
         data, log = self.data, self._log
@@ -144,7 +151,8 @@ class _ColumnRoles:
             stated = {data.find("--levels", column): texts for column, texts in self._inputs.levels.items()}
             X = features_for(estimator, data, self._not_features, self.segment, stated, log).loc[self.rows]
             model = adapt(estimator, as_table(X), stated_task(estimator, self._inputs))
-            return BoundModel(model, X, self._y(model))
+            bound = BoundModel(model, X, self._y(model))
+            return self._refitted(bound) if self._inputs.cv else bound
         except UnsettledLevels as error:
             raise ValueError(
                 f"Model {name!r}: {error.problem} List the category's levels as they were for fitting, in their "
@@ -152,6 +160,25 @@ class _ColumnRoles:
             ) from error
         except (TypeError, ValueError) as error:
             raise ValueError(f"Model {name!r}: {error}") from error
+
+    def _refitted(self, bound: BoundModel) -> BoundModel:
+        inputs, (model, X, y, _) = self._inputs, bound
+        classes = np.asarray(y) if model.is_classifier else None
+        splits = folds_for(len(X), classes, self._group_numbers(), inputs)
+        refitted = refit_saved(model, X, y, self.weights(), self.offsets(), splits, inputs)
+        self._log.add(
+            f"The results describe {len(splits)} copies of the saved model that were fitted again, each on the "
+            "rows that it did not see. They do not describe the saved fit."
+        )
+        return BoundModel(refitted.first_model(), X, y, refitted)
+
+    def _group_numbers(self) -> np.ndarray | None:
+        if self._groups is None:
+            return None
+        column = self.data.column(self._groups)[self.rows]
+        if column.isna().any():
+            raise self.data.refusal(self._groups, column.isna().idxmax(), "", "names no group. Fill it in")
+        return pd.factorize(column)[0]
 
     def _y(self, model: Model) -> pd.Series | pd.DataFrame | None:
         """The response in the form that the model's task gives it."""

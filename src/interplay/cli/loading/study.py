@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from interplay.cli.loading.refitting import Refitted
 from interplay.cli.options import InputOptions
 from interplay.cli.output import MessageLog
 from interplay.cli.spelling import chosen_name, respelled
 from interplay.context.bind import as_peers, bind
 from interplay.context.context import Context
+from interplay.context.cross_validation import with_folds
 from interplay.data.intake import as_column
 from interplay.data.segments import segment_column
 from interplay.engines.runner import Runner
@@ -22,9 +24,12 @@ from interplay.results.compared import Compared
 
 
 class BoundModel(NamedTuple):
+    """A model with its data. With `refitted` it is the first of those refits, and stands for them all."""
+
     model: Model
     X: pd.DataFrame
     y: pd.Series | pd.DataFrame | None
+    refitted: Refitted | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +57,11 @@ class Study:
             "rng": inputs.seed,
         }
         runner = Runner(inputs.threads)
-        return as_peers({name: bind(*bound, runner=runner, **options) for name, bound in self.models.items()})
+        contexts = {}
+        for name, (model, X, y, refitted) in self.models.items():
+            context = bind(model, X, y, runner=runner, **options)
+            contexts[name] = context if refitted is None else with_folds(context, *refitted, inputs.engine)
+        return as_peers(contexts)
 
     @property
     def questions(self) -> Questions[ResultPerModel]:

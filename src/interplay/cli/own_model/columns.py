@@ -1,4 +1,4 @@
-"""The model that is fitted when none is given: histogram boosting on a training split."""
+"""Make a file's columns fit to be learned from."""
 
 import re
 from collections.abc import Collection
@@ -7,15 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from sklearn.model_selection import train_test_split
 
-from interplay.cli.output import MessageLog, say
+from interplay.cli.output import MessageLog
 from interplay.cli.reading.data_file import DataFile
 from interplay.cli.spelling import folded
 from interplay.errors import listing
 
-_HELD_OUT_SHARE = 0.25
 _FEWEST_ROWS = 20
 _MOST_CLASSES = 50
 _MOST_LEVELS = 250  # histogram boosting has 255 bins
@@ -25,53 +22,11 @@ _IDENTIFIER_NAME = re.compile(
 )
 
 
-def fit_baseline(
-    X: pd.DataFrame,
-    y: pd.Series,
-    weights: pd.Series | None,
-    *,
-    classifies: bool,
-    keep: Collection[str],
-    seed: int,
-    log: MessageLog,
-) -> tuple[Any, pd.DataFrame]:
-    """The fitted model, and the features of the held-out rows as it takes them."""
-    if len(y) < _FEWEST_ROWS:
-        raise ValueError(
-            f"{len(y)} rows are too few to fit a model to. Give {_FEWEST_ROWS}, or pass --model."
-        )
-    if y.nunique() < 2:
-        raise ValueError(f"{y.name!r} has the same value in every row. Choose another --response.")
-    train, held_out = map(
-        np.sort,
-        train_test_split(
-            y.index.to_numpy(),
-            test_size=max(round(_HELD_OUT_SHARE * len(y)), y.nunique() if classifies else 1),
-            stratify=y if classifies else None,
-            random_state=seed,
-        ),
-    )
-    X = pd.DataFrame({name: _learnable(X[name], train, log) for name in _informative(X, train, keep, log)})
-    say(f"Fitting histogram boosting to {len(train):,} rows of {X.shape[1]} features")
-    kind = HistGradientBoostingClassifier if classifies else HistGradientBoostingRegressor
-    # Stopping early splits the rows again, for which every class needs a few.
-    can_stop = len(train) >= 1000 and (not classifies or y[train].value_counts().min() >= 10)
-    model = kind(
-        max_iter=300 if can_stop else 100,
-        learning_rate=0.1 if can_stop else 0.05,
-        early_stopping=bool(can_stop),
-        min_samples_leaf=int(np.clip(len(train) // 15, 2, 20)),
-        categorical_features="from_dtype",
-        random_state=seed,
-    )
-    model.fit(X.loc[train], y[train], sample_weight=None if weights is None else weights[train])
-    score = model.score(X.loc[held_out], y[held_out], None if weights is None else weights[held_out])
-    log.add(
-        f"No model was given, so histogram boosting was fitted to {'classify' if classifies else 'predict'} "
-        f"{y.name!r} on {len(train):,} rows. The results describe that model on the {len(held_out):,} "
-        f"held-out rows, where its {'accuracy' if classifies else 'R squared'} is {score:.2f}."
-    )
-    return model, X.loc[held_out]
+def learnable_features(
+    X: pd.DataFrame, train: np.ndarray, keep: Collection[str], log: MessageLog
+) -> pd.DataFrame:
+    """The columns worth learning from, in forms that the booster takes. `train` labels the rows that decide."""
+    return pd.DataFrame({name: _learnable(X[name], train, log) for name in _informative(X, train, keep, log)})
 
 
 def check_classes(y: pd.Series, data: DataFile) -> None:

@@ -1,0 +1,1 @@
+"""The model that the command line fits when it is given none."""
