@@ -24,6 +24,10 @@ def weak(X):
     return 0.25 * X.a
 
 
+def faint(X):
+    return 0.1 * X.a
+
+
 def curves_and_pair(X):
     return curves(X) + 0.8 * X.a * X.d
 
@@ -52,6 +56,10 @@ def two_classes(score, rng):
     return rng.random(len(score)) < expit(1.5 * score)
 
 
+def parted_classes(score, rng):
+    return score > 0
+
+
 def rare_events(score, rng):
     return rng.random(len(score)) < expit(score - 3.9)
 
@@ -68,7 +76,9 @@ def setting(truth, response, n_rows, correlation=0.0, weighted=False):
         X = pd.DataFrame(rng.multivariate_normal(np.zeros(6), covariance, n_rows), columns=[*"abcdef"])
         y = response(truth(X).to_numpy(), rng)
         weights = rng.lognormal(0, 0.7, n_rows) if weighted else None
-        return Sample(X, y, weights, None, response in (two_classes, rare_events, three_classes))
+        return Sample(
+            X, y, weights, None, response in (two_classes, parted_classes, rare_events, three_classes)
+        )
 
     return draw
 
@@ -78,12 +88,14 @@ SETTINGS = {
     "Noise: 2% events, weights": setting(nothing, rare_events, 1000, weighted=True),
     "Noise: three classes": setting(nothing, three_classes, 60),
     "One effect, of 6% of the variance": setting(weak, numbers, 750),
+    "One effect, of 1% of the variance": setting(faint, numbers, 3000),
     "Additive: numbers with little noise, correlated": setting(curves, precise_numbers, 450, 0.8),
     "Additive in the log: amounts": setting(curves, amounts, 450),
     "Additive in the log: counts, weights": setting(curves, counts, 450, weighted=True),
     "Additive in the log-odds: two classes, correlated": setting(curves, two_classes, 750, 0.8),
+    "Additive: two classes without noise": setting(curves, parted_classes, 300),
     "A pair and no curves: numbers": setting(pair_alone, numbers, 450),
-    "Curves and a pair: counts": setting(curves_and_pair, counts, 1000),
+    "Curves and a pair: counts": setting(curves_and_pair, counts, 600),
     "Curves and a pair: two classes, weights": setting(curves_and_pair, two_classes, 1500, weighted=True),
     "Curves and a pair: three classes": setting(curves_and_pair, three_classes, 1000),
 }

@@ -51,7 +51,8 @@ def report(inputs: InputOptions, output: Path, title: str | None, monotone: dict
         try:
             study = open_study(inputs)
         except NothingLearned as verdict:
-            return verdict.write_page(path, title)
+            verdict.write_page(path, title)
+            return
         directions = {study.feature("--monotone", name): way for name, way in monotone.items()}
         say(f"Computing the report on {len(study.rows):,} rows")
         write_report(

@@ -59,7 +59,8 @@ def _deliver(
         try:
             study = open_study(inputs)
         except NothingLearned as verdict:
-            return verdict.deliver(path, columns)
+            verdict.deliver(path, columns)
+            return
         names = study.features(features)
         say(f"Computing on {len(study.rows):,} rows")
         found = answer(study, names, target=study.target, **options)

@@ -17,13 +17,15 @@ Form = Literal["constant", "additive", "full"]
 N_FOLDS = 3
 _ENOUGH_HELD_OUT = 20_000
 _FIRST_ROUNDS, _PATIENT_ROUNDS, _MOST_ADDITIVE_ROUNDS, _MOST_JOINT_ROUNDS = 5, 20, 1280, 320
-# These are below the rates that they give, because folds share their training rows.
-_LEVEL_OF_EFFECTS, _LEVEL_OF_INTERACTIONS = 0.002, 0.005
+# Folds share their training rows, so these levels are not error rates. docs/guarantees.md has those.
+_LEVEL_OF_EFFECTS, _LEVEL_OF_INTERACTIONS, _LEVEL_OF_LARGE_INTERACTIONS = 0.002, 0.005, 0.04
 _LEVEL_OF_LINK = 0.15
 _SHORT_STEP = 0.1
 _PLAIN_GAIN = 0.4  # of the constant's loss. It stands in for the test, which a few dozen rows cannot pass.
-# Of what a model explains. Steps only approximate a curve, and enough rows would reject them for that.
+# Gains as shares of what a model explains. Steps only approximate a curve, and a sharp boundary between classes
+# worse, so enough rows would reject any additive model for that alone.
 _NEGLIGIBLE_GAIN = 0.002
+_LEAST_INTERACTION, _LEAST_INTERACTION_OF_CLASSES, _LARGE_INTERACTION = 0.005, 0.01, 0.05
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,7 @@ def choose(sample: Sample, seed: int, loss: str | None = None) -> Choice:
     losses: dict[Form, float] = {"constant": constant.mean, "additive": additive.mean, "full": full.mean}
     rounds = full.models[0].additive_rounds, full.models[0].joint_rounds
 
-    is_better = folds.p_value(additive.losses - full.losses) < _LEVEL_OF_INTERACTIONS
-    if is_better and _is_material(additive, full, constant) and _rejects_constant(full, constant):
+    if _rejects_additive(full, additive, constant) and _rejects_constant(full, constant):
         return Choice("full", additive.loss, *rounds, losses)
     if _rejects_constant(additive, constant):
         return Choice("additive", additive.loss, rounds[0], 0, losses)
@@ -159,8 +160,8 @@ def _best_of_doublings(start: _Trial, constant: _Trial, stage: str, most_rounds:
     return best
 
 
-def _is_material(simpler: _Trial, richer: _Trial, constant: _Trial) -> bool:
-    return simpler.mean - richer.mean > _NEGLIGIBLE_GAIN * max(constant.mean - richer.mean, 0)
+def _is_material(simpler: _Trial, richer: _Trial, constant: _Trial, least: float = _NEGLIGIBLE_GAIN) -> bool:
+    return simpler.mean - richer.mean > least * max(constant.mean - richer.mean, 0)
 
 
 def _suitable_losses(folds: _Folds) -> list[str]:
@@ -185,6 +186,15 @@ def _additive(folds: _Folds, losses: list[str]) -> _Trial:
     floor = max(folds.sample.y.min(), folds.sample.y.mean() / 100)
     usual, other = (row_losses("poisson", folds.actual, np.maximum(one.predictions, floor)) for one in trials)
     return trials[1] if folds.p_value(usual - other) < _LEVEL_OF_LINK else trials[0]
+
+
+def _rejects_additive(full: _Trial, additive: _Trial, constant: _Trial) -> bool:
+    """Whether interactions lower the loss. A small gain needs more evidence, as finer steps alone can give it."""
+    p_value = full.folds.p_value(additive.losses - full.losses)
+    if _is_material(additive, full, constant, _LARGE_INTERACTION):
+        return p_value < _LEVEL_OF_LARGE_INTERACTIONS
+    least = _LEAST_INTERACTION_OF_CLASSES if full.folds.sample.classifies else _LEAST_INTERACTION
+    return _is_material(additive, full, constant, least) and p_value < _LEVEL_OF_INTERACTIONS
 
 
 def _rejects_constant(trial: _Trial, constant: _Trial) -> bool:
