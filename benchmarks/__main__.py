@@ -24,6 +24,7 @@ for module in (
     "importance_and_h",
     "effects",
     "shapley",
+    "selection",
     "real",
     "refits",
     "startup",
