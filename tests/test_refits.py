@@ -137,6 +137,16 @@ def test_drop_importance_is_the_rise_in_loss_of_a_model_without_the_columns(grou
     assert_close(found.std_error, rises.std(axis=1, ddof=1) * np.sqrt(1 / 3 + 1 / 2))
 
 
+def test_drop_importance_of_a_classifier_is_the_fall_in_auc():
+    def auc(table):
+        return selection.cross_val_score(
+            LogisticRegression(), table, Y > 0, cv=FOLDS, scoring="roc_auc"
+        ).mean()
+
+    found = refits(LogisticRegression(), NUMBERS, Y > 0, cv=FOLDS).importance("drop")
+    assert found["a"] == pytest.approx(auc(NUMBERS) - auc(NUMBERS.drop(columns="a")), abs=1e-3)
+
+
 def test_a_copy_takes_over_from_a_dropped_feature():
     found = refits(BOOSTER, X.assign(copy=X.a), Y, cv=FOLDS)
     assert found.importance()["a"] > 1

@@ -16,6 +16,7 @@ MODULES = [
     "default_loss",
     "contrasts",
     "diagnose",
+    "own_model",
 ]
 LEAST_RUNS = 100
 

@@ -107,6 +107,7 @@ def test_a_model_that_cannot_be_fitted_again_is_refused(loans, X, failure):
         ("importance loans.csv --response score --kind drop", "Pass --cv"),
         (f"importance {SAVED} --groups postcode", "needs 3 --groups, but there are 2"),
         (f"importance {OWN} --groups zone", "3 --groups are too few"),
+        (f"select {OWN} --groups age", "independent rows"),
         ("importance loans.csv --response score --cv 1", "--cv"),
     ],
 )

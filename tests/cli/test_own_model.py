@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from benchmarks.guarantees.own_model import SETTINGS, curves, forms_kept, nothing, numbers, setting
 from sklearn.base import clone
 from sklearn.metrics import log_loss, roc_auc_score
 
+from benchmarks.guarantees.own_model import SETTINGS, curves, forms_kept, nothing, numbers, setting
 from interplay import Explainer
 from interplay.cli.own_model import fitting
 from interplay.cli.own_model.boosters import booster
@@ -75,7 +75,7 @@ def test_the_tree_engine_reads_each_form(loss, rounds):
 
 
 @pytest.mark.parametrize("more", ["", "--cv 3"])
-@pytest.mark.parametrize("command", ["importance", "interactions", "effects", "shapley"])
+@pytest.mark.parametrize("command", ["importance", "interactions", "effects", "shapley", "select"])
 def test_of_noise_each_command_says_only_that(run, command, more):
     save("Noise: numbers")
     done = run(f"{command} data.csv --response y {more}")
@@ -103,6 +103,8 @@ def test_nothing_interacts_in_additive_data(run):
     done = run("interactions data.csv --response y -o out.csv")
     assert "An additive model was kept" in done.stderr and "gamma deviance" in done.stderr
     assert pd.read_csv("out.csv")["h"].abs().max() < 1e-9
+    run("select data.csv --response y --pairs -o out.csv")
+    assert not pd.read_csv("out.csv")["selected"].any()
 
 
 @pytest.fixture

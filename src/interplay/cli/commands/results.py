@@ -178,6 +178,10 @@ def select(inputs: InputOptions, pairs: bool, fdr: float, output: Path | None) -
     """
     if inputs.response is None:
         raise click.UsageError("The tests are against the response. Name it with --response.")
+    if inputs.groups is not None:
+        raise click.UsageError(
+            "The tests need independent rows. Give one row of each group, without --groups."
+        )
 
     def answer(study: Study, features: None, **options: Any) -> CommandResult:
         def ask(models: Any) -> Compared[Any]:
@@ -185,7 +189,8 @@ def select(inputs: InputOptions, pairs: bool, fdr: float, output: Path | None) -
 
         return _by_segment(study, ask)
 
-    _deliver(answer, inputs, output, features=())
+    names = ["feature_1", "feature_2"] if pairs else ["feature"]
+    _deliver(answer, [*names, "p_value", "q_value", "selected"], inputs, output, features=())
 
 
 @click.command()

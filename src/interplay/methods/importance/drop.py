@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from interplay.context.query import Query
-from interplay.engines.base import Change
 from interplay.engines.predict import PredictEngine
 from interplay.methods.effects.exemplar import typical_row
 from interplay.methods.losses.evaluator import LossEvaluator
@@ -57,7 +56,7 @@ def drop_importance(query: Query, *, loss: Any = None, ratio: bool = False) -> I
         reduced = replace(context, engine=PredictEngine(model, query.engine.runner))
         rows = replace(query.rows, table=table.take(query.rows.numbers))
         own = LossEvaluator.of(replace(query, context=reduced).over(rows), loss)
-        return own.losses(reduced, rows, [Change()], None)[0][0]
+        return own.losses(reduced, rows, [], None)[0][0]
 
     # The full model is fitted again too, in case the user fitted it with settings that we do not have.
     base = loss_without("", [])

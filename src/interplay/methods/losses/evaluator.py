@@ -91,8 +91,8 @@ class LossEvaluator:
         self, context: Context, rows: Rows, changes: list[Change], bag: OutOfBag | None
     ) -> tuple[np.ndarray, np.ndarray, Iterator[np.ndarray]]:
         """The response and the intact predictions, (rows, 1, targets), then each change's predictions in turn."""
-        held = max(2, _HELD_PREDICTIONS // (len(rows) * changes[0].size * len(self.output.targets)))
         changes = [Change(), *changes]
+        held = max(2, _HELD_PREDICTIONS // (len(rows) * changes[-1].size * len(self.output.targets)))
         predictions = (
             found
             for batch in blocks(len(changes), held)
