@@ -13,6 +13,8 @@ class _TwoStages:
     more rounds continues where it stopped.
     """
 
+    interaction_cst: str | None
+
     def __init__(self, loss: str, additive_rounds: int = 0, joint_rounds: int = 0) -> None:
         self.additive_rounds, self.joint_rounds = additive_rounds, joint_rounds
         super().__init__(  # type: ignore[call-arg]

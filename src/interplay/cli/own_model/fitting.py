@@ -41,8 +41,8 @@ _SCALES = {
     "log_loss": " in the log-odds",
 }
 _REASONS = {
-    "additive": "An additive model was kept, because it beat a constant and one with interactions did not clearly "
-    "beat it. So no features interact in it{scale}.",
+    "additive": "An additive model was kept, because it beat a constant, and adding interactions did not clearly "
+    "help. So its effects add up{scale}, and it has no interaction to show.",
     "full": "A full model was kept, because it clearly beat a constant and a model that is additive{scale}.",
 }
 
