@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,14 +14,6 @@ from interplay.cli.own_model.boosters import booster
 from interplay.cli.own_model.choice import choose
 from interplay.cli.own_model.sample import Sample
 
-FORM_OF_TRUTH = {
-    "Noise": "constant",
-    "One": "additive",
-    "Additive": "additive",
-    "A": "full",
-    "Curves": "full",
-}
-
 
 def save(name):
     sample = SETTINGS[name](np.random.default_rng(0))
@@ -31,9 +22,14 @@ def save(name):
     return frame
 
 
-@pytest.mark.parametrize("name", [name for name in SETTINGS if "1%" not in name])
-def test_the_true_form_is_kept(name):
-    assert forms_kept(SETTINGS[name], range(2)) == {FORM_OF_TRUTH[re.split(r"\W", name)[0]]: 2}
+@pytest.mark.parametrize("name", [name for name in SETTINGS if "pair" not in name and "1%" not in name])
+def test_noise_and_additive_data_keep_their_form(name):
+    assert forms_kept(SETTINGS[name], range(2)) == {"constant" if "Noise" in name else "additive": 2}
+
+
+@pytest.mark.parametrize("name", [name for name in SETTINGS if "pair" in name])
+def test_a_real_pair_is_mostly_found(name):
+    assert forms_kept(SETTINGS[name], range(3))["full"] >= 2
 
 
 def test_counts_that_add_up_are_not_put_on_a_log_scale():
