@@ -91,7 +91,7 @@ def test_files_about_noise_replace_earlier_results(run):
     )
     assert "better than a constant" in Path("out.svg").read_text(encoding="utf-8")
     page = Path("out.html").read_text(encoding="utf-8")
-    assert "nothing to explain" in page and page.count("<section") == 1 and "accuracy" not in page
+    assert "nothing to explain" in page and page.count("<section") == 2 and "accuracy" not in page
 
 
 def test_nothing_interacts_in_additive_data(run):

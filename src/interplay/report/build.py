@@ -47,9 +47,12 @@ def write_report(
     return Path(path).expanduser()
 
 
-def write_notice(path: Path, finding: str, *, title: str | None, notes: Sequence[str]) -> None:
+def write_notice(path: Path, finding: str, evidence: str, *, title: str | None, notes: Sequence[str]) -> None:
     """Write a page that says why there is no model to report on."""
-    sections = {"findings": Section("Findings", [html.paragraph(finding), html.notices(notes)])}
+    sections = {
+        "findings": Section("Findings", [html.paragraph(finding)]),
+        "overview": Section("Overview", [html.paragraph(evidence), html.notices(notes)]),
+    }
     page = templates.get_template("report.html").render(
         title=title or "Model report", sections=sections, subtitle="Nothing was learned"
     )

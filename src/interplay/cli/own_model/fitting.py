@@ -65,7 +65,7 @@ def fit_own_model(
     for train, _ in splits:  # refits have a mean only on one link
         choices.append(choose(sample.take(train), inputs.seed, choices[0].loss if choices else None))
     if 2 * sum(choice.form == "constant" for choice in choices) > len(choices):
-        raise NothingLearned(_nothing_learned(choices, y.name, len(splits[0][0])), log)
+        raise NothingLearned(*_nothing_learned(choices, y.name, len(splits[0][0])), log)
     models = [
         sample.take(train).fit(one.estimator()) for one, (train, _) in zip(choices, splits, strict=True)
     ]
@@ -158,15 +158,16 @@ def _reason(choices: list[Choice]) -> str:
     return f"{reason} That was decided by cross-validation within the training rows."
 
 
-def _nothing_learned(choices: list[Choice], response: Any, n_train: int) -> str:
+def _nothing_learned(choices: list[Choice], response: Any, n_train: int) -> tuple[str, str]:
+    """The finding, and its evidence."""
     constants = [choice for choice in choices if choice.form == "constant"]
     constant, additive, full = map(number, np.mean([list(one.losses.values()) for one in constants], axis=0))
     where = f"{n_train:,} training rows"
     if len(choices) > 1:
         where = f"the training rows of {len(constants)} of the {len(choices)} folds"
     return (
-        f"No model predicted {response!r} clearly better than a constant, so there is nothing to explain. "
+        f"No model predicted {response!r} clearly better than a constant, so there is nothing to explain.",
         f"Cross-validated within {where}, the {_LOSS_NAMES[choices[0].loss]} is {constant} for a constant, "
         f"{additive} for additive boosting and {full} for boosting with interactions. "
-        "More rows or other features may yet show an effect."
+        "More rows or other features may yet show an effect.",
     )

@@ -13,9 +13,10 @@ from interplay.cli.output import PICTURES, say, write_picture, write_table
 class NothingLearned(Exception):
     """An answer rather than a failure. Its files are written all the same, so that no earlier result stays."""
 
-    def __init__(self, verdict: str, notes: Sequence[str]) -> None:
-        super().__init__(verdict)
-        self.verdict, self.notes = verdict, tuple(notes)
+    def __init__(self, finding: str, evidence: str, notes: Sequence[str]) -> None:
+        self.finding, self.evidence, self.notes = finding, evidence, tuple(notes)
+        self.verdict = f"{finding} {evidence}"
+        super().__init__(self.verdict)
 
     def deliver(self, path: Path | None, columns: list[str]) -> None:
         """Say so, and write a picture of those words or a table without rows."""
@@ -29,7 +30,7 @@ class NothingLearned(Exception):
         from interplay.report.build import write_notice
 
         say(self.verdict)
-        write_notice(path, self.verdict, title=title, notes=self.notes)
+        write_notice(path, self.finding, self.evidence, title=title, notes=self.notes)
 
     def _draw(self) -> Any:
         from matplotlib import pyplot as plt
