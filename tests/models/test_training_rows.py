@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from scipy.stats import qmc
 from sklearn import ensemble
 from sklearn.compose import make_column_transformer
@@ -72,7 +73,10 @@ def test_shuffled_training_rows_are_told_from_fresh_rows(name, weighted):
     X, y = draw(rng, N_ROWS, n_values)
     weights = rng.lognormal(0, 0.3, N_ROWS) if weighted else None
     model, order = make().fit(X, y, sample_weight=weights), rng.permutation(N_ROWS)
-    assert verdict(model, X[order], y[order], sample_weight=weights[order] if weighted else None) is True
+    found = verdict(model, X[order], y[order], sample_weight=weights[order] if weighted else None)
+    # Older forests store weights in place of counts, which leaves their bootstrap's noise unknown.
+    is_unknown = name == "forest" and weighted and sklearn.__version__.startswith(("1.6.", "1.7.", "1.8."))
+    assert found is (None if is_unknown else True)
     assert verdict(model, *draw(rng, N_ROWS, n_values), sample_weight=weights) is not True
 
 

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import xgboost
 
 from interplay.data.intake import as_table
 from interplay.models import UnreadableModel
@@ -67,7 +68,8 @@ def test_trees_give_the_librarys_predictions_on_rows_and_thresholds(name):
     children = trees.cover[trees.left[splits]] + trees.cover[trees.right[splits]]
     np.testing.assert_allclose(trees.cover[splits], children, rtol=1e-4)
     gains = trees.gain[splits]
-    assert np.isnan(gains).all() if "catboost" in name else (gains > -1e-9).all()
+    has_none = "catboost" in name or ("vector" in name and xgboost.__version__.startswith("3.1."))
+    assert np.isnan(gains).all() if has_none else (gains > -1e-9).all()
     assert {table.names[index] for index in trees.column[trees.is_categorical]} <= model.categorical
     for node in np.flatnonzero(trees.is_categorical):
         assert (np.diff(trees.listed[trees.listed_start[node] : trees.listed_start[node + 1]]) > 0).all()

@@ -149,7 +149,7 @@ class Model(ABC):
             return False
         response = self.output("response", None, default="response", for_y=True)
         predictions = response(1.0 + self.raw_offset(np.array([0.0, 1.0, 2.0]))).ravel()
-        return bool(np.allclose(predictions[1:], np.e * predictions[:-1], rtol=1e-9, atol=0))
+        return bool(np.allclose(predictions[1:], np.exp(1) * predictions[:-1], rtol=1e-9, atol=0))
 
     def _raw_offset(self, offset: np.ndarray) -> np.ndarray:
         link = self.head.link

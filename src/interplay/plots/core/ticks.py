@@ -33,6 +33,8 @@ def set_ticks(axis: Axis, side: FeatureAxis, share: float = 1.0) -> None:
             ticker.FuncFormatter(_short_number),
         )
         axis.set_minor_locator(ticker.NullLocator())
+    elif not 1e-4 < (size := max(abs(side.low), abs(side.high))) < 1e6 and side.high - side.low > size / 100:
+        formatter = ticker.FuncFormatter(_short_number)  # a common factor would run into the axis's name
     locator.set_axis(axis)
     formatter.set_axis(axis)
     size = float(axis.get_major_ticks(1)[0].label1.get_fontsize())

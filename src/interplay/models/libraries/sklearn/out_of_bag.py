@@ -14,7 +14,7 @@ from interplay.models.model import OutOfBag
 _TREES_OF_EVIDENCE = 3
 _SPLITS_OF_EVIDENCE = 100
 # Standard errors of agreement between draws and leaves: enough to stop looking, and enough after all trees.
-_CERTAIN, _LIKELY = 6, 3
+_CERTAIN, _LIKELY, _PLAUSIBLE = 6, 5, 2
 # Before 1.8, fitting sends some rows to another leaf than predicting does, if any values are missing.
 _MOST_MISPLACED = 0.25
 
@@ -85,7 +85,9 @@ class _BaggedTrees(OutOfBag):
             is_certain = n_splits >= _SPLITS_OF_EVIDENCE if is_exact else agreement > _CERTAIN * variance**0.5
             if n_trees >= _TREES_OF_EVIDENCE and is_certain:
                 break
-        return n_splits > 0 and (is_exact or agreement > _LIKELY * variance**0.5)
+        # Other rows hardly ever fill every leaf of every tree, so rows that do need less evidence.
+        needed = _LIKELY if n_lacking else _PLAUSIBLE
+        return n_splits > 0 and (is_exact or agreement > needed * variance**0.5)
 
 
 def _misplaces_rows(inputs: np.ndarray) -> bool:
