@@ -16,7 +16,7 @@ from interplay.methods.losses.fit import MEAN_OBSERVED, MEAN_PREDICTION, Fit
 from interplay.methods.over_folds import on_held_out_rows
 from interplay.methods.selection.pairs import select_pairs
 from interplay.questions import OneResult, Questions, only_result
-from interplay.report.privacy import ShownMeans, Privacy
+from interplay.report.privacy import Privacy, ShownMeans
 from interplay.results.diagnostics import Check, Evidence
 from interplay.results.info import Info
 from interplay.results.selection import PairSelection

@@ -15,7 +15,7 @@ from interplay.report.blocks import html
 from interplay.report.charts import Series, curve_chart
 from interplay.report.hotspots import Hotspot
 from interplay.report.links import Name
-from interplay.report.privacy import ShownMeans, Influence
+from interplay.report.privacy import Influence, ShownMeans
 from interplay.results.curves import Curve
 from interplay.results.importance import Importance
 from interplay.results.info import Info
