@@ -151,18 +151,23 @@ def test_a_rare_class_is_not_named(with_y, tmp_path):
     assert "SECRET" not in page and "probability of flu" in page and "neither named nor explained" in page
 
 
-def test_the_command_keeps_quoted_cells_off_the_page(tmp_path):
+@pytest.mark.parametrize("has_signal", [True, False])
+def test_the_command_keeps_quoted_cells_off_the_page(has_signal, tmp_path):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"name": [f"SECRET {row}" for row in range(200)], "a": rng.normal(size=200)})
     table["phone"] = [f"SECRET line {row}" if row % 4 == 0 else 5_550_000 + row for row in range(200)]
     table.loc[[5, 9], "name"] = "SECRET AB", "SECRET Ab"
-    table["job"], table["y"] = ["SECRET chief"] * 5 + ["clerk", "nurse", "cook"] * 65, table.a * 3 + 1
+    table["job"], table["y"] = (
+        ["SECRET chief"] * 5 + ["clerk", "nurse", "cook"] * 65,
+        table.a * 3 * has_signal + rng.normal(size=200),
+    )
     (tmp_path / "t.csv").write_text(f"SECRET title\n{table.to_csv(index=False)}SECRET remark\n")
     line = ["report", str(tmp_path / "t.csv"), "--response", "y", "-o", str(tmp_path / "t.html")]
     result = CliRunner().invoke(main, [*line, "--max-features", "1", "--min-rows", "12"])
     assert result.exit_code == 0 and "SECRET" in result.output
     page = (tmp_path / "t.html").read_text(encoding="utf-8")
-    assert "SECRET" not in page and "at least 12 rows" in page and page.count('<article id="feature-') == 1
+    assert "SECRET" not in page and ("Nothing was learned" in page) != has_signal
+    assert not has_signal or ("at least 12 rows" in page and page.count('<article id="feature-') == 1)
 
 
 def test_results_hold_no_other_column_but_can_be_coloured_by_one(staff):

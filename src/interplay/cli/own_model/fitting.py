@@ -65,7 +65,7 @@ def fit_own_model(
     for train, _ in splits:  # refits have a mean only on one link
         choices.append(choose(sample.take(train), inputs.seed, choices[0].loss if choices else None))
     if 2 * sum(choice.form == "constant" for choice in choices) > len(choices):
-        raise NothingLearned(*_nothing_learned(choices, y.name, len(splits[0][0])), log)
+        raise NothingLearned(*_nothing_learned(choices, y.name, len(splits[0][0])), log.shareable)
     models = [
         sample.take(train).fit(one.estimator()) for one, (train, _) in zip(choices, splits, strict=True)
     ]
