@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from interplay.cli.own_model.choice import choose
-from interplay.cli.own_model.sample import Sample
+from interplay.cli.own_model.sample import LearningRows
 
 FORMS = ("constant", "additive", "full")
 
@@ -76,7 +76,7 @@ def setting(truth, response, n_rows, correlation=0.0, weighted=False):
         X = pd.DataFrame(rng.multivariate_normal(np.zeros(6), covariance, n_rows), columns=[*"abcdef"])
         y = response(truth(X).to_numpy(), rng)
         weights = rng.lognormal(0, 0.7, n_rows) if weighted else None
-        return Sample(
+        return LearningRows(
             X, y, weights, None, response in (two_classes, parted_classes, rare_events, three_classes)
         )
 

@@ -12,7 +12,7 @@ from interplay import Explainer
 from interplay.cli.own_model import fitting
 from interplay.cli.own_model.boosters import booster
 from interplay.cli.own_model.choice import choose
-from interplay.cli.own_model.sample import Sample
+from interplay.cli.own_model.sample import LearningRows
 
 
 def save(name):
@@ -122,7 +122,7 @@ def test_the_stated_quality_is_that_of_rows_that_chose_nothing(run, choosers):
     held_out = frame.loc[pd.read_csv("out.csv")["row"].unique()]
     train = frame.drop(held_out.index)
     assert choosers == [set(train.index)]
-    sample = Sample(train[[*"abcdef"]], train.y.to_numpy(), train.w.to_numpy(), None, True)
+    sample = LearningRows(train[[*"abcdef"]], train.y.to_numpy(), train.w.to_numpy(), None, True)
     chances = sample.fit(choose(sample, 0).estimator()).predict_proba(held_out[[*"abcdef"]])[:, 1]
     assert f"log loss is {log_loss(held_out.y, chances, sample_weight=held_out.w):.3g}" in done.stderr
     assert f"AUC {roc_auc_score(held_out.y, chances, sample_weight=held_out.w):.2f}" in done.stderr

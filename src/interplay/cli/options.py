@@ -236,7 +236,7 @@ _RESULT_OPTIONS = (
     click.option("--features", metavar="A,B", multiple=True, help="Only these features. Repeatable."),
     click.option("--scale", type=click.Choice(["response", "link"]), help="Such as probability or log-odds."),
     click.option(
-        "--max-rows", metavar="N|all", default="auto", callback=_max_rows, help="Sample at most N rows."
+        "--max-rows", metavar="N|all", default="auto", callback=_max_rows, help="LearningRows at most N rows."
     ),
 )
 

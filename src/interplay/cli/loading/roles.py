@@ -17,7 +17,7 @@ from interplay.cli.options import InputOptions
 from interplay.cli.output import MessageLog, say
 from interplay.cli.own_model.columns import check_classes
 from interplay.cli.own_model.fitting import fit_own_model
-from interplay.cli.own_model.sample import Sample
+from interplay.cli.own_model.sample import LearningRows
 from interplay.cli.reading import open_data
 from interplay.cli.reading.data_file import DataFile
 from interplay.cli.spelling import matching_label
@@ -137,7 +137,7 @@ class _ColumnRoles:
         names = [name for name in data.names if name not in self._not_features]
         X = pd.DataFrame({name: data.column(name)[self.rows] for name in names}, self.rows)
         weights = None if self._weight is None else np.asarray(self.weights())
-        sample = Sample(X, np.asarray(y), weights, self._group_numbers(), classifies)
+        sample = LearningRows(X, np.asarray(y), weights, self._group_numbers(), classifies)
         keep = [data.find("--keep", text) for text in inputs.keep]
         bound = fit_own_model(sample, y, keep, inputs, self._log)
         self.rows = bound.X.index

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from interplay.cli.own_model.boosters import booster
-from interplay.cli.own_model.sample import Sample, shuffled_folds
+from interplay.cli.own_model.sample import LearningRows, shuffled_folds
 from interplay.methods.losses.named import LOSSES
 
 Form = Literal["constant", "additive", "full"]
@@ -42,7 +42,7 @@ class Choice:
         return booster(self.loss, self.additive_rounds, self.joint_rounds)
 
 
-def choose(sample: Sample, seed: int, loss: str | None = None) -> Choice:
+def choose(sample: LearningRows, seed: int, loss: str | None = None) -> Choice:
     """Cross-validate the three forms. Unless `loss` is given, it is chosen too, and with it the link."""
     folds = _Folds(sample, seed)
     additive = _additive(folds, [loss] if loss else _suitable_losses(folds))
@@ -58,12 +58,12 @@ def choose(sample: Sample, seed: int, loss: str | None = None) -> Choice:
     return Choice("constant", additive.loss, 0, 0, losses)
 
 
-def predictions_of(model: Any, sample: Sample) -> np.ndarray:
+def predictions_of(model: Any, sample: LearningRows) -> np.ndarray:
     """(rows, classes or 1)"""
     return model.predict_proba(sample.X) if sample.classifies else model.predict(sample.X)[:, None]
 
 
-def constant_of(sample: Sample, n_rows: int) -> np.ndarray:
+def constant_of(sample: LearningRows, n_rows: int) -> np.ndarray:
     """What the best constant for a sample predicts for other rows."""
     columns = as_columns(sample.y, np.unique(sample.y) if sample.classifies else None)
     return np.tile(np.average(columns, axis=0, weights=sample.weights), (n_rows, 1))
@@ -81,12 +81,12 @@ def row_losses(loss: str, actual: np.ndarray, predictions: np.ndarray) -> np.nda
 class _Folds:
     """Training samples, and the rows that they hold out, one fold after another."""
 
-    def __init__(self, sample: Sample, seed: int) -> None:
+    def __init__(self, sample: LearningRows, seed: int) -> None:
         if sample.weights is not None:
             sample = sample.take(np.flatnonzero(sample.weights))
         self.sample = sample
         y, labels = sample.y, sample.y if sample.classifies else None
-        self.train: list[Sample] = []
+        self.train: list[LearningRows] = []
         held_out: list[np.ndarray] = []
         for train, others in shuffled_folds(len(y), N_FOLDS, labels, sample.groups, seed):
             if sample.classifies:  # a class that is not learned cannot be scored

@@ -19,7 +19,7 @@ from interplay.cli.output import MessageLog, say
 from interplay.cli.own_model.choice import Choice, as_columns, choose, constant_of, predictions_of, row_losses
 from interplay.cli.own_model.columns import learnable_features
 from interplay.cli.own_model.nothing_learned import NothingLearned
-from interplay.cli.own_model.sample import Sample, Split, shuffled_folds
+from interplay.cli.own_model.sample import LearningRows, Split, shuffled_folds
 from interplay.context.cross_validation import FittedFolds, TrainingData
 from interplay.data.intake import as_table
 from interplay.methods.losses.named import LOSSES
@@ -48,7 +48,7 @@ _REASONS = {
 
 
 def fit_own_model(
-    sample: Sample, y: pd.Series, keep: Collection[str], inputs: InputOptions, log: MessageLog
+    sample: LearningRows, y: pd.Series, keep: Collection[str], inputs: InputOptions, log: MessageLog
 ) -> BoundModel:
     """The model with the rows to explain, which it has not seen. Raises `NothingLearned` for a constant."""
     _check_size(sample)
@@ -83,7 +83,7 @@ def fit_own_model(
     return BoundModel(refitted.first_model(), sample.X, y, refitted)
 
 
-def _check_size(sample: Sample) -> None:
+def _check_size(sample: LearningRows) -> None:
     counted = sample if sample.weights is None else sample.take(np.flatnonzero(sample.weights))
     if (n_rows := len(counted.y)) < _FEWEST_ROWS:
         raise ValueError(
@@ -96,7 +96,7 @@ def _check_size(sample: Sample) -> None:
         )
 
 
-def _check_variation(sample: Sample, splits: list[Split], response: Any) -> None:
+def _check_variation(sample: LearningRows, splits: list[Split], response: Any) -> None:
     if len(pd.unique(sample.y)) < 2:
         raise ValueError(f"{response!r} has the same value in every row. Choose another --response.")
     if sample.weights is not None and not all(sample.weights[rows].any() for one in splits for rows in one):
@@ -105,7 +105,7 @@ def _check_variation(sample: Sample, splits: list[Split], response: Any) -> None
         )
 
 
-def _one_split(sample: Sample, seed: int) -> Split:
+def _one_split(sample: LearningRows, seed: int) -> Split:
     n_rows, labels = len(sample.y), sample.y if sample.classifies else None
     if sample.groups is not None:
         for train, held_out in shuffled_folds(n_rows, _HELD_OUT_PARTS, labels, sample.groups, seed):
@@ -124,7 +124,7 @@ def _rows_in_words(splits: list[Split]) -> str:
     return f"each of {len(splits)} folds. The results describe those refits on the rows that each did not see"
 
 
-def _quality(sample: Sample, splits: list[Split], models: list[Any], loss: str) -> str:
+def _quality(sample: LearningRows, splits: list[Split], models: list[Any], loss: str) -> str:
     """How well the held-out rows are predicted, beside the constant that the training rows give."""
     rows = np.concatenate([held_out for _, held_out in splits])
     actual = as_columns(sample.y[rows], np.unique(sample.y) if sample.classifies else None)

@@ -13,7 +13,7 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class LearningRows:
     """Features, and for each row its response, its weight and the number of its group."""
 
     X: pd.DataFrame
@@ -22,9 +22,9 @@ class Sample:
     groups: np.ndarray | None
     classifies: bool
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray) -> "LearningRows":
         weights, groups = (None if one is None else one[rows] for one in (self.weights, self.groups))
-        return Sample(self.X.iloc[rows], self.y[rows], weights, groups, self.classifies)
+        return LearningRows(self.X.iloc[rows], self.y[rows], weights, groups, self.classifies)
 
     def fit(self, estimator: Any) -> Any:
         return estimator.fit(self.X, self.y, self.weights)
