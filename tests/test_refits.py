@@ -69,6 +69,9 @@ def test_h_is_the_mean_of_each_folds_own(refitted):
         assert (found.lower >= 0).all() and (found.upper >= found.values).all()
     matrix = refitted.vivi(reorder=False)
     assert_close(np.diag(matrix.values), refitted.importance().values)
+    assert_close(np.diag(matrix.lower), refitted.importance().lower)
+    assert_close(matrix.lower[0, 1:], refitted.interactions().lower[0, 1:])
+    assert_close(matrix.upper[0, 1:], refitted.interactions().upper[0, 1:])
     assert_close(matrix.values[0, 1], refitted.interactions()["a", "b"])
 
 

@@ -116,7 +116,7 @@ class FittedFolds:
                 f"model is a {type(model).__name__}, which cannot be copied and fitted again. Pass an estimator "
                 "with scikit-learn's interface, such as XGBRegressor() rather than a Booster."
             )
-        splits = list(_splitter(cv, model, data).split(np.empty((len(data.table), 0)), data.y, data.groups))
+        splits = list(_splitter(cv, model, data).split(data.table.native, data.y, data.groups))
         train, test = _checked([one for one, _ in splits], [one for _, one in splits], len(data.table))
         fitted = [
             data.fit(model, rows, data.table) for rows in runner.track(iter(train), len(train), "refits")

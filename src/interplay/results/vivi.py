@@ -15,7 +15,7 @@ from interplay.errors import check_count, listing, unknown
 from interplay.fitting.seriation import leading, mirrored, seriate
 from interplay.fitting.zen_path import zen_paths
 from interplay.results.base import PlotMethod, Result, per_target
-from interplay.results.info import Info
+from interplay.results.info import Info, t_95
 from interplay.results.selection import PairSelection
 from interplay.results.tables import describe, tidy
 from interplay.wording import counted
@@ -89,6 +89,26 @@ class Vivi(Result):
     def importance(self) -> np.ndarray:
         """The diagonal: (p,), or (p, k) for several targets."""
         return self.values.diagonal().T
+
+    @property
+    def lower(self) -> np.ndarray | None:
+        """For refits, the bottom of each entry's 95% interval."""
+        if (margins := self._margins) is None:
+            return None
+        lower = self.by_target.values - margins
+        is_pair = ~np.eye(len(lower), dtype=bool)[..., None]  # H is never below 0
+        return self.info.as_given(np.where(is_pair, np.maximum(lower, 0.0), lower))
+
+    @property
+    def upper(self) -> np.ndarray | None:
+        """For refits, the top of each entry's 95% interval."""
+        return None if self._margins is None else self.info.as_given(self.by_target.values + self._margins)
+
+    @property
+    def _margins(self) -> np.ndarray | None:
+        if self.std_error is None or not self.info.n_refits:
+            return None
+        return t_95(self.info.n_refits - 1) * self.by_target.std_error
 
     @property
     def dependent(self) -> np.ndarray:

@@ -230,6 +230,7 @@ def _draw_edges(ax: Axes, geometry: NetworkGeometry, edges: _Edges, scale: Colou
         norm=scale.norm,
         linewidths=style.line_width(0.4) + widest * scale.share(edges.values),
         linestyles=[_DASHES if uncertain else "solid" for uncertain in edges.uncertain] or "solid",
+        alpha=np.where(edges.uncertain, 0.4, 1.0) if edges.uncertain.any() else None,
         zorder=1,
         gid="edges",
     )
