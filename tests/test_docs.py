@@ -33,9 +33,8 @@ def test_links_lead_somewhere(page):
     ):
         assert (page.parent / path).exists()
         if anchor:
-            assert f"## {anchor}\n" in (page.parent / path).read_text(encoding="utf-8").lower().replace(
-                "-", " "
-            ).replace(anchor.replace("-", " "), anchor)
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / path).read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
 
 
 def test_the_api_reference_is_current():

@@ -30,8 +30,7 @@ def test_every_plot_suits_a_journal(name):
         assert_legible(figure)
         texts = drawn_texts(figure)
     assert figure.get_figwidth() == width
-    # Numbers in cells shrink further than other text, as the colours say the same.
-    assert all(text.get_fontsize() >= (5 if text.get_gid() == "value" else 5.9) for text in texts)
+    assert min(text.get_fontsize() for text in texts) >= 5.9
     shown = set(re.findall(r"\w+", " ".join(text.get_text() for text in texts)))
     assert shown & set(DISPLAY_NAMES.values())
     assert not shown & set(DISPLAY_NAMES)

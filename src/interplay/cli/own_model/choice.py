@@ -44,9 +44,9 @@ class Choice:
 
 def choose(sample: LearningRows, seed: int, loss: str | None = None) -> Choice:
     """Cross-validate the three forms. Unless `loss` is given, it is chosen too, and with it the link."""
-    folds = _Folds(sample, seed)
+    folds = _InnerFolds(sample, seed)
     additive = _additive(folds, [loss] if loss else _suitable_losses(folds))
-    constant = _Trial.constant(folds, additive.loss)
+    constant = _Candidate.constant(folds, additive.loss)
     full = _best_of_doublings(additive, constant, "joint_rounds", _MOST_JOINT_ROUNDS)
     losses: dict[Form, float] = {"constant": constant.mean, "additive": additive.mean, "full": full.mean}
     rounds = full.models[0].additive_rounds, full.models[0].joint_rounds
@@ -78,7 +78,7 @@ def row_losses(loss: str, actual: np.ndarray, predictions: np.ndarray) -> np.nda
     return per_row(actual, predictions)[:, 0]
 
 
-class _Folds:
+class _InnerFolds:
     """Training samples, and the rows that they hold out, one fold after another."""
 
     def __init__(self, sample: LearningRows, seed: int) -> None:
@@ -117,22 +117,22 @@ class _Folds:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Candidate:
     """One setting of the booster, fitted on each fold, and its predictions for the held-out rows."""
 
-    folds: _Folds
+    folds: _InnerFolds
     loss: str
     models: list[Any]
     predictions: np.ndarray
 
     @classmethod
-    def constant(cls, folds: _Folds, loss: str) -> "_Trial":
+    def constant(cls, folds: _InnerFolds, loss: str) -> "_Candidate":
         means = [
             constant_of(one, len(other.y)) for one, other in zip(folds.train, folds.held_out, strict=True)
         ]
         return cls(folds, loss, [booster(loss) for _ in means], np.concatenate(means))
 
-    def continued(self, stage: str, n_rounds: int) -> "_Trial":
+    def continued(self, stage: str, n_rounds: int) -> "_Candidate":
         models, predictions = deepcopy(self.models), []
         for model, train, held_out in zip(models, self.folds.train, self.folds.held_out, strict=True):
             train.fit(model.set_params(**{stage: n_rounds}))
@@ -148,7 +148,7 @@ class _Trial:
         return float(np.average(self.losses, weights=self.folds.weights))
 
 
-def _best_of_doublings(start: _Trial, constant: _Trial, stage: str, most_rounds: int) -> _Trial:
+def _best_of_doublings(start: _Candidate, constant: _Candidate, stage: str, most_rounds: int) -> _Candidate:
     """Double a stage's rounds for as long as that helps."""
     best = latest = start.continued(stage, n_rounds := _FIRST_ROUNDS)
     while (n_rounds := 2 * n_rounds) <= most_rounds:
@@ -160,11 +160,13 @@ def _best_of_doublings(start: _Trial, constant: _Trial, stage: str, most_rounds:
     return best
 
 
-def _is_material(simpler: _Trial, richer: _Trial, constant: _Trial, least: float = _NEGLIGIBLE_GAIN) -> bool:
+def _is_material(
+    simpler: _Candidate, richer: _Candidate, constant: _Candidate, least: float = _NEGLIGIBLE_GAIN
+) -> bool:
     return simpler.mean - richer.mean > least * max(constant.mean - richer.mean, 0)
 
 
-def _suitable_losses(folds: _Folds) -> list[str]:
+def _suitable_losses(folds: _InnerFolds) -> list[str]:
     """The losses that y allows, the usual one first. Poisson and gamma deviance bring a log link."""
     y = folds.sample.y
     if folds.sample.classifies:
@@ -176,9 +178,9 @@ def _suitable_losses(folds: _Folds) -> list[str]:
     return ["squared_error", "poisson"] if (y % 1).any() else ["poisson", "squared_error"]
 
 
-def _additive(folds: _Folds, losses: list[str]) -> _Trial:
+def _additive(folds: _InnerFolds, losses: list[str]) -> _Candidate:
     """The additive model on the better link: on the other, the same effects would seem to interact."""
-    constants = (_Trial.constant(folds, loss) for loss in losses)
+    constants = (_Candidate.constant(folds, loss) for loss in losses)
     trials = [_best_of_doublings(one, one, "additive_rounds", _MOST_ADDITIVE_ROUNDS) for one in constants]
     if len(trials) == 1:
         return trials[0]
@@ -188,7 +190,7 @@ def _additive(folds: _Folds, losses: list[str]) -> _Trial:
     return trials[1] if folds.p_value(usual - other) < _LEVEL_OF_LINK else trials[0]
 
 
-def _rejects_additive(full: _Trial, additive: _Trial, constant: _Trial) -> bool:
+def _rejects_additive(full: _Candidate, additive: _Candidate, constant: _Candidate) -> bool:
     """Whether interactions lower the loss. A small gain needs more evidence, as finer steps alone can give it."""
     p_value = full.folds.p_value(additive.losses - full.losses)
     if _is_material(additive, full, constant, _LARGE_INTERACTION):
@@ -197,7 +199,7 @@ def _rejects_additive(full: _Trial, additive: _Trial, constant: _Trial) -> bool:
     return _is_material(additive, full, constant, least) and p_value < _LEVEL_OF_INTERACTIONS
 
 
-def _rejects_constant(trial: _Trial, constant: _Trial) -> bool:
+def _rejects_constant(trial: _Candidate, constant: _Candidate) -> bool:
     """Whether a short step towards the trial's predictions helps.
 
     The whole step would also bring all their noise, which hides a weak effect.

@@ -11,6 +11,8 @@ from interplay.plots.core import style, text
 from interplay.plots.core.feature_axis import FeatureAxis
 from interplay.wording import MISSING
 
+_LEAST_UPRIGHT_SIZE = 6.0  # points
+
 
 def set_ticks(axis: Axis, side: FeatureAxis, share: float = 1.0) -> None:
     """Give an axis the ticks of a feature, to suit its scale. Its panel has this `share` of the figure."""
@@ -95,7 +97,8 @@ class FeatureLocator(ticker.Locator):
         heights = np.array([0.9 * text.height(label or " ", 1) for label in labels])
         if self.side.kind == "levels":
             least = 0.9 if self._look[0] else 0.75  # so that they do not turn back and forth with each layout
-            is_turned = is_x and (_fitting_sizes(gaps, widths) < least * self._usual_size).any()
+            least_size = max(least * self._usual_size, min(self._usual_size, _LEAST_UPRIGHT_SIZE))
+            is_turned = is_x and (_fitting_sizes(gaps, widths) < least_size).any()
             size = _fitting_sizes(gaps, widths if is_x and not is_turned else heights).min()
             look = (90 if is_turned else 0, min(self._usual_size, max(size, style.SMALLEST_SIZE)))
             if look != self._look:  # otherwise the user's own setting stands
