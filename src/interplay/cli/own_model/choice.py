@@ -46,7 +46,7 @@ def choose(sample: LearningRows, seed: int, loss: str | None = None) -> Choice:
     """Cross-validate the three forms. Unless `loss` is given, it is chosen too, and with it the link."""
     folds = _InnerFolds(sample, seed)
     additive = _additive(folds, [loss] if loss else _suitable_losses(folds))
-    constant = _Candidate.constant(folds, additive.loss)
+    constant = _FittedSetting.constant(folds, additive.loss)
     full = _best_of_doublings(additive, constant, "joint_rounds", _MOST_JOINT_ROUNDS)
     losses: dict[Form, float] = {"constant": constant.mean, "additive": additive.mean, "full": full.mean}
     rounds = full.models[0].additive_rounds, full.models[0].joint_rounds
@@ -117,7 +117,7 @@ class _InnerFolds:
 
 
 @dataclass(frozen=True, eq=False)
-class _Candidate:
+class _FittedSetting:
     """One setting of the booster, fitted on each fold, and its predictions for the held-out rows."""
 
     folds: _InnerFolds
@@ -126,13 +126,13 @@ class _Candidate:
     predictions: np.ndarray
 
     @classmethod
-    def constant(cls, folds: _InnerFolds, loss: str) -> "_Candidate":
+    def constant(cls, folds: _InnerFolds, loss: str) -> "_FittedSetting":
         means = [
             constant_of(one, len(other.y)) for one, other in zip(folds.train, folds.held_out, strict=True)
         ]
         return cls(folds, loss, [booster(loss) for _ in means], np.concatenate(means))
 
-    def continued(self, stage: str, n_rounds: int) -> "_Candidate":
+    def continued(self, stage: str, n_rounds: int) -> "_FittedSetting":
         models, predictions = deepcopy(self.models), []
         for model, train, held_out in zip(models, self.folds.train, self.folds.held_out, strict=True):
             train.fit(model.set_params(**{stage: n_rounds}))
@@ -148,7 +148,9 @@ class _Candidate:
         return float(np.average(self.losses, weights=self.folds.weights))
 
 
-def _best_of_doublings(start: _Candidate, constant: _Candidate, stage: str, most_rounds: int) -> _Candidate:
+def _best_of_doublings(
+    start: _FittedSetting, constant: _FittedSetting, stage: str, most_rounds: int
+) -> _FittedSetting:
     """Double a stage's rounds for as long as that helps."""
     best = latest = start.continued(stage, n_rounds := _FIRST_ROUNDS)
     while (n_rounds := 2 * n_rounds) <= most_rounds:
@@ -161,7 +163,7 @@ def _best_of_doublings(start: _Candidate, constant: _Candidate, stage: str, most
 
 
 def _is_material(
-    simpler: _Candidate, richer: _Candidate, constant: _Candidate, least: float = _NEGLIGIBLE_GAIN
+    simpler: _FittedSetting, richer: _FittedSetting, constant: _FittedSetting, least: float = _NEGLIGIBLE_GAIN
 ) -> bool:
     return simpler.mean - richer.mean > least * max(constant.mean - richer.mean, 0)
 
@@ -178,9 +180,9 @@ def _suitable_losses(folds: _InnerFolds) -> list[str]:
     return ["squared_error", "poisson"] if (y % 1).any() else ["poisson", "squared_error"]
 
 
-def _additive(folds: _InnerFolds, losses: list[str]) -> _Candidate:
+def _additive(folds: _InnerFolds, losses: list[str]) -> _FittedSetting:
     """The additive model on the better link: on the other, the same effects would seem to interact."""
-    constants = (_Candidate.constant(folds, loss) for loss in losses)
+    constants = (_FittedSetting.constant(folds, loss) for loss in losses)
     trials = [_best_of_doublings(one, one, "additive_rounds", _MOST_ADDITIVE_ROUNDS) for one in constants]
     if len(trials) == 1:
         return trials[0]
@@ -190,7 +192,7 @@ def _additive(folds: _InnerFolds, losses: list[str]) -> _Candidate:
     return trials[1] if folds.p_value(usual - other) < _LEVEL_OF_LINK else trials[0]
 
 
-def _rejects_additive(full: _Candidate, additive: _Candidate, constant: _Candidate) -> bool:
+def _rejects_additive(full: _FittedSetting, additive: _FittedSetting, constant: _FittedSetting) -> bool:
     """Whether interactions lower the loss. A small gain needs more evidence, as finer steps alone can give it."""
     p_value = full.folds.p_value(additive.losses - full.losses)
     if _is_material(additive, full, constant, _LARGE_INTERACTION):
@@ -199,7 +201,7 @@ def _rejects_additive(full: _Candidate, additive: _Candidate, constant: _Candida
     return _is_material(additive, full, constant, least) and p_value < _LEVEL_OF_INTERACTIONS
 
 
-def _rejects_constant(trial: _Candidate, constant: _Candidate) -> bool:
+def _rejects_constant(trial: _FittedSetting, constant: _FittedSetting) -> bool:
     """Whether a short step towards the trial's predictions helps.
 
     The whole step would also bring all their noise, which hides a weak effect.
