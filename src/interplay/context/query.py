@@ -125,7 +125,7 @@ class Query:
         model, own = self.context.model, self.context.rows.table
         tables = list(dict.fromkeys(plan.source.table for plan in (*plans, self.plan)))
         for j, grid in self.grids.grids.items():
-            if own.names[j] in model.levels and len(grid.slots):
+            if own.names[j] in model.levels and not set(grid.points.tolist()) <= set(own[j].levels.tolist()):
                 column = own.select([own.names[j]])
                 tables.append(column.like(column.assemble([grid.slots])))
         notes: tuple[Note, ...] = ()
