@@ -47,7 +47,9 @@ def rows(rng, n_rows, intercepts):
     X = rng.normal(size=(n_rows, N_FEATURES))
     scores = np.add.outer(0.7 * X[:, :N_REAL].sum(axis=1), intercepts)
     scores = np.column_stack([np.zeros(n_rows), scores])
-    return X, np.argmax(scores + rng.gumbel(size=scores.shape), axis=1)
+    y = np.argmax(scores + rng.gumbel(size=scores.shape), axis=1)
+    # An AUC needs every class, so rows that lack one are drawn again.
+    return (X, y) if len(np.unique(y)) == scores.shape[1] else rows(rng, n_rows, intercepts)
 
 
 def table(n_runs):
