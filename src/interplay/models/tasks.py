@@ -82,6 +82,11 @@ class Task:
         return self.name in ("classes", "clusters")
 
     @property
+    def is_supervised(self) -> bool:
+        """Whether such a model is fitted to a response."""
+        return self.name not in ("anomaly", "clusters")
+
+    @property
     def estimates_y(self) -> bool:
         """Whether predictions are in the units of y, or probabilities of its classes."""
         return self.name in ("regression", "count", "classes", "quantiles")

@@ -44,7 +44,7 @@ class ModelFacts:
             estimator = estimator.steps[-1][1]
             self.kind += f" ending in {type(estimator).__name__}"
         self.package = type(estimator).__module__.partition(".")[0]
-        self.has_response = bool(context.y) and context.model.task.name not in ("anomaly", "clusters")
+        self.has_response = bool(context.y) and context.model.task.is_supervised
         self._context, self._privacy, self._target = context, privacy, target
         self._query = query = resolve({name: context}, target=target)[name]
         fit = Fit.of(query)

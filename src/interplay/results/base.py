@@ -75,6 +75,20 @@ class PlotMethod:
         return getattr(import_module(self._module), self._name).__get__(result, owner)
 
 
+class WithInterval:
+    """Adds a 95% interval that reaches `critical_value` standard errors to each side of the values."""
+
+    @property
+    def lower(self: Any) -> np.ndarray:
+        """The bottom of each value's 95% interval."""
+        return self.values - self.critical_value * self.std_error
+
+    @property
+    def upper(self: Any) -> np.ndarray:
+        """The top of each value's 95% interval."""
+        return self.values + self.critical_value * self.std_error
+
+
 class Result(Frozen):
     """The answer to one question: read-only arrays and labels, and never a model."""
 

@@ -11,7 +11,7 @@ from interplay.data.axis import Axis, Observed, ObservedColumns
 from interplay.data.frozen import Frozen
 from interplay.errors import unknown
 from interplay.fitting.clusters import cluster_curves
-from interplay.results.base import Keyed, PlotMethod, with_target_axis
+from interplay.results.base import Keyed, PlotMethod, WithInterval, with_target_axis
 from interplay.results.info import Z_95, Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
 
@@ -25,8 +25,8 @@ METHOD_NAMES: dict[str, str] = {
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Curve(Frozen):
-    """One feature's effect.
+class Curve(Frozen, WithInterval):
+    """One feature's effect. `lower` and `upper` span its 95% band.
 
     The properties have axes [segment], [row], grid, [output], where segment and output exist only if there
     are several. The fields always have all their axes, with a last slot for missing values if `axis` has one.
@@ -70,16 +70,6 @@ class Curve(Frozen):
     @property
     def std_error(self) -> np.ndarray:
         return self._at_grid(self.errors)
-
-    @property
-    def lower(self) -> np.ndarray:
-        """The bottom of the 95% band."""
-        return self.values - self.critical_value * self.std_error
-
-    @property
-    def upper(self) -> np.ndarray:
-        """The top of the 95% band."""
-        return self.values + self.critical_value * self.std_error
 
     @property
     def missing(self) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from interplay.errors import check_count, unknown
-from interplay.results.base import PlotMethod, Result, known_key, per_target
+from interplay.results.base import PlotMethod, Result, WithInterval, known_key, per_target
 from interplay.results.info import Z_95, Info, Measure
 from interplay.results.tables import describe, tidy
 
@@ -53,7 +53,7 @@ class Scores(Result):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Importance(Scores):
+class Importance(Scores, WithInterval):
     """One kind of importance. Larger always means more important.
 
     Attributes
@@ -70,14 +70,6 @@ class Importance(Scores):
 
     critical_value: float = Z_95
     rank_range: np.ndarray | None = per_target(2, default=None)
-
-    @property
-    def lower(self) -> np.ndarray:
-        return self.values - self.critical_value * self.std_error
-
-    @property
-    def upper(self) -> np.ndarray:
-        return self.values + self.critical_value * self.std_error
 
     def __getitem__(self, name: str) -> Any:
         return self.values[self.features.index(known_key(name, self.features))]

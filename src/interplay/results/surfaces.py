@@ -11,7 +11,15 @@ from interplay.data.axis import Axis, GapEdges, Observed
 from interplay.data.frozen import Frozen
 from interplay.fitting.rules import fit_rules
 from interplay.notes import Note, Topic
-from interplay.results.base import Keyed, PlotMethod, Result, of_one_model, per_target, with_target_axis
+from interplay.results.base import (
+    Keyed,
+    PlotMethod,
+    Result,
+    WithInterval,
+    of_one_model,
+    per_target,
+    with_target_axis,
+)
 from interplay.results.curves import METHOD_NAMES, Curves
 from interplay.results.info import Z_95, Info
 from interplay.results.tables import describe, slot_values, tidy, value_columns
@@ -19,8 +27,8 @@ from interplay.wording import short_of_whole
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Surface(Frozen):
-    """The effect of two features together.
+class Surface(Frozen, WithInterval):
+    """The effect of two features together. `lower` and `upper` span each point's 95% interval.
 
     The properties have axes (first grid, second grid, [output]). The fields always have the output axis,
     and a last slot for missing values along each axis that has one. NaN marks points outside the hull.
@@ -50,16 +58,6 @@ class Surface(Frozen):
     @property
     def std_error(self) -> np.ndarray:
         return self._public(self.errors[: len(self.grid[0]), : len(self.grid[1])])
-
-    @property
-    def lower(self) -> np.ndarray:
-        """The bottom of each point's 95% interval."""
-        return self.values - self.critical_value * self.std_error
-
-    @property
-    def upper(self) -> np.ndarray:
-        """The top of each point's 95% interval."""
-        return self.values + self.critical_value * self.std_error
 
     @property
     def missing(self) -> tuple[np.ndarray | None, np.ndarray | None]:

@@ -73,11 +73,9 @@ class Outcomes:
         return cls(fair.query, actual, predicted, weights, info)
 
     def by_cell(self, cell: np.ndarray, n_cells: int) -> dict[str, np.ndarray]:
-        """The arrays of a `FeatureCalibration`, for rows that are put in these cells."""
+        """The fields of `CellMeans`, each (cells, targets), for rows that are put in these cells."""
         found = [
             cell_means(cell, n_cells, self.weights, actual, predicted)
             for actual, predicted in zip(self.actual.T, self.predicted.T, strict=True)
         ]
-        totals = np.bincount(cell, self.weights, n_cells)
-        fields = dict(zip(CellMeans._fields, np.stack(found, axis=-1), strict=True))
-        return {"shares": totals / totals.sum(), **fields}
+        return dict(zip(CellMeans._fields, np.stack(found, axis=-1), strict=True))

@@ -109,7 +109,7 @@ class _Inputs:
             ideal = self.context.engine.predict(rows, output)
             # Where y is in a form that only the user's function knows, the model's own predictions must serve.
             with suppress(ValueError):
-                if task.name not in ("anomaly", "clusters"):
+                if task.is_supervised:
                     ideal = observed(y, self.model, self.targets)[rows.numbers]
         mean, backwards, order = (
             ideal.mean(axis=0),

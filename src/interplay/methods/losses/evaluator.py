@@ -46,7 +46,7 @@ class LossEvaluator:
     def of(cls, query: Query, loss: Any = None) -> "LossEvaluator":
         """The evaluator for a loss as a user gives it. None asks for that of the model's task."""
         context, task, name = query.context, query.context.model.task, loss_name(loss)
-        is_unsupervised = task.name in ("anomaly", "clusters")
+        is_unsupervised = not task.is_supervised
         if not context.y or (is_unsupervised and (loss is None or name in _CHANGE_NAMES)):
             if loss is not None and name not in _CHANGE_NAMES:
                 raise ValueError(

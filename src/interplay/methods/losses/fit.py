@@ -28,7 +28,7 @@ class Fit:
 
     @classmethod
     def of(cls, query: Query) -> "Fit":
-        is_supervised = bool(query.context.y) and query.context.model.task.name not in ("anomaly", "clusters")
+        is_supervised = bool(query.context.y) and query.context.model.task.is_supervised
         output = LossEvaluator.of(query, _usual_loss(query)).output if is_supervised else query.output
         fair = FairPredictions.of(query, output)
         rows = fair.query.rows

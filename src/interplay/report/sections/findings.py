@@ -73,11 +73,7 @@ def _notices(data: ReportData) -> Iterator[Words]:
             "see. Their bands are 95% intervals for the mean over fresh training sets."
         )
     if not data.models[0].has_response:
-        reason = (
-            "No response was given"
-            if data.task.name not in ("anomaly", "clusters")
-            else "The model has no response"
-        )
+        reason = "No response was given" if data.task.is_supervised else "The model has no response"
         yield f"{reason}, so nothing here says how well the model fits."
 
 
